@@ -1,0 +1,27 @@
+// Builds dist/. Host code keeps the layout of src/; each file of scripts/bundles/ adds one bundle.
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { root, run } from './shell.mjs';
+
+process.chdir(root);
+rmSync('dist', { recursive: true, force: true });
+
+const source = readdirSync('src', { recursive: true }).map((file) => join('src', file));
+const bundledOnly = /^src[\\/](guest|worker|playground)[\\/]/;
+
+await build({
+  entryPoints: source.filter((file) => file.endsWith('.ts') && !bundledOnly.test(file)),
+  outdir: 'dist',
+  outbase: 'src',
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+});
+for (const file of source.filter((name) => name.endsWith('.py'))) cpSync(file, file.replace('src', 'dist'));
+if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
+
+const bundles = existsSync('scripts/bundles') ? readdirSync('scripts/bundles') : [];
+await Promise.all(bundles.map(async (file) => (await import(`./bundles/${file}`)).default()));
+
+if (process.argv.includes('--types')) run('tsc', ['-p', 'tsconfig.types.json']);

@@ -1,0 +1,183 @@
+/** Checks the caller's options, and fills in the sandbox's defaults and ours. */
+import { availableParallelism } from 'node:os';
+import {
+  anything,
+  between,
+  type Check,
+  callback,
+  type Fields,
+  flag,
+  integer,
+  must,
+  oneOf,
+  record,
+  recordOf,
+  shape,
+  text,
+} from '../protocol/checks.js';
+import { invalidOption, tooLarge } from '../protocol/errors.js';
+import type { Limits, ProgramRun, SandboxOptions, SnippetRun } from '../protocol/types.js';
+import { checkNetwork, checkTor } from './gateway/options.js';
+import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
+
+export const MIB = 1024 * 1024;
+const DAY_MS = 86_400_000;
+const MAX_SOURCE_CHARS = 16 * MIB;
+
+type Filled<T, K extends keyof T> = T & Required<Pick<T, K>>;
+export type Settings = Filled<SandboxOptions, 'workers' | 'maxQueue' | 'timezone' | 'engine' | 'backend'>;
+export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEval'>;
+export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 'diskLimit' | 'cwd'>;
+
+const source: Check = (value, field) => {
+  text(value, field);
+  if ((value as string).length > MAX_SOURCE_CHARS) throw tooLarge(field, '16 Mi characters of source');
+};
+
+const label = must(
+  'one line of 1 to 1024 characters',
+  (value) => typeof value === 'string' && /^[^\p{Cc}\u2028\u2029]{1,1024}$/u.test(value),
+);
+
+const timezone = must('an IANA time zone such as "Europe/Athens"', (value) => {
+  try {
+    return typeof value === 'string' && /^[A-Za-z]/.test(value) && !!new Intl.DateTimeFormat('en', { timeZone: value });
+  } catch {
+    return false;
+  }
+});
+
+const COMMON_FIELDS: Fields = [
+  ['timeout', between(1, DAY_MS)],
+  ['cpuTimeout', between(1, DAY_MS)],
+  ['memoryLimit', between(8, 65536)],
+  ['outputLimit', integer(0, 256 * MIB)],
+  ['tenant', label],
+  ['signal', must('an AbortSignal', (value) => value instanceof AbortSignal)],
+  ['network', checkNetwork],
+];
+
+const SNIPPET_FIELDS: Fields = [
+  ['params', anything],
+  ['globals', record],
+  ['modules', recordOf(source)],
+  ['filename', label],
+  ['lineOffset', integer(-1e9, 1e9)],
+  ['columnOffset', integer(-1e9, 1e9)],
+  ['allowEval', flag],
+  ['preset', oneOf('miniapps')],
+  ['ocpvars', anything],
+  ['onLog', callback],
+];
+
+const SANDBOX_FIELDS: Fields = [
+  ['workers', integer(1, 1024)],
+  ['maxQueue', integer(0, 1e9)],
+  ['timezone', timezone],
+  ['engine', oneOf('auto', 'v8', 'quickjs')],
+  ['tor', checkTor],
+  ...JAIL_FIELDS,
+];
+
+const CODE_FIELDS: Fields = [
+  ['code', source],
+  ['lang', text],
+];
+
+/** Rows that refuse options which belong elsewhere, with a better message than "unknown". */
+const misplaced = (fields: Fields, why: string): Fields =>
+  fields.map(([name]) => [
+    name,
+    (_value, field) => {
+      throw invalidOption(field, why);
+    },
+  ]);
+
+const RUN_FIELDS = [
+  ...misplaced(SANDBOX_FIELDS, 'belongs to new Sandbox(), not to a run'),
+  ...CODE_FIELDS,
+  ...COMMON_FIELDS,
+];
+const SNIPPET_RUN_FIELDS = [
+  ...RUN_FIELDS,
+  ...SNIPPET_FIELDS,
+  ...misplaced(PROGRAM_FIELDS, 'is for programs, not snippets'),
+];
+const PROGRAM_RUN_FIELDS = [
+  ...RUN_FIELDS,
+  ...PROGRAM_FIELDS,
+  ...misplaced(SNIPPET_FIELDS, 'is for snippets, not programs'),
+];
+
+const checkSandbox = shape([...SANDBOX_FIELDS, ...COMMON_FIELDS, ...SNIPPET_FIELDS, ...PROGRAM_FIELDS]);
+const checkSnippet = shape(SNIPPET_RUN_FIELDS, ['code']);
+const checkProgram = shape(PROGRAM_RUN_FIELDS, ['code']);
+export const checkSessionOptions: Check = shape(SNIPPET_RUN_FIELDS);
+
+const MERGED = new Set(['env', 'globals', 'modules']);
+
+/** `options` over `defaults`. `env`, `globals` and `modules` merge, and `undefined` counts as not given. */
+export function withDefaults<D extends object, O extends object>(defaults: D, options: O): D & O {
+  const merged = { ...defaults } as Record<string, unknown>;
+  for (const name in options) {
+    const value = options[name];
+    if (value === undefined) continue;
+    merged[name] = MERGED.has(name) && merged[name] ? { ...(merged[name] as object), ...value } : value;
+  }
+  return merged as D & O;
+}
+
+export function sandboxSettings(options: SandboxOptions): Settings {
+  checkSandbox(options, '');
+  const defaults = {
+    workers: availableParallelism(),
+    maxQueue: 10_000,
+    timezone: 'UTC',
+    engine: 'auto',
+    backend: 'auto',
+  };
+  return withDefaults(defaults, options) as Settings;
+}
+
+export function isSnippet(options: SnippetRun | ProgramRun): options is SnippetRun {
+  record(options, 'options');
+  return options.lang === undefined || options.lang === 'javascript' || options.lang === 'typescript';
+}
+
+/** A limit of the miniApps preset, which its platform sets in the environment. */
+function fromEnvironment(name: string, otherwise: number, min: number): number {
+  const given = process.env[name];
+  if (!given) return otherwise;
+  if (Number(given) >= min && Number(given) <= DAY_MS) return Number(given);
+  throw invalidOption(
+    'preset',
+    `reads ${name} from the environment, and ${JSON.stringify(given)} is not a number from ${min} up`,
+  );
+}
+
+export function snippetRequest(settings: Settings, options: SnippetRun): SnippetRequest {
+  checkSnippet(options, '');
+  const request = withDefaults(settings, options);
+  const miniapps = request.preset === 'miniapps';
+  if (!miniapps && options.ocpvars !== undefined) throw invalidOption('ocpvars', `needs preset: "miniapps"`);
+  request.lang ??= 'javascript';
+  request.allowEval ??= miniapps;
+  request.timeout ??= miniapps ? Math.max(100, fromEnvironment('TIMEOUT_MS', 3000, 0) - 100) : 3000;
+  request.cpuTimeout ??= request.timeout;
+  request.memoryLimit ??= miniapps ? fromEnvironment('ISOLATE_MEMORY_LIMIT', 128, 8) : 128;
+  request.outputLimit ??= 8 * MIB;
+  return request as SnippetRequest;
+}
+
+export function programRequest(settings: Settings, options: ProgramRun): ProgramRequest {
+  checkProgram(options, '');
+  const request = withDefaults(settings, options);
+  request.timeout ??= 30_000;
+  request.cpuTimeout ??= request.timeout;
+  request.memoryLimit ??= 512;
+  request.outputLimit ??= 8 * MIB;
+  request.processLimit ??= 128;
+  request.diskLimit ??= 256;
+  request.cwd ??= '/tmp';
+  return request as ProgramRequest;
+}

@@ -1,0 +1,60 @@
+/** The part of a result that snippets and programs share. */
+import type { BaseResult, Connection, Limits, Status } from '../protocol/types.js';
+
+export interface Ending {
+  status: Status;
+  /** What went wrong, where the status does not say it all. */
+  error?: string;
+  durationMs?: number;
+  cpuMs?: number;
+  memoryBytes?: number;
+}
+
+export interface Traffic {
+  torEnabled: boolean;
+  connections: Connection[];
+}
+
+const MAX_ERROR_CHARS = 1000;
+
+function describe(status: Status, limits: Required<Limits>): string {
+  switch (status) {
+    case 'ok':
+      return '';
+    case 'error':
+      return 'Error';
+    case 'timeout':
+      return 'Timed out';
+    case 'memory':
+      return `Exceeded the memory limit of ${limits.memoryLimit} MiB`;
+    case 'output':
+      return `Exceeded the output limit of ${limits.outputLimit} bytes`;
+    case 'aborted':
+      return 'Aborted';
+    case 'busy':
+      return 'The queue is full';
+    case 'crashed':
+      return 'The worker process died';
+  }
+}
+
+/** A guest's text as one line, with no control characters. */
+const oneLine = (text: string): string =>
+  text
+    .slice(0, MAX_ERROR_CHARS)
+    .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')
+    .trim();
+
+export function baseResult(ending: Ending, output: string, limits: Required<Limits>, traffic?: Traffic): BaseResult {
+  return {
+    success: ending.status === 'ok',
+    status: ending.status,
+    output,
+    error: (ending.error && oneLine(ending.error)) || describe(ending.status, limits),
+    durationMs: ending.durationMs ?? 0,
+    cpuMs: ending.cpuMs ?? 0,
+    memoryBytes: ending.memoryBytes ?? 0,
+    torEnabled: traffic?.torEnabled ?? false,
+    connections: traffic?.connections ?? [],
+  };
+}

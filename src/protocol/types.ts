@@ -1,0 +1,207 @@
+/** The public types: what a caller gives, and what comes back. */
+
+export type SnippetLanguage = 'javascript' | 'typescript';
+/** The built-in rows of the language table, or one added with the `languages` option. */
+export type ProgramLanguage = 'node' | 'python3' | 'bash' | 'sh' | 'c' | 'cpp' | (string & {});
+export type Engine = 'v8' | 'quickjs';
+export type Backend = 'bwrap' | 'firejail';
+
+export interface Limits {
+  /** Wall milliseconds, not counting time in the queue. Default 3000; 30000 for programs. */
+  timeout?: number;
+  /** CPU milliseconds. Default: `timeout`. */
+  cpuTimeout?: number;
+  /** MiB of memory of every kind. Default 128; 512 for programs. */
+  memoryLimit?: number;
+  /** Bytes of value, logs, stdout and stderr together. Default 8 MiB. */
+  outputLimit?: number;
+}
+
+export interface NetworkOptions {
+  /** Hosts, wildcards and ports, such as `api.example.com`, `*.example.org`, `127.0.0.1:8080` or `*`. */
+  allow?: string[];
+  /** Host → headers that the gateway adds to a snippet's `fetch`. The guest never sees them. */
+  headers?: Record<string, Record<string, string>>;
+  maxRequests?: number;
+  maxConnections?: number;
+  maxBytes?: number;
+}
+
+export interface CommonOptions extends Limits {
+  /** Whose code it is. It decides fairness, attribution and what may share a context. */
+  tenant?: string;
+  signal?: AbortSignal;
+  network?: NetworkOptions;
+}
+
+export interface SnippetOptions extends CommonOptions {
+  /** The snippet's input, copied in. */
+  params?: unknown;
+  /** Data is copied in. A function at any depth is a host function, async in the guest. */
+  globals?: Record<string, unknown>;
+  /** Name → source, for `require` and `import`. */
+  modules?: Record<string, string>;
+  filename?: string;
+  lineOffset?: number;
+  columnOffset?: number;
+  /** Allows `eval`, the function constructors and WebAssembly. */
+  allowEval?: boolean;
+  preset?: 'miniapps';
+  /** The second input of the `miniapps` preset. */
+  ocpvars?: unknown;
+  onLog?: (log: LogLine) => void;
+}
+
+export interface ProgramOptions extends CommonOptions {
+  stdin?: string | Uint8Array;
+  args?: string[];
+  env?: Record<string, string>;
+  /** The working folder inside the jail. Default `/tmp`. */
+  cwd?: string;
+  /** Name → contents, put in `cwd`. */
+  files?: Record<string, string | Uint8Array>;
+  /** Globs of files in `cwd` to bring back. */
+  collect?: string[];
+  /** Processes and threads. Default 128. */
+  processLimit?: number;
+  /** MiB of files. Default 256. */
+  diskLimit?: number;
+  onStdout?: (text: string) => void;
+  onStderr?: (text: string) => void;
+}
+
+export interface SnippetRun extends SnippetOptions {
+  code: string;
+  lang?: SnippetLanguage;
+}
+
+export interface ProgramRun extends ProgramOptions {
+  code: string;
+  lang: ProgramLanguage;
+}
+
+export interface Mount {
+  host: string;
+  guest: string;
+}
+
+export interface TorOptions {
+  host?: string;
+  port?: number;
+  /** Make a SOCKS5 handshake before the first run. Default true. */
+  verify?: boolean;
+}
+
+/** Options of a sandbox. A run option given here is the default for its runs. */
+export interface SandboxOptions extends SnippetOptions, ProgramOptions {
+  /** How many runs use a core at once. Default: the number of cores. */
+  workers?: number;
+  /** How many runs may wait before the next is `busy`. Default 10000. */
+  maxQueue?: number;
+  /** An IANA name. Default `UTC`. */
+  timezone?: string;
+  engine?: 'auto' | Engine;
+  backend?: 'auto' | Backend;
+  fs?: { roBind?: Mount[]; rwBind?: Mount[] };
+  tor?: TorOptions | boolean;
+  /** More rows for the language table, or changes to built-in ones. */
+  languages?: Record<string, import('./language-row.js').LanguageRow>;
+}
+
+export type Status = 'ok' | 'error' | 'timeout' | 'memory' | 'output' | 'aborted' | 'busy' | 'crashed';
+
+export interface LogLine {
+  level: 'log' | 'info' | 'warn' | 'error' | 'debug';
+  text: string;
+}
+
+/** What a snippet threw, with its own fields, such as `code`. */
+export interface Exception {
+  name: string;
+  message: string;
+  stack: string;
+  cause?: unknown;
+  [field: string]: unknown;
+}
+
+/** One connection that a run made or was refused. */
+export interface Connection {
+  host: string;
+  port: number;
+  /** Why it was refused or failed, if it was. */
+  error?: string;
+  bytesSent: number;
+  bytesReceived: number;
+}
+
+export interface BaseResult {
+  success: boolean;
+  status: Status;
+  /** A snippet's value as text, or a program's stdout. */
+  output: string;
+  /** Empty, or one line that says what went wrong. */
+  error: string;
+  durationMs: number;
+  cpuMs: number;
+  memoryBytes: number;
+  torEnabled: boolean;
+  connections: Connection[];
+}
+
+export interface SnippetResult<Value = unknown> extends BaseResult {
+  value: Value | undefined;
+  logs: LogLine[];
+  exception: Exception | undefined;
+  engine: Engine;
+}
+
+export interface ProcessResult extends BaseResult {
+  /** 128 + n for signal n; null if the program never started. */
+  exitCode: number | null;
+  signal: string | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface ProgramResult extends ProcessResult {
+  files: Record<string, Uint8Array>;
+  /** How the compiler did, for a compiled language. */
+  compile: ProcessResult | undefined;
+  backend: Backend;
+}
+
+/** Code that `compile` has checked or built. If `success` is false, `run` gives the same failure. */
+export interface Script<Options, Result> {
+  success: boolean;
+  /** Empty, or one line that says why it does not compile. */
+  error: string;
+  /** The whole result of compiling. */
+  result: Result;
+  run(options?: Options): Promise<Result>;
+}
+
+/** Something that this machine lacks, and how to get it. */
+export interface Lack {
+  what: string;
+  fix: string;
+}
+
+export interface LanguageInfo {
+  name: string;
+  kind: 'snippet' | 'program';
+  /** File name extensions, with the dot. */
+  extensions: string[];
+  available: boolean;
+  version?: string;
+}
+
+export interface Probe {
+  /** The jail for programs and its program, or null where none works. */
+  backend: Backend | null;
+  binPath: string | null;
+  engine: Engine;
+  /** The layers of isolation that hold here, around snippets and around programs. */
+  layers: { snippets: string[]; programs: string[] };
+  languages: LanguageInfo[];
+  lacks: Lack[];
+}

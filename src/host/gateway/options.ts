@@ -1,11 +1,40 @@
 /** Checks of the `network` and `tor` options. */
-import { type Check, flag, integer, listOf, recordOf, shape, text } from '../../protocol/checks.js';
+import { type Check, flag, integer, listOf, must, record, shape, text } from '../../protocol/checks.js';
+import { invalidOption } from '../../protocol/errors.js';
+import { isHeaderValue, isToken, SET_BY_GATEWAY } from './header-rules.js';
+import { parsePattern, parseSecretKey } from './hosts.js';
 
 const count = integer(0, Number.MAX_SAFE_INTEGER);
 
+const pattern = must(
+  'a host with an optional port, such as "api.example.com", "*.example.org:443", "10.0.0.0/24" or "*"',
+  (value) => typeof value === 'string' && parsePattern(value) !== undefined,
+);
+
+/** No message here shows a value: the values are secrets, and errors get logged. */
+const secretHeaders: Check = (value, field) => {
+  record(value, field);
+  for (const [key, headers] of Object.entries(value as object)) {
+    const hostField = `${field}.${key}`;
+    if (!parseSecretKey(key)) {
+      throw invalidOption(hostField, 'must be named for a host, such as "api.example.com" or "*.example.org:8443"');
+    }
+    if (typeof headers === 'string') throw invalidOption(hostField, 'must be an object of header names and values');
+    record(headers, hostField);
+    for (const [name, secret] of Object.entries(headers)) {
+      if (!isToken(name)) throw invalidOption(hostField, 'has a key that is not a header name');
+      const headerField = `${hostField}.${name}`;
+      if (SET_BY_GATEWAY.has(name.toLowerCase())) throw invalidOption(headerField, 'is a header that cannot be set');
+      if (typeof secret !== 'string' || !isHeaderValue(secret.trim())) {
+        throw invalidOption(headerField, 'must be a string: one line of Latin-1 text');
+      }
+    }
+  }
+};
+
 export const checkNetwork: Check = shape([
-  ['allow', listOf(text)],
-  ['headers', recordOf(recordOf(text))],
+  ['allow', listOf(pattern)],
+  ['headers', secretHeaders],
   ['maxRequests', count],
   ['maxConnections', count],
   ['maxBytes', count],

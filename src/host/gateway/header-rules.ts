@@ -1,0 +1,36 @@
+/** Which HTTP headers are well formed, and which belong to one connection and so are the gateway's to write. */
+
+export const isToken = (text: string): boolean => /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/.test(text);
+export const isHeaderValue = (text: string): boolean => !/[^\t\x20-\x7e\x80-\xff]/.test(text);
+
+/** RFC 9110 section 7.6.1, and the headers that speak to a proxy. */
+export const HOP_BY_HOP: ReadonlySet<string> = new Set([
+  'connection',
+  'keep-alive',
+  'proxy-authenticate',
+  'proxy-authorization',
+  'proxy-connection',
+  'te',
+  'trailer',
+  'transfer-encoding',
+  'upgrade',
+]);
+
+/**
+ * A guest that chose `host` could reach another site on the same server, and one that chose `content-length` could
+ * hide a second request in the body of the first.
+ */
+export const SET_BY_GATEWAY: ReadonlySet<string> = new Set([...HOP_BY_HOP, 'host', 'content-length', 'expect']);
+
+/** Names and values in turn, as in Node's `rawHeaders`. */
+export type RawHeaders = string[];
+
+/** The headers whose lower-case name is not among `names`. */
+export function without(headers: RawHeaders, names: Pick<ReadonlySet<string>, 'has'>): RawHeaders {
+  const kept: RawHeaders = [];
+  for (let at = 0; at < headers.length; at += 2) {
+    const name = headers[at] as string;
+    if (!names.has(name.toLowerCase())) kept.push(name, headers[at + 1] as string);
+  }
+  return kept;
+}

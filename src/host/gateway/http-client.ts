@@ -1,0 +1,92 @@
+/** HTTP/1.1 over a run's connections, which it reuses within the run and shares with no other. */
+import { Agent, type ClientRequest, type ClientRequestArgs, type IncomingMessage, request } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { Dialer } from './dialer.js';
+import type { RawHeaders } from './header-rules.js';
+import { type Target, targetOf } from './hosts.js';
+import type { Ledger } from './ledger.js';
+import { failed, invalidRequest } from './network-error.js';
+
+export interface Destination {
+  url: URL;
+  target: Target;
+  secure: boolean;
+}
+
+const MAX_URL_CHARS = 64 * 1024;
+/** Below the 5 s after which common servers drop an idle connection, so that a request does not race with that. */
+const IDLE_MS = 4000;
+
+export function destinationOf(untrustedUrl: string, base?: URL): Destination {
+  const invalid = (why: string): Error => invalidRequest(`${why}: ${JSON.stringify(untrustedUrl.slice(0, 200))}`);
+  if (untrustedUrl.length > MAX_URL_CHARS) throw invalid(`The URL is longer than ${MAX_URL_CHARS} characters`);
+  const url = URL.parse(untrustedUrl, base?.href);
+  if (!url) throw invalid('Not an absolute URL');
+  const secure = url.protocol === 'https:';
+  if (!secure && url.protocol !== 'http:') throw invalid('Only http: and https: URLs can be fetched');
+  const target = targetOf(url.hostname, Number(url.port || (secure ? 443 : 80)));
+  if (!target) throw invalid('The URL has no valid host and port');
+  return { url, target, secure };
+}
+
+/** Node's pool of idle connections, with the dialer as its only source of new ones. */
+class Pool extends Agent {
+  readonly #connect: (target: Target) => Promise<Duplex>;
+
+  constructor(connect: (target: Target) => Promise<Duplex>) {
+    super({ keepAlive: true, timeout: IDLE_MS });
+    this.#connect = connect;
+  }
+
+  override createConnection(
+    options: ClientRequestArgs,
+    done?: (error: Error | null, socket: Duplex) => void,
+  ): undefined {
+    const target = { host: options.host as string, port: options.port as number };
+    this.#connect(target).then((socket) => done?.(null, socket), done as (error: Error) => void);
+  }
+}
+
+export class HttpClient {
+  readonly #ledger: Ledger;
+  readonly #plain: Pool;
+  readonly #secure: Pool;
+
+  constructor(dialer: Dialer, ledger: Ledger) {
+    this.#ledger = ledger;
+    this.#plain = new Pool((target) => dialer.connect(target, false));
+    this.#secure = new Pool((target) => dialer.connect(target, true));
+  }
+
+  /** Starts a request. The caller counts and writes its body, and ends it. `response` rejects with a NetworkError. */
+  start(
+    { url, target, secure }: Destination,
+    method: string,
+    headers: RawHeaders,
+  ): { outgoing: ClientRequest; response: Promise<IncomingMessage> } {
+    const path = url.pathname + url.search;
+    const sent = ['Host', url.host, ...headers];
+    this.#ledger.countBytes(sent.reduce((sum, text) => sum + text.length + 2, method.length + path.length));
+    this.#ledger.check();
+
+    const outgoing = request({
+      agent: secure ? this.#secure : this.#plain,
+      host: target.host,
+      port: target.port,
+      method,
+      path,
+      headers: sent,
+      insecureHTTPParser: false,
+    });
+    const response = new Promise<IncomingMessage>((resolve, reject) => {
+      const fail = (error: unknown = {}): void => reject(failed(target, error));
+      // A reply of 101 closes the request with neither a response nor an error.
+      outgoing.on('error', fail).on('close', fail);
+      outgoing.on('response', (incoming) => {
+        outgoing.off('close', fail);
+        resolve(incoming);
+      });
+    });
+    return { outgoing, response };
+  }
+}

@@ -1,0 +1,35 @@
+/** The one port that a program sees. The first byte of a connection tells SOCKS5 from HTTP. */
+import type { Socket } from 'node:net';
+import type { Dialer } from './dialer.js';
+import { HttpClient } from './http-client.js';
+import { httpProxy } from './http-proxy.js';
+import type { Ledger } from './ledger.js';
+import { readBytes } from './read-bytes.js';
+import { SOCKS_VERSION, serveSocks } from './socks-proxy.js';
+import { tunnels } from './tunnel.js';
+
+/** Each costs the host a descriptor, even one that never asks for anything and so meets no other limit. */
+const MAX_OPEN = 256;
+
+export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) => void {
+  const tunnel = tunnels(dialer, ledger);
+  const serveHttp = httpProxy(new HttpClient(dialer, ledger), tunnel, ledger);
+  let open = 0;
+
+  async function serve(program: Socket): Promise<void> {
+    const first = await readBytes(program, 1);
+    program.unshift(first);
+    if (first[0] === SOCKS_VERSION) return serveSocks(program, tunnel);
+    serveHttp(program);
+    program.resume();
+  }
+
+  return (program) => {
+    if (open >= MAX_OPEN) return void program.destroy();
+    open++;
+    program.allowHalfOpen = true;
+    program.setNoDelay(true);
+    ledger.own(program).once('close', () => open--);
+    serve(program).catch(() => program.destroy());
+  };
+}

@@ -1,0 +1,67 @@
+/** One run's share of the gateway. Nothing in it is shared with another run: no connection, cache or circuit. */
+import type { Socket } from 'node:net';
+import type { NetworkOptions } from '../../protocol/types.js';
+import type { Traffic } from '../result.js';
+import { Dialer } from './dialer.js';
+import { directRoute, type Resolver } from './direct.js';
+import type { Target } from './hosts.js';
+import { Ledger } from './ledger.js';
+import { Policy } from './policy.js';
+import { programProxy } from './program-proxy.js';
+import { proxyEnvironment } from './program-setup.js';
+import { Secrets } from './secrets.js';
+import { SnippetFetch } from './snippet-fetch.js';
+import { torRoute } from './tor.js';
+
+export class RunNetwork {
+  readonly #ledger: Ledger;
+  readonly #dialer: Dialer;
+  readonly #secrets: Secrets;
+  readonly #torEnabled: boolean;
+  readonly #onClose: () => void;
+  #proxy: ((program: Socket) => void) | undefined;
+  #fetch: SnippetFetch | undefined;
+  #closed = false;
+
+  constructor(options: NetworkOptions, tor: Target | undefined, resolve: Resolver, onClose: () => void) {
+    const policy = new Policy(options.allow, tor !== undefined);
+    const ledger = new Ledger(options);
+    this.#ledger = ledger;
+    this.#dialer = new Dialer(policy, ledger, tor ? torRoute(tor, ledger) : directRoute(policy, ledger, resolve));
+    this.#secrets = new Secrets(options.headers);
+    this.#torEnabled = tor !== undefined;
+    this.#onClose = onClose;
+  }
+
+  /** What the run has done so far. Read it when the run has ended. */
+  get traffic(): Traffic {
+    return { torEnabled: this.#torEnabled, connections: this.#ledger.connections };
+  }
+
+  /** Serves a connection that a program made to its proxy port: HTTP proxy (CONNECT and plain) or SOCKS5. */
+  accept(socket: Socket): void {
+    if (this.#closed) return void socket.destroy();
+    this.#proxy ??= programProxy(this.#dialer, this.#ledger);
+    this.#proxy(socket);
+  }
+
+  /** The variables that lead a program to its proxy port. */
+  environment(port: number): Record<string, string> {
+    return proxyEnvironment(port);
+  }
+
+  /** Does what a snippet's `fetch` asks. A rejection is fit for the guest to see. */
+  call(untrustedArgs: unknown[]): Promise<unknown> {
+    this.#fetch ??= new SnippetFetch(this.#dialer, this.#ledger, this.#secrets);
+    return this.#fetch.call(untrustedArgs);
+  }
+
+  /** Ends every connection, and refuses new ones. */
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#ledger.close();
+    this.#fetch?.close();
+    this.#onClose();
+  }
+}

@@ -1,0 +1,24 @@
+/** What a snippet's `fetch` asks of the gateway, and the replies. The guest picks an `id` for each fetch. */
+
+export type RedirectMode = 'follow' | 'manual' | 'error';
+/** Bytes, or text that stands for its UTF-8 encoding. */
+export type Content = string | Uint8Array;
+
+export type FetchCall =
+  /** `headers` holds names and values in turn. The reply is a FetchReply. */
+  | [call: 'fetch', id: number, url: string, method: string, headers: string[], body: Content | null, RedirectMode]
+  /** The reply is a BodyPart. */
+  | [call: 'read', id: number]
+  | [call: 'cancel', id: number];
+
+export type BodyPart = [content: Content, done: boolean];
+
+/** It ends with as much of the body as came with the head, so that a small response takes one round trip. */
+export type FetchReply = [
+  status: number,
+  statusText: string,
+  headers: string[],
+  url: string,
+  redirected: boolean,
+  ...BodyPart,
+];

@@ -1,33 +1,144 @@
-/** Runs programs in the jail. */
+/** Runs programs: builds each if its language needs that, runs it, and makes the result. */
 import { GloveboxError } from '../../protocol/errors.js';
-import type { Backend, Lack, LanguageInfo, ProgramResult } from '../../protocol/types.js';
+import type { ProgramResult } from '../../protocol/types.js';
+import { onAbort } from '../abort.js';
+import type { RunNetwork } from '../gateway/run-network.js';
 import type { ProgramRequest, Settings } from '../options.js';
+import { Call } from './call.js';
+import type { Outcome } from './execution.js';
+import { Executor } from './executor.js';
+import { Jail, type Language } from './jail.js';
+import { type JailProbe, probeJail } from './probe.js';
+import { buildError, processResult, programResult } from './result.js';
+import { Slots } from './slots.js';
+import { buildTask, languageOf, runTask } from './task.js';
+
+interface Built {
+  /** The result of building, as a run's. */
+  result: ProgramResult;
+  /** What a compiler made. */
+  program: Uint8Array | undefined;
+}
 
 export class ProgramRunner {
-  constructor(
-    readonly settings: Settings,
-    readonly openNetwork: (request: ProgramRequest) => Promise<unknown>,
-  ) {}
+  readonly #settings: Settings;
+  readonly #openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>;
+  readonly #slots: Slots;
+  readonly #calls = new Map<Call, Promise<unknown>>();
+  /** Everything else is unreferenced, so this alone keeps the process alive, and only while there is work. */
+  readonly #keepAlive = setInterval(() => {}, 2 ** 30).unref();
+  #found: Promise<Executor> | undefined;
+  #closing: Promise<void> | undefined;
 
-  async run(_request: ProgramRequest): Promise<ProgramResult> {
-    throw new GloveboxError('GLOVEBOX_NO_JAIL', 'This build has no jail for programs');
+  constructor(settings: Settings, openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>) {
+    this.#settings = settings;
+    this.#openNetwork = openNetwork;
+    this.#slots = new Slots(settings.workers, settings.maxQueue);
   }
 
-  async compile(
+  run(request: ProgramRequest): Promise<ProgramResult> {
+    return this.#call(request, async (call, executor) => {
+      const language = languageOf(executor.jail, request.lang);
+      const built = language.row.compile && (await this.#build(call, executor, language, request));
+      return this.#run(call, executor, language, request, built);
+    });
+  }
+
+  /** Builds once. For a language with no compiler it checks the syntax, and runs nothing. */
+  compile(
     request: ProgramRequest,
   ): Promise<{ result: ProgramResult; run(request: ProgramRequest): Promise<ProgramResult> }> {
-    return { result: await this.run(request), run: (each) => this.run(each) };
+    return this.#call(request, async (call, executor) => {
+      const language = languageOf(executor.jail, request.lang);
+      const built = await this.#build(call, executor, language, request);
+      const run = (each: ProgramRequest) =>
+        this.#call(each, (next) => this.#run(next, executor, language, { ...each, code: request.code }, built));
+      return { result: built.result, run };
+    });
   }
 
-  async probe(): Promise<{
-    backend: Backend | null;
-    binPath: string | null;
-    layers: string[];
-    languages: LanguageInfo[];
-    lacks: Lack[];
-  }> {
-    return { backend: null, binPath: null, layers: [], languages: [], lacks: [] };
+  probe(): Promise<JailProbe> {
+    // It has a queue of its own, so that a full one does not read as a missing jail.
+    const slots = new Slots(this.#settings.workers, Number.POSITIVE_INFINITY);
+    return probeJail(this.#settings, (work) =>
+      this.#call({}, (call, executor) => work(executor.jail, (task) => executor.execute(call, task, slots))),
+    );
   }
 
-  async close(): Promise<void> {}
+  /** Runs in hand end as `aborted`. */
+  close(): Promise<void> {
+    this.#closing ??= (async () => {
+      this.#keepAlive.ref();
+      for (const call of this.#calls.keys()) call.abort();
+      await Promise.allSettled(this.#calls.values());
+      await (await this.#found?.catch(() => undefined))?.jail.close();
+      clearInterval(this.#keepAlive);
+    })();
+    return this.#closing;
+  }
+
+  #find(): Promise<Executor> {
+    this.#found ??= Jail.find(this.#settings).then(
+      (jail) => new Executor(jail, this.#settings.cwd ?? '/tmp'),
+      (error) => {
+        // What is missing may be installed before the next call.
+        this.#found = undefined;
+        throw error;
+      },
+    );
+    return this.#found;
+  }
+
+  async #call<T>(
+    { signal }: { signal?: AbortSignal },
+    work: (call: Call, executor: Executor) => Promise<T>,
+  ): Promise<T> {
+    if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    const call = new Call();
+    if (signal?.aborted) call.abort();
+    const stopListening = signal && onAbort(signal, call.abort);
+    const done = this.#find().then((executor) => work(call, executor));
+    this.#calls.set(call, done);
+    this.#keepAlive.ref();
+    try {
+      return await done;
+    } finally {
+      stopListening?.();
+      this.#calls.delete(call);
+      if (this.#calls.size === 0 && !this.#closing) this.#keepAlive.unref();
+    }
+  }
+
+  async #build(call: Call, executor: Executor, language: Language, request: ProgramRequest): Promise<Built> {
+    const task = buildTask(executor.jail, language, request);
+    const { files, ...outcome } = await executor.execute(call, task, this.#slots);
+    const program = files?.[0]?.[1];
+    if (outcome.status === 'ok' && language.row.compile && !program) {
+      Object.assign(outcome, { status: 'error', error: 'The compiler made no program' });
+    }
+    const compile = processResult(outcome, task.request);
+    const asRun = compile.success ? outcome : { ...outcome, error: buildError(compile) };
+    return { result: { ...programResult(asRun, task.request, executor.jail.site.backend), compile }, program };
+  }
+
+  async #run(
+    call: Call,
+    executor: Executor,
+    language: Language,
+    request: ProgramRequest,
+    built: Built | undefined,
+  ): Promise<ProgramResult> {
+    if (built && !built.result.success) return { ...built.result };
+    const task = runTask(executor.jail, language, request, built?.program);
+    const network = await call.until(this.#openNetwork(request), (late) => late?.close());
+    let outcome: Outcome;
+    try {
+      outcome = await executor.execute(call, task, this.#slots, network);
+    } finally {
+      network?.close();
+    }
+    const result = programResult(outcome, request, executor.jail.site.backend, network?.traffic);
+    if (built?.program) result.compile = built.result.compile;
+    return result;
+  }
 }

@@ -1,0 +1,141 @@
+/** The host's end of a cell: a jail that is built ahead of time and serves one run. */
+import { createServer, type Server, Socket } from 'node:net';
+import { FAILED, FrameReader, READY, slices } from './frames.js';
+
+/** What only the cell's launcher can do. */
+interface Parent {
+  signal(name: 'SIGTERM' | 'SIGKILL'): void;
+  forget(): void;
+}
+
+export interface CellUser {
+  /** May throw, which ends the cell. */
+  frame(kind: number, untrustedPayload: Buffer): void;
+  closed(): void;
+}
+
+/** The raw handle of a listening socket, as Node's IPC channel delivers it. */
+type Listener = { close(): void };
+
+export class Cell {
+  /** Gives undefined when the cell can take a job, or else why it never will. */
+  readonly ready: Promise<string | undefined>;
+  isReady = false;
+  closed = false;
+  user: CellUser | undefined;
+  readonly #setup: Buffer;
+  readonly #parent: Parent;
+  #settle!: (failure?: string) => void;
+  /** The cell's word that it is ready, and the bridge's listener, which comes by another road. */
+  #awaited: number;
+  #socket: Socket | undefined;
+  #listener: Listener | undefined;
+  #bridge: Server | undefined;
+
+  constructor(setup: Buffer, hasBridge: boolean, parent: Parent) {
+    this.#setup = setup;
+    this.#parent = parent;
+    this.#awaited = hasBridge ? 2 : 1;
+    this.ready = new Promise((resolve) => {
+      this.#settle = resolve;
+    });
+  }
+
+  static discard(handle: Socket | Listener): void {
+    if (handle instanceof Socket) handle.destroy();
+    else handle.close();
+  }
+
+  receive(handle: Socket | Listener): void {
+    if (!(handle instanceof Socket)) {
+      this.#listener = handle;
+      this.#arrived();
+      return;
+    }
+    this.#socket = handle;
+    const reader = new FrameReader();
+    handle.on('data', (chunk: Buffer) => {
+      try {
+        for (const [kind, payload] of reader.frames(chunk)) this.#take(kind, payload);
+      } catch {
+        this.kill();
+      }
+    });
+    handle.on('error', () => {}).on('end', () => this.close());
+    handle.on('close', () => this.close()).unref();
+    handle.write(this.#setup);
+  }
+
+  #take(kind: number, payload: Buffer): void {
+    if (this.closed) return;
+    if (this.user) this.user.frame(kind, payload);
+    else if (kind === READY) this.#arrived();
+    else if (kind === FAILED) {
+      this.#settle(String(JSON.parse(payload.toString())));
+      this.close();
+    }
+  }
+
+  #arrived(): void {
+    this.isReady = --this.#awaited === 0;
+    if (this.isReady) this.#settle();
+  }
+
+  /** Hands over each connection that the program makes to the bridge's port. */
+  openBridge(accept: (socket: Socket) => void): void {
+    this.#bridge = createServer({ allowHalfOpen: true, noDelay: true }, accept).on('error', () => {});
+    this.#bridge.listen(this.#listener).unref();
+    this.#listener = undefined;
+  }
+
+  /** Resolves when the kernel has taken it all, or the cell has closed. */
+  async send(parts: Array<string | Uint8Array>): Promise<void> {
+    const socket = this.#socket as Socket;
+    // Small parts go in one write, which wakes the cell once.
+    socket.cork();
+    for (const part of parts) {
+      for (const slice of slices(part)) {
+        if (this.closed) return;
+        if (socket.writableLength + slice.length < 65_536) socket.write(slice);
+        else {
+          const written = new Promise((resolve) => socket.write(slice, resolve));
+          socket.uncork();
+          await written;
+          socket.cork();
+        }
+      }
+    }
+    socket.uncork();
+  }
+
+  endInput(): void {
+    if (!this.closed) this.#socket?.end();
+  }
+
+  /** Asks the cell to end its program and report. */
+  stop(): void {
+    this.#parent.signal('SIGTERM');
+  }
+
+  kill(): void {
+    if (!this.closed) this.#parent.signal('SIGKILL');
+    this.close();
+  }
+
+  /** The launcher has gone. A cell that has a socket learns of that through it, after its last frames. */
+  orphan(): void {
+    if (!this.user) this.close();
+  }
+
+  /** A cell that has no program exits when its socket closes. */
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.#socket?.destroy();
+    this.#listener?.close();
+    this.#bridge?.close();
+    this.#parent.forget();
+    this.#settle('the launcher ended');
+    this.user?.closed();
+  }
+}

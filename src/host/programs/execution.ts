@@ -1,0 +1,177 @@
+/** One task in one cell: sends it, takes its output, and holds the last word on its time. */
+import { StringDecoder } from 'node:string_decoder';
+import type { Status } from '../../protocol/types.js';
+import { MIB } from '../options.js';
+import type { Ending } from '../result.js';
+import type { Cell, CellUser } from './cell.js';
+import { DONE, EXITED, FAILED, FILE, FILE_DATA, message, STDERR, STDOUT, WAITING, WORKING } from './frames.js';
+import { extraCollectBytes, type Task } from './task.js';
+
+/** The cell keeps the deadline itself. It is killed if it is this late, or takes this long to collect files. */
+const GRACE_MS = 1000;
+const COLLECT_MS = 30_000;
+const MAX_FILES = 10_000;
+
+export interface Outcome extends Ending {
+  /** As wait(2) gives it. Undefined if the program never started. */
+  waitStatus?: number;
+  stdout?: string;
+  stderr?: string;
+  files?: Array<[name: string, data: Uint8Array]>;
+}
+
+class Output {
+  text = '';
+  readonly #decoder = new StringDecoder('utf8');
+  readonly #listener: ((text: string) => unknown) | undefined;
+
+  constructor(listener: ((text: string) => unknown) | undefined) {
+    this.#listener = listener;
+  }
+
+  /** With no bytes, ends the stream: half a character becomes U+FFFD. */
+  add(bytes?: Buffer): void {
+    const text = bytes ? this.#decoder.write(bytes) : this.#decoder.end();
+    this.text += text;
+    if (!text || !this.#listener) return;
+    // A listener's failure is not the run's, and has nobody to be thrown to.
+    (async () => this.#listener?.(text))().catch(() => {});
+  }
+}
+
+export class Execution implements CellUser {
+  readonly outcome: Promise<Outcome>;
+  #resolve!: (outcome: Outcome) => void;
+  readonly #cell: Cell;
+  readonly #task: Task;
+  readonly #setWorking: (working: boolean) => void;
+  readonly #stdout: Output;
+  readonly #stderr: Output;
+  readonly #files: Array<[string, Buffer]> = [];
+  readonly #started = performance.now();
+  /** How much of the last file has come. */
+  #filled = 0;
+  #bytesLeft: number;
+  #cause: Ending | undefined;
+  #exit: Omit<Outcome, 'status'> | undefined;
+  #done = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(cell: Cell, task: Task, setWorking: (working: boolean) => void) {
+    this.#cell = cell;
+    this.#task = task;
+    this.#setWorking = setWorking;
+    this.#stdout = new Output(task.request.onStdout);
+    this.#stderr = new Output(task.request.onStderr);
+    this.#bytesLeft = task.request.outputLimit + extraCollectBytes(task);
+    this.outcome = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+    cell.user = this;
+  }
+
+  async start(env: Record<string, string>, isWarm: boolean): Promise<void> {
+    const { request, command, inputs, collectFrom, isRun } = this.#task;
+    const { args = [], stdin = '' } = request;
+    const job = message({
+      ...(isWarm ? { handoff: JSON.stringify([args, env]) } : { argv: [...command, ...args], env }),
+      files: inputs.map(({ folder, name, bytes, mode }) => [folder, name, bytes, mode]),
+      hasStdin: stdin.length > 0,
+      wallMs: request.timeout,
+      cpuMs: request.cpuTimeout,
+      memoryBytes: request.memoryLimit * MIB,
+      outputBytes: request.outputLimit,
+      extraCollectBytes: extraCollectBytes(this.#task),
+      collect: request.collect?.map((glob) => glob.replace(/^(\.\/)+/, '')) ?? [],
+      collectFrom,
+      leave: isRun && inputs[0]?.folder === collectFrom ? [inputs[0].name] : [],
+    });
+    await this.#cell.send([job, ...inputs.map(({ data }) => data)]);
+    if (!this.#timer) this.#killAfter(request.timeout + GRACE_MS, 'timeout');
+    if (stdin.length === 0) return;
+    await this.#cell.send([stdin]);
+    this.#cell.endInput();
+  }
+
+  abort(): void {
+    this.#cause ??= { status: 'aborted' };
+    this.#cell.stop();
+    this.#killAfter(GRACE_MS, 'aborted');
+  }
+
+  #killAfter(ms: number, status: Status): void {
+    clearTimeout(this.#timer);
+    if (this.#cell.closed) return;
+    // If it was the host that was held up, the cell's report is waiting, and is read before the immediate.
+    const timer = setTimeout(setImmediate, ms, () => {
+      if (this.#timer !== timer) return;
+      this.#cause ??= { status };
+      this.#cell.kill();
+    });
+    this.#timer = timer;
+  }
+
+  #spend(bytes: number): void {
+    this.#bytesLeft -= bytes;
+    if (this.#bytesLeft < 0 || this.#files.length > MAX_FILES) throw new RangeError('The cell has sent too much');
+  }
+
+  frame(kind: number, payload: Buffer): void {
+    if (kind === STDOUT || kind === STDERR) {
+      this.#spend(payload.length);
+      (kind === STDOUT ? this.#stdout : this.#stderr).add(payload);
+    } else if (kind === WAITING || kind === WORKING) {
+      this.#setWorking(kind === WORKING);
+    } else if (kind === EXITED && !this.#exit) {
+      this.#exited(JSON.parse(payload.toString()));
+    } else if (kind === FILE) {
+      const size = payload.readUInt32LE(0);
+      this.#spend(size + payload.length - 4);
+      this.#files.push([payload.toString('utf8', 4), Buffer.alloc(size)]);
+      this.#filled = 0;
+    } else if (kind === FILE_DATA) {
+      this.#filled += payload.copy(this.#files.at(-1)?.[1] as Buffer, this.#filled);
+    } else if (kind === DONE || kind === FAILED) {
+      if (kind === FAILED)
+        this.#cause ??= { status: 'error', error: `Could not run: ${JSON.parse(payload.toString())}` };
+      else if (payload.length > 0) this.#cause ??= { status: 'output', error: this.#tooManyFiles() };
+      this.#done = true;
+      // A cell that failed in mid-run may still have a program.
+      if (kind === FAILED) this.#cell.kill();
+      else this.#cell.close();
+    } else throw new TypeError('Unknown frame');
+  }
+
+  #tooManyFiles(): string {
+    if (!this.#task.isRun) return 'The compiled program is too large';
+    return `The collected files exceed the output limit of ${this.#task.request.outputLimit} bytes, or ${MAX_FILES} files`;
+  }
+
+  #exited([cause, ...numbers]: unknown[]): void {
+    if (numbers.length !== 4 || !numbers.every(Number.isFinite)) throw new TypeError('Malformed report');
+    const [waitStatus, durationMs, cpuMs, memoryBytes] = numbers as number[];
+    this.#exit = { waitStatus, durationMs, cpuMs, memoryBytes };
+    if (cause === 'timeout' || cause === 'memory' || cause === 'output') this.#cause ??= { status: cause };
+    if (this.#cause?.status !== 'aborted') this.#killAfter(COLLECT_MS, 'timeout');
+  }
+
+  closed(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    // Where the limit cut a character in two, its first half is dropped.
+    if (this.#cause?.status !== 'output') for (const output of [this.#stdout, this.#stderr]) output.add();
+    const complete = this.#done && this.#exit;
+    const last = this.#files.at(-1);
+    if (last) last[1] = last[1].subarray(0, this.#filled);
+    const natural: Ending = complete
+      ? { status: this.#exit?.waitStatus === 0 ? 'ok' : 'error' }
+      : { status: 'crashed', error: 'The jail ended before the program did' };
+    this.#resolve({
+      ...(this.#exit ?? { waitStatus: this.#done ? undefined : 9, durationMs: performance.now() - this.#started }),
+      ...(this.#cause ?? natural),
+      stdout: this.#stdout.text,
+      stderr: this.#stderr.text,
+      files: complete ? this.#files : [],
+    });
+  }
+}

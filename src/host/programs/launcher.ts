@@ -1,0 +1,125 @@
+/** One launcher process, inside its back end. It forks cells, and hands us a socket to each. */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { readlinkSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { constants } from 'node:os';
+import { type Command, launcherSyscalls } from '../../jail/backends.js';
+import { HOST_NAME } from '../../jail/bwrap.js';
+import { seccompFilter } from '../../jail/seccomp.js';
+import { CELL_NAMESPACES } from '../../jail/steps.js';
+import { USER_ID } from '../../jail/view.js';
+import { COMMON_PYTHON_MODULES } from '../../jail/warm.js';
+import { Cell } from './cell.js';
+
+const START_MS = 60_000;
+const STOP_MS = 2000;
+const STDERR_KEPT = 2000;
+
+function configuration(preload: string[] | undefined): object {
+  const namespaces = ['mnt', 'pid', 'net', 'ipc', 'uts'].map((name) => [name, readlinkSync(`/proc/self/ns/${name}`)]);
+  return {
+    hostNamespaces: Object.fromEntries(namespaces),
+    namespaces: CELL_NAMESPACES,
+    hostName: HOST_NAME,
+    user: USER_ID,
+    syscalls: launcherSyscalls(),
+    filter: seccompFilter(process.arch, true).toString('hex'),
+    preload: preload ?? null,
+    optionalPreload: COMMON_PYTHON_MODULES,
+  };
+}
+
+export class Launcher {
+  /** Gives the top-level Python modules that it has loaded. Rejects with what it said if it could not start. */
+  readonly ready: Promise<Set<string>>;
+  readonly exited: Promise<void>;
+  alive = true;
+  readonly #child: ChildProcess;
+  readonly #cells = new Map<number, Cell>();
+  #lastCell = 0;
+
+  /** `preload` is given for a warm Python. */
+  constructor({ argv, env, inputs, id }: Command, preload?: string[]) {
+    // The channel is descriptor 0, since firejail closes all above 2. Standard output is a pipe so that a warm
+    // Python sets up sys.stdout as it would for the pipe that replaces it.
+    const child = spawn(argv[0] as string, argv.slice(1), {
+      env,
+      uid: id,
+      gid: id,
+      cwd: '/',
+      // Ctrl-C in a terminal is for the host, which may want to finish its runs.
+      detached: true,
+      stdio: ['ipc', 'pipe', 'pipe', ...inputs.map(() => 'pipe' as const)],
+    });
+    this.#child = child;
+    let said = '';
+    const pipes = (child.stdio?.slice(1) ?? []) as Socket[];
+    for (const [index, pipe] of pipes.entries()) {
+      pipe.on('error', () => {}).unref();
+      if (index >= 2) pipe.end(inputs[index - 2] as string, () => pipe.destroy());
+      else pipe.on('data', (data) => (said = (said + data).slice(-STDERR_KEPT)));
+    }
+    child.unref();
+    child.channel?.unref();
+
+    const tooSlow = setTimeout(() => child.kill('SIGKILL'), START_MS).unref();
+    this.exited = new Promise((resolve) => {
+      child.on('error', (error) => {
+        said ||= error.message;
+        if (child.pid === undefined) resolve();
+      });
+      // 'close' does not come after disconnect().
+      child.on('exit', () => (child.stderr?.closed ? resolve() : child.stderr?.on('close', resolve)));
+    });
+    this.ready = new Promise((resolve, reject) => {
+      child.on('message', (message: { cell: number; modules?: string[] }, handle) => {
+        if (!message.modules) return this.#receive(message.cell, handle as Socket);
+        clearTimeout(tooSlow);
+        resolve(new Set(message.modules));
+      });
+      void this.exited.then(() => {
+        clearTimeout(tooSlow);
+        this.#gone();
+        reject(new Error(said.trim().split('\n').at(-1) || `it ended with ${child.signalCode ?? child.exitCode}`));
+      });
+    });
+    child.on('disconnect', () => this.#gone());
+    this.#send(configuration(preload));
+  }
+
+  #gone(): void {
+    this.alive = false;
+    for (const cell of [...this.#cells.values()]) cell.orphan();
+  }
+
+  #send(message: object): void {
+    if (this.#child.connected) this.#child.send(message, () => {});
+  }
+
+  #receive(number: number, handle: Socket): void {
+    const cell = this.#cells.get(number);
+    if (cell) cell.receive(handle);
+    else Cell.discard(handle);
+  }
+
+  /** Call once `ready`. `setup` is the first message on the cell's own socket. */
+  newCell(setup: Buffer, hasBridge: boolean): Cell {
+    const number = ++this.#lastCell;
+    const cell = new Cell(setup, hasBridge, {
+      signal: (name) => this.#send({ cell: number, signal: constants.signals[name] }),
+      forget: () => this.#cells.delete(number),
+    });
+    this.#cells.set(number, cell);
+    if (this.alive) this.#send({ cell: number });
+    else cell.orphan();
+    return cell;
+  }
+
+  /** The launcher exits when its channel closes, and its PID namespace takes every cell with it. */
+  async close(): Promise<void> {
+    if (this.#child.connected) this.#child.disconnect();
+    const stuck = setTimeout(() => this.#child.kill('SIGKILL'), STOP_MS).unref();
+    await this.exited;
+    clearTimeout(stuck);
+  }
+}

@@ -1,0 +1,63 @@
+/** Why there is no jail on this host, and what to do about it. */
+import { existsSync, readFileSync } from 'node:fs';
+import { GloveboxError } from '../protocol/errors.js';
+import type { Lack } from '../protocol/types.js';
+
+/** A file's text, or undefined if the host has no such file. */
+type ReadHost = (path: string) => string | undefined;
+
+const readHost: ReadHost = (path) => {
+  try {
+    return existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined;
+  } catch {
+    return undefined;
+  }
+};
+
+export const NOT_LINUX: Lack = {
+  what: 'Programs need Linux on x64 or arm64',
+  fix: 'Use a Linux virtual machine or WSL 2. Snippets work here.',
+};
+
+export const notInstalled = (program: string, debianPackage: string): Lack => ({
+  what: `${program} is not installed`,
+  fix: `Install it: sudo apt-get install ${debianPackage}`,
+});
+
+const SETTINGS: Array<[name: string, refusing: string, allowing: string, why: string]> = [
+  ['kernel.apparmor_restrict_unprivileged_userns', '1', '0', "Ubuntu's AppArmor rule refuses user namespaces"],
+  ['kernel.unprivileged_userns_clone', '0', '1', 'User namespaces are kept for root'],
+  ['user.max_user_namespaces', '0', '15000', 'User namespaces are switched off'],
+];
+
+/** `said` is what the back end or the launcher gave as its reason. */
+export function fixFor(said: string, read: ReadHost = readHost): string {
+  if (said.includes('cannot be ID-mapped')) {
+    return 'Open that path to the user with chmod or chown, or run as an ordinary user.';
+  }
+  if (said.includes('no jail was made')) {
+    return 'firejail does not work inside another sandbox or a container. Use bubblewrap there.';
+  }
+  if (/No such file|ENOENT/.test(said)) return 'Check that the path still exists.';
+  for (const [name, refusing, allowing, why] of SETTINGS) {
+    if (read(`/proc/sys/${name.replace('.', '/')}`) !== refusing) continue;
+    return `${why}. Allow them: sudo sysctl -w ${name}=${allowing}`;
+  }
+  if (read('/.dockerenv') !== undefined || read('/run/.containerenv') !== undefined) {
+    return (
+      "Docker's default profile refuses user namespaces and a new /proc. Start the container as a user other than " +
+      'root, with --security-opt seccomp=unconfined --security-opt apparmor=unconfined ' +
+      '--security-opt systempaths=unconfined'
+    );
+  }
+  return 'The jail needs Linux 5.14 with user namespaces, Python 3.9 with ctypes, and bubblewrap 0.5 or firejail 0.9.70.';
+}
+
+export const refused = (backend: string, said: string): Lack => ({
+  what: `${backend} could not make a jail: ${said}`,
+  fix: fixFor(said),
+});
+
+/** The error that refuses a program. Its `cause` is the list of lacks. */
+export const noJail = (lacks: Lack[]): GloveboxError =>
+  new GloveboxError('GLOVEBOX_NO_JAIL', lacks.map(({ what, fix }) => `${what}. ${fix}`).join('\n'), { cause: lacks });

@@ -1,0 +1,104 @@
+"""Turns a fork of the launcher into process 1 of a jail of its own, with no privilege left."""
+from __future__ import annotations
+
+import ctypes
+import fcntl
+import os
+import resource
+import signal
+import socket
+import struct
+from typing import Any, Callable
+
+from . import kernel
+
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_NO_NEW_PRIVS, PR_SET_THP_DISABLE = 1, 4, 24, 38, 41
+SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER = 1, 8
+SIOCSIFFLAGS = 0x8914
+LOOPBACK_UP = struct.pack("16sH22x", b"lo", 1)
+MNT_DETACH = 2
+
+# The supervisor keeps CAP_DAC_READ_SEARCH and CAP_SYS_PTRACE, over its own cell only, to look into what the program
+# has closed. Holding more than the program also stops the program from lowering the supervisor's priority.
+SUPERVISOR_CAPABILITIES = 1 << 2 | 1 << 19
+
+
+def pivot(root: str) -> None:
+    os.chdir(root)
+    kernel.syscall("pivot_root", b".", b".")
+    kernel.check(kernel.libc.umount2(b".", MNT_DETACH), "umount")
+
+
+def restrict(path: str, flags: int, attributes: int) -> None:
+    kernel.set_mount_attributes(kernel.AT_FDCWD, path, flags, attributes)
+
+
+# What the steps of src/jail/steps.ts can do.
+STEPS: dict[str, Callable[..., None]] = {
+    "mount": kernel.mount,
+    "mkdir": os.mkdir,
+    "point": kernel.make_mount_point,
+    "write": kernel.write_file,
+    "link": os.symlink,
+    "restrict": restrict,
+    "pivot": pivot,
+    "chdir": os.chdir,
+}
+
+
+class Confinement:
+    """Made once, in the launcher, so that a cell has the least left to do."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.clone_flags: int = config["namespaces"] | signal.SIGCHLD
+        self.host_name: str = config["hostName"]
+        self.maps = [
+            ("/proc/self/setgroups", "deny"),
+            ("/proc/self/uid_map", f"{config['user']} {os.geteuid()} 1"),
+            ("/proc/self/gid_map", f"{config['user']} {os.getegid()} 1"),
+            # If the machine itself runs out of memory, a run goes first.
+            ("/proc/self/oom_score_adj", "1000"),
+        ]
+        code = bytes.fromhex(config["filter"])
+        self.filter = ctypes.create_string_buffer(code)
+        self.filter_program = struct.pack("HP", len(code) // 8, ctypes.addressof(self.filter))
+        with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
+            self.capabilities = [kernel.words(number, 0, 0, 0) for number in range(int(last.read()) + 1)]
+        kernel.prctl(PR_SET_NO_NEW_PRIVS, 1)
+        kernel.prctl(PR_SET_THP_DISABLE, 1)
+
+    def clone(self) -> int:
+        """Forks into new namespaces. fork() and then unshare() would need a second fork to enter the PID namespace."""
+        return kernel.syscall("clone", self.clone_flags, 0, 0, 0, 0)
+
+    def enter(self) -> None:
+        kernel.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        for path, text in self.maps:
+            kernel.write_file(path, text)
+        socket.sethostname(self.host_name)
+        with socket.socket() as any_socket:
+            fcntl.ioctl(any_socket, SIOCSIFFLAGS, LOOPBACK_UP)
+
+    def seal(self, steps: list[list[Any]], limits: list[tuple[str, int]]) -> int:
+        """Builds the file system and gives up the right to change it. Returns the filter's listener."""
+        for name, *args in steps:
+            STEPS[name](*args)
+        for name, wanted in limits:
+            kind = getattr(resource, name)
+            _, ceiling = resource.getrlimit(kind)
+            value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+            resource.setrlimit(kind, (value, value))
+        for arguments in self.capabilities:
+            kernel.check(kernel.libc.prctl(PR_CAPBSET_DROP, *arguments), "dropping a capability")
+        kernel.keep_capabilities(SUPERVISOR_CAPABILITIES)
+        # The program has the same user ID. This closes /proc/1/mem and /proc/1/fd to it.
+        kernel.prctl(PR_SET_DUMPABLE, 0)
+        return kernel.syscall("seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, self.filter_program)
+
+
+def become_program() -> None:
+    """Does for a forked process what execve() does for the others."""
+    kernel.keep_capabilities(0)
+    kernel.prctl(PR_SET_DUMPABLE, 1)
+    kernel.block_signals(kernel.signal_set())
+    os.setsid()

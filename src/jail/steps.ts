@@ -1,0 +1,101 @@
+/** What a cell does to become one run's jail: its mounts and its resource limits, as data for the launcher. */
+import { existsSync, statSync } from 'node:fs';
+import type { Backend } from '../protocol/types.js';
+import { type Entry, isWithin } from './bwrap.js';
+import { HOME, type View, type Workplace } from './view.js';
+
+export type Step = [name: string, ...args: Array<string | number | boolean>];
+
+/** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. */
+export const CELL_NAMESPACES = 0x7e020000;
+
+const [MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC] = [2, 4, 8, 0x1000, 0x4000];
+const [ATTR_RDONLY, ATTR_NOSUID, ATTR_NODEV, AT_RECURSIVE] = [1, 2, 4, 0x8000];
+
+/** Limits of the cell's user namespace. Without them, one run could use up what all of the host's user has. */
+const SYSCTLS: Array<[name: string, value: number]> = [
+  ['max_user_namespaces', 0],
+  ['max_inotify_instances', 8],
+  ['max_inotify_watches', 1024],
+];
+
+/** The host's boot options, and the names of its user's keys. */
+const HIDDEN_IN_PROC = ['/proc/cmdline', '/proc/keys'].filter(existsSync);
+
+const bind = (source: string, target: string): Step => ['mount', source, target, '', MS_BIND | MS_REC, ''];
+const tmpfs = (path: string, data: string): Step => ['mount', 'tmpfs', path, 'tmpfs', MS_NOSUID | MS_NODEV, data];
+
+/** `built` says that bubblewrap has already made the entry, at its own path and with its own restrictions. */
+function place(entry: Entry, target: string, built: boolean): Step[] {
+  if (entry.kind === 'folder') return [['point', target, true]];
+  if (entry.kind === 'link') return [['link', entry.target, target]];
+  const steps: Step[] = [
+    ['point', target, statSync(entry.host, { throwIfNoEntry: false })?.isDirectory() ?? true],
+    bind(built ? entry.path : entry.host, target),
+  ];
+  if (built || entry.kind === 'device') return steps;
+  const attributes = ATTR_NOSUID | ATTR_NODEV | (entry.kind === 'readonly' ? ATTR_RDONLY : 0);
+  return [...steps, ['restrict', target, AT_RECURSIVE, attributes]];
+}
+
+export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplace, diskBytes: number): Step[] {
+  // bubblewrap builds the view once, for all cells. firejail leaves the host's files, so each cell builds its own.
+  const built = backend === 'bwrap';
+  const needsRoot = !built || kind === 'new';
+  // One file system holds all scratch folders. It is put together in a place that is later covered or left behind.
+  const stage = built ? '/dev/shm' : '/sys';
+  const root = needsRoot ? `${stage}/root` : '';
+  const scratch = kind === 'new' ? [cwd, ...view.scratch] : view.scratch;
+  const staged = (path: string): string | undefined => {
+    const index = scratch.findIndex((folder) => isWithin(path, folder));
+    return index < 0 ? undefined : `${stage}/${index}${path.slice(scratch[index]?.length)}`;
+  };
+
+  // An empty file takes no room but does take memory, so their number is limited too.
+  const steps = [tmpfs(stage, `size=${diskBytes},nr_inodes=${1024 + diskBytes / 4096},mode=755`)];
+  for (const index of scratch.keys()) steps.push(['mkdir', `${stage}/${index}`]);
+  if (needsRoot) {
+    steps.push(['mkdir', root], tmpfs(root, 'mode=755'));
+    for (const folder of ['/proc', '/etc', '/.glovebox', ...scratch]) steps.push(['point', root + folder, true]);
+    for (const [path, text] of view.textFiles) steps.push(['write', root + path, text]);
+  }
+  for (const entry of view.entries) {
+    const target = staged(entry.path) ?? (needsRoot ? root + entry.path : undefined);
+    if (target) steps.push(...place(entry, target, built));
+  }
+  for (const folder of new Set([HOME, cwd])) {
+    const target = staged(folder);
+    if (target && !scratch.includes(folder)) steps.push(['point', target, true]);
+  }
+  // /dev/shm is last in the list, and so covers the stage last.
+  for (const [index, folder] of scratch.entries()) steps.push(bind(`${stage}/${index}`, root + folder));
+
+  steps.push(['mount', 'devpts', `${root}/dev/pts`, 'devpts', MS_NOSUID | MS_NOEXEC, 'ptmxmode=666,max=16']);
+  if (built) {
+    steps.push(['mount', 'proc', `${root}/proc`, 'proc', MS_NOSUID | MS_NODEV | MS_NOEXEC, '']);
+    for (const [name, value] of SYSCTLS) steps.push(['write', `${root}/proc/sys/user/${name}`, `${value}`]);
+  } else {
+    // The kernel refuses a new /proc where parts of the old one are covered, as firejail covers them.
+    steps.push(bind('/proc', `${root}/proc`));
+  }
+  for (const path of HIDDEN_IN_PROC) steps.push(bind('/dev/null', root + path));
+  if (needsRoot) steps.push(['restrict', root, 0, ATTR_RDONLY], ['pivot', root]);
+  return [...steps, ['chdir', cwd]];
+}
+
+export function resourceLimits(view: View, tasks: number, diskBytes: number): Array<[name: string, value: number]> {
+  const limits: Array<[string, number]> = [
+    // The kernel counts tasks for each user namespace, and the cell's own process is one.
+    ['RLIMIT_NPROC', tasks + 1],
+    ['RLIMIT_NOFILE', 1024],
+    // Unlike 0, a limit of 1 also keeps a dump from being piped to the host's crash handler.
+    ['RLIMIT_CORE', 1],
+    ['RLIMIT_MEMLOCK', 65536],
+    ['RLIMIT_SIGPENDING', 1024],
+    ['RLIMIT_NICE', 0],
+    ['RLIMIT_RTPRIO', 0],
+  ];
+  // A writable mount has no size of ours, so there the limit can only be on each file.
+  if (view.entries.some(({ kind }) => kind === 'writable')) limits.push(['RLIMIT_FSIZE', diskBytes]);
+  return limits;
+}

@@ -1,0 +1,41 @@
+/** Interpreters that are started ahead of a run, and when that would show. */
+
+/** Imported by every warm Python. More would make each fork slower. */
+export const COMMON_PYTHON_MODULES = [
+  ...['bisect', 'collections', 'copy', 'csv', 'dataclasses', 'datetime', 'decimal', 'fractions', 'functools'],
+  ...['hashlib', 'heapq', 'itertools', 'json', 'math', 'operator', 'random', 're', 'string', 'time', 'typing'],
+  // The interpreter itself imports this to open its script.
+  'zipimport',
+];
+
+/** Variables that an interpreter, its C library or a numeric library reads only as it starts. */
+const READ_AT_START = new RegExp(
+  '^(PYTHON|NODE_|UV_|LD_|LC_|LANG|GLIBC_|MALLOC_|OPENSSL_|SSL_|ICU_|OMP_|OPENBLAS_|MKL_|NPY_|NUMPY_|MPL|XDG_)' +
+    '|^(TZ|TZDIR|HOME)$|_PROXY$',
+  'i',
+);
+
+/** Whether an interpreter that was started with one environment can pass for one started with the other. */
+export const startsAlike = (started: Record<string, string>, wanted: Record<string, string>): boolean =>
+  Object.keys({ ...started, ...wanted }).every((name) => started[name] === wanted[name] || !READ_AT_START.test(name));
+
+/** Node needs about a dozen threads to start, and hangs or aborts without them. That must happen within a run. */
+export const WARM_NODE_TASKS = 32;
+
+export const WARM_NODE_PATH = '/.glovebox/wait.cjs';
+
+/** Given to `node --require`. It holds Node just before it opens its script, until the cell has a job. */
+export const WARM_NODE_SOURCE = `
+const fs = require('node:fs');
+// What a first console.log() would have to load.
+require('node:net');
+require('node:tty');
+new console.Console(new (require('node:stream').Writable)({ write() {} })).log('%s', {}, 1);
+process.execArgv.splice(0, 2);
+delete require.cache[__filename];
+fs.writeSync(3, '.');
+const [args, env] = JSON.parse(fs.readFileSync(3, 'utf8'));
+fs.closeSync(3);
+for (const arg of args) process.argv.push(arg);
+Object.assign(process.env, env);
+`;

@@ -4,9 +4,12 @@ export type RedirectMode = 'follow' | 'manual' | 'error';
 /** Bytes, or text that stands for its UTF-8 encoding. */
 export type Content = string | Uint8Array;
 
+/** `headers` holds names and values in turn. */
+export type FetchArguments = [url: string, method: string, headers: string[], body: Content | null, RedirectMode];
+
 export type FetchCall =
-  /** `headers` holds names and values in turn. The reply is a FetchReply. */
-  | [call: 'fetch', id: number, url: string, method: string, headers: string[], body: Content | null, RedirectMode]
+  /** The reply is a FetchReply. */
+  | [call: 'fetch', id: number, ...FetchArguments]
   /** The reply is a BodyPart. */
   | [call: 'read', id: number]
   | [call: 'cancel', id: number];

@@ -1,6 +1,7 @@
 /** A snippet's request: checked as it comes from the worker, and rewritten by each redirect. */
 import type { Content, RedirectMode } from '../../protocol/fetch-calls.js';
-import { isHeaderValue, isToken, type RawHeaders, SET_BY_GATEWAY, without } from './header-rules.js';
+import { isHeaderValue, isToken } from '../../protocol/http-syntax.js';
+import { type RawHeaders, SET_BY_GATEWAY, without } from './header-rules.js';
 import { type Destination, destinationOf } from './http-client.js';
 import { invalidRequest } from './network-error.js';
 import { ACCEPT_ENCODING } from './response-body.js';

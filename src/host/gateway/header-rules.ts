@@ -1,7 +1,4 @@
-/** Which HTTP headers are well formed, and which belong to one connection and so are the gateway's to write. */
-
-export const isToken = (text: string): boolean => /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/.test(text);
-export const isHeaderValue = (text: string): boolean => !/[^\t\x20-\x7e\x80-\xff]/.test(text);
+/** Which HTTP headers belong to one connection, and so are the gateway's to write. */
 
 /** RFC 9110 section 7.6.1, and the headers that speak to a proxy. */
 export const HOP_BY_HOP: ReadonlySet<string> = new Set([

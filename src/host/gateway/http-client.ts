@@ -13,6 +13,15 @@ export interface Destination {
   secure: boolean;
 }
 
+export interface Started {
+  /** The caller counts and writes the body, and ends it. */
+  outgoing: ClientRequest;
+  /** Rejects with a NetworkError. */
+  response: Promise<IncomingMessage>;
+  /** Ends the exchange at once. `outgoing.destroy()` alone would say nothing until the connection was made. */
+  cancel(): void;
+}
+
 const MAX_URL_CHARS = 64 * 1024;
 /** Below the 5 s after which common servers drop an idle connection, so that a request does not race with that. */
 const IDLE_MS = 4000;
@@ -58,12 +67,11 @@ export class HttpClient {
     this.#secure = new Pool((target) => dialer.connect(target, true));
   }
 
-  /** Starts a request. The caller counts and writes its body, and ends it. `response` rejects with a NetworkError. */
   start(
     { url, target, secure }: Destination,
     method: string,
     headers: RawHeaders,
-  ): { outgoing: ClientRequest; response: Promise<IncomingMessage> } {
+  ): Started {
     const path = url.pathname + url.search;
     const sent = ['Host', url.host, ...headers];
     this.#ledger.countBytes(sent.reduce((sum, text) => sum + text.length + 2, method.length + path.length));
@@ -78,8 +86,9 @@ export class HttpClient {
       headers: sent,
       insecureHTTPParser: false,
     });
+    let fail: (error?: unknown) => void;
     const response = new Promise<IncomingMessage>((resolve, reject) => {
-      const fail = (error: unknown = {}): void => reject(failed(target, error));
+      fail = (error = {}) => reject(failed(target, error));
       // A reply of 101 closes the request with neither a response nor an error.
       outgoing.on('error', fail).on('close', fail);
       outgoing.on('response', (incoming) => {
@@ -87,6 +96,10 @@ export class HttpClient {
         resolve(incoming);
       });
     });
-    return { outgoing, response };
+    const cancel = (): void => {
+      outgoing.destroy();
+      fail({ code: 'ECANCELED' });
+    };
+    return { outgoing, response, cancel };
   }
 }

@@ -1,7 +1,8 @@
 /** Checks of the `network` and `tor` options. */
-import { type Check, flag, integer, listOf, must, record, shape, text } from '../../protocol/checks.js';
+import { type Check, flag, integer, isRecord, listOf, must, shape, text } from '../../protocol/checks.js';
 import { invalidOption } from '../../protocol/errors.js';
-import { isHeaderValue, isToken, SET_BY_GATEWAY } from './header-rules.js';
+import { isHeaderValue, isToken } from '../../protocol/http-syntax.js';
+import { SET_BY_GATEWAY } from './header-rules.js';
 import { parsePattern, parseSecretKey } from './hosts.js';
 
 const count = integer(0, Number.MAX_SAFE_INTEGER);
@@ -13,14 +14,13 @@ const pattern = must(
 
 /** No message here shows a value: the values are secrets, and errors get logged. */
 const secretHeaders: Check = (value, field) => {
-  record(value, field);
-  for (const [key, headers] of Object.entries(value as object)) {
+  if (!isRecord(value)) throw invalidOption(field, 'must be an object that maps hosts to headers');
+  for (const [key, headers] of Object.entries(value)) {
     const hostField = `${field}.${key}`;
     if (!parseSecretKey(key)) {
       throw invalidOption(hostField, 'must be named for a host, such as "api.example.com" or "*.example.org:8443"');
     }
-    if (typeof headers === 'string') throw invalidOption(hostField, 'must be an object of header names and values');
-    record(headers, hostField);
+    if (!isRecord(headers)) throw invalidOption(hostField, 'must be an object of header names and values');
     for (const [name, secret] of Object.entries(headers)) {
       if (!isToken(name)) throw invalidOption(hostField, 'has a key that is not a header name');
       const headerField = `${hostField}.${name}`;

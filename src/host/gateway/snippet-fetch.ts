@@ -1,11 +1,11 @@
 /** The host's half of a snippet's `fetch`. Redirects are followed and secrets added here, out of the worker's sight. */
 import { isUtf8 } from 'node:buffer';
-import type { ClientRequest, IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { BodyPart, Content, FetchReply } from '../../protocol/fetch-calls.js';
 import type { Dialer } from './dialer.js';
 import { checkRequest, type FetchRequest, redirected } from './fetch-request.js';
 import { without } from './header-rules.js';
-import { type Destination, HttpClient } from './http-client.js';
+import { type Destination, HttpClient, type Started } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, NetworkError } from './network-error.js';
 import { ResponseBody } from './response-body.js';
@@ -20,7 +20,8 @@ const AWAITING_HEAD_AT_ONCE = 64;
 
 /** One fetch, from its call until its body is read or it is cancelled. */
 interface Exchange {
-  outgoing?: ClientRequest;
+  /** The latest hop. */
+  hop?: Started;
   body?: ResponseBody;
   reading?: boolean;
   cancelled?: boolean;
@@ -84,7 +85,8 @@ export class SnippetFetch {
       throw failed(first.destination.target, error);
     } finally {
       // A server can answer without reading the upload, which then stays in memory until the request closes.
-      if (exchange.outgoing && !exchange.outgoing.destroyed) exchange.outgoing.once('close', release);
+      const outgoing = exchange.hop?.outgoing;
+      if (outgoing && !outgoing.closed) outgoing.once('close', release);
       else release();
     }
   }
@@ -102,8 +104,8 @@ export class SnippetFetch {
       if (location === undefined) return [request, incoming];
       if (hops === MAX_REDIRECTS) throw invalidRequest(`More than ${MAX_REDIRECTS} redirects`);
 
-      if (incoming.complete && exchange.outgoing?.writableFinished) incoming.resume();
-      else exchange.outgoing?.destroy();
+      if (incoming.complete && exchange.hop?.outgoing.writableFinished) incoming.resume();
+      else exchange.hop?.cancel();
       request = redirected(request, status, location);
       this.#ledger.countRequest();
     }
@@ -117,11 +119,10 @@ export class SnippetFetch {
     if (size > 0 || !METHODS_WITHOUT_BODY.has(method)) headers.push('content-length', `${size}`);
     this.#ledger.countBytes(size);
 
-    const { outgoing, response } = this.#client.start(destination, method, headers);
-    exchange.outgoing = outgoing;
+    exchange.hop = this.#client.start(destination, method, headers);
     // Text would be joined to the head, and turn its Latin-1 into UTF-8.
-    outgoing.end(typeof body === 'string' ? Buffer.from(body) : body);
-    return response;
+    exchange.hop.outgoing.end(typeof body === 'string' ? Buffer.from(body) : body);
+    return exchange.hop.response;
   }
 
   #secretsFor(hop: Destination, first: Destination): Map<string, string> {
@@ -153,6 +154,6 @@ export class SnippetFetch {
     this.#exchanges.delete(id);
     exchange.cancelled = true;
     exchange.body?.cancel();
-    exchange.outgoing?.destroy();
+    exchange.hop?.cancel();
   }
 }

@@ -1,0 +1,32 @@
+/** `fetch` and its classes. No rule is enforced here: the gateway in the host checks every request for itself. */
+import { Exchange } from './fetch/exchange.js';
+import { HEADERS, PAYLOAD } from './fetch/message.js';
+import { Payload } from './fetch/payload.js';
+import { GIVEN, Request, type RequestInit } from './fetch/request.js';
+import { hasNoBody, Response } from './fetch/response.js';
+
+export { Headers } from './fetch/headers.js';
+export { Request, Response };
+
+export async function fetch(input: unknown, init?: RequestInit | null): Promise<Response> {
+  if (!kernel.hasNetwork()) {
+    const message = 'fetch needs the "network" option, such as { allow: ["api.example.com"] }, or the "tor" option';
+    throw Object.assign(new TypeError(message), { code: 'GLOVEBOX_NO_NETWORK' });
+  }
+  const request = new Request(input, init);
+  const { method, redirect } = request;
+  const { url, signal } = request[GIVEN];
+  const sent = [...request[HEADERS]].flat();
+  // No await unless there is a stream to read: the call is then made even if the run ends without waiting for it.
+  const content = request[PAYLOAD]?.consume() ?? null;
+  const body = content instanceof Promise ? await content : content;
+
+  const exchange = new Exchange(signal);
+  const [status, statusText, headers, finalUrl, redirected, first, done] = await exchange.start(url, method, sent, body, redirect);
+
+  const response = Object.assign(new Response(), { status, statusText, type: 'basic', url: finalUrl, redirected });
+  response[HEADERS] = headers;
+  if (method === 'HEAD' || hasNoBody(status)) exchange.cancel();
+  else response[PAYLOAD] = new Payload(done ? first : exchange);
+  return response;
+}

@@ -10,14 +10,20 @@ rmSync('dist', { recursive: true, force: true });
 const source = readdirSync('src', { recursive: true }).map((file) => join('src', file));
 const bundledOnly = /^src[\\/](guest|worker|playground)[\\/]/;
 
-await build({
-  entryPoints: source.filter((file) => file.endsWith('.ts') && !bundledOnly.test(file)),
-  outdir: 'dist',
-  outbase: 'src',
-  platform: 'node',
-  format: 'esm',
-  target: 'node20',
-});
+for (const [extension, format, built] of [
+  ['.ts', 'esm', '.js'],
+  ['.cts', 'cjs', '.cjs'],
+]) {
+  await build({
+    entryPoints: source.filter((file) => file.endsWith(extension) && !bundledOnly.test(file)),
+    outdir: 'dist',
+    outbase: 'src',
+    outExtension: { '.js': built },
+    platform: 'node',
+    format,
+    target: 'node20',
+  });
+}
 for (const file of source.filter((name) => name.endsWith('.py'))) cpSync(file, file.replace('src', 'dist'));
 if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
 

@@ -112,7 +112,14 @@ const PROGRAM_RUN_FIELDS = [
 const checkSandbox = shape([...SANDBOX_FIELDS, ...COMMON_FIELDS, ...SNIPPET_FIELDS, ...PROGRAM_FIELDS]);
 const checkSnippet = shape(SNIPPET_RUN_FIELDS, ['code']);
 const checkProgram = shape(PROGRAM_RUN_FIELDS, ['code']);
-export const checkSessionOptions: Check = shape(SNIPPET_RUN_FIELDS);
+
+/** For options whose code is given elsewhere. `others` are more names that they may not have. */
+export function checkNoCode(options: object, ...others: string[]): void {
+  record(options, 'options');
+  for (const name of ['code', ...others]) {
+    if ((options as Record<string, unknown>)[name] !== undefined) throw invalidOption(name, 'cannot be given here');
+  }
+}
 
 const MERGED = new Set(['env', 'globals', 'modules']);
 

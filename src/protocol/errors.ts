@@ -1,10 +1,12 @@
+import type { ProgramResult, SnippetResult } from './types.js';
+
 /** Why a call rejected. Each code has an entry in docs/errors.md. */
 export type ErrorCode =
   | 'GLOVEBOX_UNKNOWN_OPTION'
   | 'GLOVEBOX_INVALID_OPTION'
   | 'GLOVEBOX_TOO_LARGE'
   | 'GLOVEBOX_CLOSED'
-  | 'GLOVEBOX_SESSION_LOST'
+  | 'GLOVEBOX_COMPILE_FAILED'
   | 'GLOVEBOX_NO_ENGINE'
   | 'GLOVEBOX_WORKER_BOOT'
   | 'GLOVEBOX_NO_JAIL'
@@ -19,11 +21,18 @@ export class GloveboxError extends Error {
   readonly code: ErrorCode;
   /** The option at fault, as a path such as `network.allow[0]`. */
   readonly field: string | undefined;
+  /** For `GLOVEBOX_COMPILE_FAILED`: the result of compiling. */
+  readonly result: SnippetResult | ProgramResult | undefined;
 
-  constructor(code: ErrorCode, message: string, details: { field?: string; cause?: unknown } = {}) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    details: { field?: string; cause?: unknown; result?: GloveboxError['result'] } = {},
+  ) {
     super(message, 'cause' in details ? { cause: details.cause } : undefined);
     this.code = code;
     this.field = details.field;
+    this.result = details.result;
   }
 }
 

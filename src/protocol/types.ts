@@ -22,8 +22,11 @@ export interface NetworkOptions {
   allow?: string[];
   /** Host → headers that the gateway adds to a snippet's `fetch`. The guest never sees them. */
   headers?: Record<string, Record<string, string>>;
+  /** For each run, counting redirects and tunnels. Default 10000. */
   maxRequests?: number;
+  /** For each run, counting refused ones. Default 1000. */
   maxConnections?: number;
+  /** For each run, both ways together, and again after decompression. Default 1 GiB. */
   maxBytes?: number;
 }
 
@@ -170,14 +173,24 @@ export interface ProgramResult extends ProcessResult {
   backend: Backend;
 }
 
-/** Code that `compile` has checked or built. If `success` is false, `run` gives the same failure. */
+/** Code that `compile` has checked or built. */
 export interface Script<Options, Result> {
-  success: boolean;
-  /** Empty, or one line that says why it does not compile. */
-  error: string;
-  /** The whole result of compiling. */
+  /** How compiling went. */
   result: Result;
   run(options?: Options): Promise<Result>;
+}
+
+/** A snippet context that keeps its globals between runs. Its runs take turns. */
+export interface Session extends AsyncDisposable {
+  run<Value = unknown>(options: SnippetRun): Promise<SnippetResult<Value>>;
+  close(): Promise<void>;
+}
+
+/** The run that a host function is serving. */
+export interface RunContext {
+  tenant: string | undefined;
+  /** Aborts when the run ends, for whatever reason. */
+  signal: AbortSignal;
 }
 
 /** Something that this machine lacks, and how to get it. */

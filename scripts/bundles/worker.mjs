@@ -1,0 +1,17 @@
+// The worker and each of its tools, as CommonJS files that need nothing else installed: the jail shows them little else.
+import { readdirSync } from 'node:fs';
+import { build } from 'esbuild';
+
+export default async function bundleWorker() {
+  const tools = readdirSync('src/worker/tools').filter((file) => file.endsWith('.ts'));
+  await build({
+    entryPoints: ['src/worker/main.ts', ...tools.map((file) => `src/worker/tools/${file}`)],
+    outdir: 'dist/worker',
+    outbase: 'src/worker',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+  });
+}

@@ -1,0 +1,4 @@
+/** What `require` and `import` find besides the `modules` option. */
+
+/** Module name → the library whose default export it is. */
+export const builtInModules = (_miniapps: boolean): Map<string, string> => new Map();

@@ -1,0 +1,21 @@
+/** The globals that libraries provide. Each loads its library when first read. */
+
+export type GlobalRow = readonly [
+  library: string,
+  /** Exports of the library that are globals of the same name. */
+  names: readonly string[],
+  /** Where the row applies, if not everywhere. */
+  only?: 'miniapps' | 'standard',
+];
+
+export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
+  ['console', ['console', 'print']],
+  ['require', ['require']],
+  // miniApps scripts have no timers.
+  [
+    'timers',
+    ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
+    'standard',
+  ],
+  ['timers', ['queueMicrotask', 'performance']],
+];

@@ -1,0 +1,49 @@
+/** Injected names. Each is an accessor over the run's own storage, so a snippet may assign or redeclare it freely. */
+import { defineProperty, deleteProperty } from '../protocol/primordials.js';
+import { Flavour } from '../protocol/turns.js';
+import { LIBRARY_GLOBALS } from './global-table.js';
+import { library } from './libraries.js';
+import { flavour } from './port.js';
+import { retireIsolate } from './recycle/suspicion.js';
+import { state } from './state.js';
+
+const global = globalThis as Record<string, unknown>;
+
+function inject(name: string, make: () => unknown): void {
+  defineProperty(global, name, {
+    configurable: true,
+    enumerable: false,
+    get: () => {
+      const { globals } = state.world;
+      if (!(name in globals)) globals[name] = make();
+      return globals[name];
+    },
+    set: (value) => {
+      state.world.globals[name] = value;
+    },
+  });
+}
+
+/** Its memory is off the heap and its objects are not audited, so an isolate that has seen it is not used again. */
+function guardWebAssembly(): void {
+  const namespace = global.WebAssembly as object | undefined;
+  if (!namespace || !(flavour & Flavour.AllowEval)) {
+    deleteProperty(global, 'WebAssembly');
+    return;
+  }
+  inject('WebAssembly', () => {
+    retireIsolate();
+    return namespace;
+  });
+}
+
+export function installGlobals(): void {
+  const miniapps = (flavour & Flavour.Miniapps) !== 0;
+  // `start` gives these their values.
+  for (const name of miniapps ? ['params', 'ocpvars'] : ['params']) inject(name, () => undefined);
+  for (const [from, names, only] of LIBRARY_GLOBALS) {
+    if (only && (only === 'miniapps') !== miniapps) continue;
+    for (const name of names) inject(name, () => library(from)[name]);
+  }
+  guardWebAssembly();
+}

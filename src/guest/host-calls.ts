@@ -1,0 +1,100 @@
+/** The guest's side of host functions. */
+import { MAX_CALLS_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
+import { create, defineProperty, SafePromise } from '../protocol/primordials.js';
+import { Post } from '../protocol/turns.js';
+import { decode, makeError } from '../protocol/value/decode.js';
+import { encode } from '../protocol/value/encode.js';
+import { type ErrorData, errorFrom, postPaced } from './port.js';
+import { state } from './state.js';
+
+interface Call {
+  id: number;
+  fn: number;
+  args: string;
+  size: number;
+  ok: boolean;
+  resolve: (wire: string) => void;
+  next: Call | undefined;
+}
+
+/** With the count of calls, this bounds what one run can make the host hold. */
+const MAX_CHARACTERS_IN_FLIGHT = 16 * 1024 * 1024;
+
+let inFlight: Record<number, Call | undefined> = create(null);
+let callsInFlight = 0;
+let charactersInFlight = 0;
+let firstUnsent: Call | undefined;
+let lastUnsent: Call | undefined;
+let lastId = 0;
+
+export const hasCallsInFlight = (): boolean => callsInFlight > 0;
+export const hasUnsentCalls = (): boolean => firstUnsent !== undefined;
+
+/** Replies to the calls made so far will be ignored. */
+export function dropCalls(): void {
+  if (lastId === 0) return;
+  inFlight = create(null);
+  callsInFlight = charactersInFlight = lastId = 0;
+  firstUnsent = lastUnsent = undefined;
+}
+
+function sendCalls(): void {
+  while (firstUnsent && callsInFlight < MAX_CALLS_IN_FLIGHT && charactersInFlight < MAX_CHARACTERS_IN_FLIGHT) {
+    const call = firstUnsent;
+    firstUnsent = call.next;
+    if (!firstUnsent) lastUnsent = undefined;
+    inFlight[call.id] = call;
+    callsInFlight++;
+    charactersInFlight += call.size;
+    const { args } = call;
+    call.args = '';
+    call.next = undefined;
+    if (state.run?.closed === false) postPaced(Post.Call, call.id, `${call.fn}`, args);
+  }
+}
+
+export async function callHost(fn: number, values: unknown[]): Promise<unknown> {
+  const args = encode(values, { name: 'arguments', stacks: true });
+  const limit = state.run?.setup.outputLimit ?? 0;
+  if (args.length > limit && args.length > MIN_ARGUMENT_LIMIT) {
+    throw makeError('RangeError', `The arguments of a host call exceed the output limit of ${limit} bytes`);
+  }
+  const call: Call = {
+    id: ++lastId,
+    fn,
+    args,
+    size: args.length,
+    ok: false,
+    resolve: undefined as never,
+    next: undefined,
+  };
+  const reply = new SafePromise<string>((resolve) => {
+    call.resolve = resolve;
+  });
+  if (lastUnsent) lastUnsent.next = call;
+  else firstUnsent = call;
+  lastUnsent = call;
+  sendCalls();
+  const wire = await reply;
+  // Made after the await, so that the error's stack holds the author's line that waits for it.
+  if (!call.ok) throw errorFrom(decode(wire) as ErrorData);
+  return decode(wire);
+}
+
+/** With `deliver` false the reply only makes room for the next call. */
+export function receiveReply(id: number, ok: boolean, wire: string, deliver: boolean): void {
+  const call = inFlight[id];
+  if (!call) return;
+  delete inFlight[id];
+  callsInFlight--;
+  charactersInFlight -= call.size;
+  call.ok = ok;
+  if (deliver) call.resolve(wire);
+  sendCalls();
+}
+
+export function makeHostFunction(id: number, name: string): unknown {
+  const stub = (...args: unknown[]): Promise<unknown> => callHost(id, args);
+  defineProperty(stub, 'name', { __proto__: null, value: name } as object);
+  return stub;
+}

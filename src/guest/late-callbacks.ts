@@ -1,0 +1,43 @@
+/** Built-ins that make the engine call back later. Nothing of a run may live on, so their isolate ends with it. */
+import { apply, isObject } from '../protocol/primordials.js';
+import { Post } from '../protocol/turns.js';
+import { post } from './port.js';
+import { retireIsolate } from './recycle/suspicion.js';
+import { type Run, state } from './state.js';
+import { tripWire } from './trip-wire.js';
+
+/** Gives what `promise` gives. Until then the run is not one that can never settle. */
+async function waitFor(run: Run, promise: unknown): Promise<unknown> {
+  run.externalWaits++;
+  try {
+    return await promise;
+  } finally {
+    run.externalWaits--;
+    if (state.run === run) post(Post.Wake);
+  }
+}
+
+/** `swap` gets the built-in's result, and a function to pass its promise through. */
+function guard(
+  owner: object | undefined,
+  key: string,
+  swap: (result: never, wait: (promise: unknown) => unknown) => unknown,
+): void {
+  tripWire(owner, key, (original, self, args) => {
+    retireIsolate();
+    const { run } = state;
+    return swap(apply(original, self, args) as never, (promise) => (run ? waitFor(run, promise) : promise));
+  });
+}
+
+export function guardLateCallbacks(): void {
+  // The portable engine lacks some of them.
+  const global = globalThis as unknown as Record<string, { prototype?: object } | undefined>;
+  guard(global.FinalizationRegistry?.prototype, 'register', (result) => result);
+  guard(global.Atomics, 'waitAsync', (result: { value: unknown }, wait) => {
+    if (isObject(result.value)) result.value = wait(result.value);
+    return result;
+  });
+  guard(global.WebAssembly, 'compile', (promise, wait) => wait(promise));
+  guard(global.WebAssembly, 'instantiate', (promise, wait) => wait(promise));
+}

@@ -1,0 +1,81 @@
+/** Decides when a run has ended, and with what. */
+import { isObject, SafeError } from '../protocol/primordials.js';
+import { hasCallsInFlight, hasUnsentCalls } from './host-calls.js';
+import { type Run, state } from './state.js';
+
+export interface Outcome {
+  threw: boolean;
+  value: unknown;
+}
+
+interface Candidate {
+  settled: boolean;
+  value: unknown;
+  /** Given by `return` or `export default`. Once it settles, the run waits for nothing else. */
+  explicit: boolean;
+}
+
+const NEVER_SETTLES = 'The snippet waits for a promise that can never settle';
+
+let failure: Outcome | undefined;
+let candidate: Candidate | undefined;
+let override: Candidate | undefined;
+
+export function resetOutcome(): void {
+  failure = candidate = override = undefined;
+}
+
+/** The first cause wins. */
+export function fail(thrown: unknown): void {
+  failure ??= { threw: true, value: thrown };
+}
+
+/** Calls `onValue` with what `promise` gives, and fails the run if it rejects; but not once that run is over. */
+export async function whenSettled(promise: unknown, onValue: (value: unknown) => void): Promise<void> {
+  const { run } = state;
+  try {
+    const value = await promise;
+    if (state.run === run) onValue(value);
+  } catch (thrown) {
+    if (state.run === run) fail(thrown);
+  }
+}
+
+function follow(value: unknown, explicit: boolean): Candidate {
+  const settled = !isObject(value) || typeof (value as { then?: unknown }).then !== 'function';
+  const followed: Candidate = { settled, value, explicit };
+  if (!settled) {
+    whenSettled(value, (result) => {
+      followed.value = result;
+      followed.settled = true;
+    });
+  }
+  return followed;
+}
+
+export function setValue(value: unknown, explicit: boolean): void {
+  candidate = follow(value, explicit);
+}
+
+export function overrideValue(value: unknown): void {
+  override = follow(value, false);
+}
+
+/** The guest's code is over, though some of its host calls may be still to send. */
+export const isDecided = (): boolean => failure !== undefined || (candidate?.explicit === true && candidate.settled);
+
+/** How the run ends, or undefined if it goes on. Asked when the microtask queue is empty. */
+export function outcome(run: Run): Outcome | undefined {
+  if (hasUnsentCalls()) return undefined;
+  if (failure) return failure;
+  const { clock } = state.world;
+  const chosen = override ?? candidate;
+  if (!(isDecided() && chosen?.settled)) {
+    if (hasCallsInFlight() || run.externalWaits > 0 || clock?.holdsRun()) return undefined;
+    if (!chosen?.settled) return { threw: true, value: new SafeError(NEVER_SETTLES) };
+  }
+  const { value } = chosen;
+  const isAccidental =
+    chosen === candidate && !chosen.explicit && (typeof value === 'function' || clock?.isTimer(value));
+  return { threw: false, value: isAccidental ? undefined : value };
+}

@@ -1,0 +1,117 @@
+/**
+ * The fast audit. A guest can change a built-in in four ways, and each has its check:
+ *
+ * - It assigns to a property that exists: the values of all writable properties are compared.
+ * - It adds a property by assignment, or adds or replaces one with a class field, a declaration or a built-in that
+ *   fills an object. Such a property is enumerable, and one `Object.assign` finds any. That covers key order too,
+ *   which changes only when a key is deleted and added again.
+ * - It deletes one: every key is looked up, if any code that can delete has run.
+ * - Anything else takes one of the operations in DEFINERS, which carry trip-wires.
+ *
+ * None of this runs guest code: a guest's getter or proxy can only get onto a built-in's chain past a trip-wire.
+ */
+import {
+  apply,
+  assign,
+  create,
+  getOwnPropertyDescriptor,
+  hasOwn,
+  is,
+  ownKeys,
+  setOwn,
+} from '../../protocol/primordials.js';
+import { tripWire, wrap, wrapped } from '../trip-wire.js';
+import { suspectDefinition, suspicion } from './suspicion.js';
+
+type Fields = Record<PropertyKey, unknown>;
+
+/** Owner, method names, and whether the object that they change is `this` or the first argument. */
+const DEFINERS = (): [owner: object, names: string[], target: 'this' | 'first'][] => [
+  [Object, ['defineProperty', 'defineProperties', 'setPrototypeOf', 'preventExtensions', 'seal', 'freeze'], 'first'],
+  [Reflect, ['defineProperty', 'deleteProperty', 'setPrototypeOf', 'preventExtensions'], 'first'],
+  [Error, ['captureStackTrace'], 'first'],
+  [Object.prototype, ['__proto__', '__defineGetter__', '__defineSetter__'], 'this'],
+  // A proxy passes all of the above on to its target.
+  [Proxy, ['revocable'], 'first'],
+];
+
+/** An index past the end would be looked up on Array.prototype, where the guest may have put anything. */
+const first = (args: unknown[]): unknown => (args.length > 0 ? args[0] : undefined);
+
+export function installTripWires(): void {
+  for (const [owner, names, target] of DEFINERS()) {
+    for (const name of names) {
+      tripWire(owner, name, (original, self, args) => {
+        suspectDefinition(target === 'this' ? self : first(args));
+        return apply(original, self, args);
+      });
+    }
+  }
+  const { construct } = Reflect;
+  const guardedProxy = wrap(Proxy, 'construct', (original, args) => {
+    suspectDefinition(first(args));
+    return construct(original, args);
+  });
+  setOwn(globalThis, 'Proxy', guardedProxy, false);
+}
+
+/** For the few built-ins that have enumerable properties from the start. */
+function sameKeys(object: object, keys: PropertyKey[], enumerable: boolean[]): boolean {
+  const current = ownKeys(object);
+  if (current.length !== keys.length) return false;
+  for (let i = 0; i < keys.length; i++) {
+    const key = keys[i] as PropertyKey;
+    if (current[i] !== key || getOwnPropertyDescriptor(object, key)?.enumerable !== enumerable[i]) return false;
+  }
+  return true;
+}
+
+/** Records how the built-ins are now. The function that it returns says whether they still are. */
+export function makeAudit(intrinsics: Set<object>): () => boolean {
+  const added: object = create(null);
+  /** The arguments of `Object.assign`. */
+  const bare: object[] = [added];
+  const irregular: { object: object; keys: PropertyKey[]; enumerable: boolean[] }[] = [];
+  /** Object, key and value in turn. */
+  const writable: unknown[] = [];
+  /** Object and key in turn: the properties whose deletion the comparison of values would miss. */
+  const deletable: unknown[] = [];
+
+  for (const object of intrinsics) {
+    if (wrapped.has(object)) continue;
+    const keys = ownKeys(object);
+    const enumerable: boolean[] = [];
+    const parent = Reflect.getPrototypeOf(object);
+    for (const key of keys) {
+      const descriptor = getOwnPropertyDescriptor(object, key) as PropertyDescriptor;
+      enumerable.push(descriptor.enumerable === true);
+      if (descriptor.writable) writable.push(object, key, descriptor.value);
+      const showsInValue = descriptor.writable && descriptor.value !== undefined && !(parent && key in parent);
+      if (descriptor.configurable && !showsInValue) deletable.push(object, key);
+    }
+    // The scrub has dealt with the global object's enumerable properties.
+    if (object === globalThis) continue;
+    if (enumerable.includes(true)) irregular.push({ object, keys, enumerable });
+    else bare.push(object);
+  }
+
+  return () => {
+    if (suspicion.defined) return false;
+    if (suspicion.deletes) {
+      for (let i = 0; i < deletable.length; i += 2) {
+        if (!hasOwn(deletable[i] as object, deletable[i + 1] as PropertyKey)) return false;
+      }
+      suspicion.deletes = false;
+    }
+    apply(assign, undefined, bare);
+    if (ownKeys(added).length > 0) return false;
+    for (let i = 0; i < irregular.length; i++) {
+      const { object, keys, enumerable } = irregular[i] as (typeof irregular)[number];
+      if (!sameKeys(object, keys, enumerable)) return false;
+    }
+    for (let i = 0; i < writable.length; i += 3) {
+      if (!is((writable[i] as Fields)[writable[i + 1] as PropertyKey], writable[i + 2])) return false;
+    }
+    return true;
+  };
+}

@@ -1,0 +1,88 @@
+/** Turns a run's outcome into text for the host. Getters run here, inside the run's budget. */
+
+import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../protocol/limits.js';
+import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from '../protocol/primordials.js';
+import { Post } from '../protocol/turns.js';
+import { encode } from '../protocol/value/encode.js';
+import type { Outcome } from './outcome.js';
+import { halt, type Run, spend } from './state.js';
+import { valueText } from './value-text.js';
+
+export interface Report {
+  kind: Post.Value | Post.Throw;
+  wire: string;
+  output: string;
+}
+
+/** What the engines throw when an allocation would pass the memory limit. */
+const OUT_OF_MEMORY: Record<string, true | undefined> = {
+  __proto__: null as never,
+  'RangeError: Array buffer allocation failed': true,
+  'InternalError: out of memory': true,
+};
+
+/** The most that a tagged wire's own prefix takes. */
+const TAGGED_PREFIX = 12;
+
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+function describe(thrown: unknown): Record<string, unknown> {
+  const exception: Record<string, unknown> = create(null);
+  const source = (isObject(thrown) ? thrown : create(null)) as Record<string, unknown>;
+  const text = (key: string): string | undefined => {
+    const value = attempt(() => source[key]);
+    return typeof value === 'string' ? value : undefined;
+  };
+  exception.name = text('name') ?? 'Error';
+  exception.message =
+    text('message') ?? attempt(() => (isObject(thrown) && stringify(thrown)) || SafeString(thrown)) ?? 'Error';
+  exception.stack = text('stack') ?? `${exception.name}: ${exception.message}`;
+
+  const copy = (key: string): void => {
+    if (key in exception) return;
+    const value = source[key];
+    encode(value, { name: key });
+    exception[key] = value;
+  };
+  // A field that cannot be read or cloned is left out: the error itself matters more.
+  const fields = attempt(() => keys(source)) ?? [];
+  for (let i = 0; i < fields.length; i++) attempt(() => copy(fields[i] as string));
+  attempt(() => hasOwn(source, 'cause') && copy('cause'));
+  attempt(() => hasOwn(source, 'errors') && copy('errors'));
+  return exception;
+}
+
+function reportThrown(run: Run, thrown: unknown): Report {
+  const exception = describe(thrown);
+  if (OUT_OF_MEMORY[`${exception.name}: ${exception.message}`]) halt(run, 'memory');
+  const options = { name: 'exception', stacks: true };
+  const wire =
+    attempt(() => encode(exception, options)) ?? encode(describe(new SafeError('Unreadable error')), options);
+  // An error has a little room of its own, so that a small output limit does not hide it.
+  if (wire.length > EXCEPTION_ALLOWANCE) spend(run, wire.length - EXCEPTION_ALLOWANCE);
+  return { kind: Post.Throw, wire, output: '' };
+}
+
+export function report(run: Run, { threw, value }: Outcome): Report {
+  if (threw) return reportThrown(run, value);
+  try {
+    const wire = encode(value, { name: 'value', stacks: true });
+    if (wire[0] !== 'T') {
+      spend(run, wire.length - 1);
+      return { kind: Post.Value, wire, output: '' };
+    }
+    const output = spend(run, wire.length - TAGGED_PREFIX)
+      ? valueText(value, outputTextLimit(run.setup.outputLimit))
+      : '';
+    if (output === undefined) halt(run, 'output');
+    return { kind: Post.Value, wire, output: output ?? '' };
+  } catch (thrown) {
+    return reportThrown(run, thrown);
+  }
+}

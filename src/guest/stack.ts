@@ -1,0 +1,75 @@
+/** Writes `error.stack` with only the author's frames, at the author's line and column. */
+import { type FileOrigin, place } from '../protocol/place.js';
+import { create, setOwn, uncurry } from '../protocol/primordials.js';
+import type { Positions } from '../protocol/turns.js';
+
+export interface Origin extends FileOrigin {
+  positions: Positions;
+}
+
+/** V8's CallSite. The portable engine has only the methods that are not optional here. */
+interface Site {
+  getScriptNameOrSourceURL?(): string | null;
+  getFileName(): string | null;
+  getFunctionName(): string | null;
+  getLineNumber(): number;
+  getColumnNumber(): number;
+  getTypeName?(): string | null;
+  isToplevel?(): boolean;
+  isConstructor?(): boolean;
+  isAsync?(): boolean;
+}
+
+const errorToString = uncurry(Error.prototype.toString);
+
+/** The URL that code was evaluated under → where it came from. */
+let origins: Record<string, Origin | undefined> = create(null);
+
+export function setOrigin(url: string, origin: Origin): void {
+  origins[url] = origin;
+}
+
+export function forgetOrigins(): void {
+  origins = create(null);
+}
+
+function authorsColumn({ shifts }: Positions, line: number, compiledColumn: number): number {
+  let column = compiledColumn;
+  for (let i = 0; i < shifts.length; i++) {
+    const shift = shifts[i];
+    if (shift?.[0] !== line || column <= shift[1]) continue;
+    column = column - shift[2] > shift[1] ? column - shift[2] : shift[1];
+  }
+  return column;
+}
+
+function frame(site: Site): string {
+  const origin = origins[site.getScriptNameOrSourceURL?.() ?? site.getFileName() ?? ''];
+  if (!origin) return '';
+  const line = site.getLineNumber() - origin.positions.linesAdded;
+  if (line < 1) return '';
+  const where = place(origin, line, authorsColumn(origin.positions, line, site.getColumnNumber()));
+  const prefix = `\n    at ${site.isAsync?.() ? 'async ' : ''}`;
+  const name = site.getFunctionName();
+  // V8 calls every anonymous function of evaluated code "eval".
+  if (!name || name === 'eval') return prefix + where;
+  if (site.isConstructor?.()) return `${prefix}new ${name} (${where})`;
+  const type = site.isToplevel?.() === false ? site.getTypeName?.() : null;
+  return `${prefix}${type ? `${type}.` : ''}${name} (${where})`;
+}
+
+export function installStackFormat(): void {
+  const prepareStackTrace = (error: unknown, sites: Site[]): string => {
+    let stack: string;
+    try {
+      stack = errorToString(error);
+    } catch {
+      stack = '<error>';
+    }
+    for (let i = 0; i < sites.length; i++) stack += frame(sites[i] as Site);
+    return stack;
+  };
+  setOwn(Error, 'prepareStackTrace', prepareStackTrace, false);
+  // The runtime's frames count against this too, though they are never shown.
+  (Error as { stackTraceLimit?: number }).stackTraceLimit = 20;
+}

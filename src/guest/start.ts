@@ -1,0 +1,92 @@
+/** Starts a run: its inputs, then its code. */
+import { place } from '../protocol/place.js';
+import { defineProperty, hasOwn, indexOf, keys, setOwn } from '../protocol/primordials.js';
+import { Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
+import { decode, makeError } from '../protocol/value/decode.js';
+import { evaluate } from './evaluate.js';
+import { makeHostFunction } from './host-calls.js';
+import { importModule, loadModule } from './libraries.js';
+import { setValue, whenSettled } from './outcome.js';
+import { askValue, flavour } from './port.js';
+import { seedRandom } from './random.js';
+import { suspectDefinition, suspectDeletes } from './recycle/suspicion.js';
+import { setOrigin } from './stack.js';
+import { state } from './state.js';
+
+const global = globalThis as Record<string, unknown>;
+const SafeSyntaxError = SyntaxError;
+let sessionScripts = 0;
+
+function setGlobals(wire: string): void {
+  const given = decode(wire, makeHostFunction) as Record<string, unknown>;
+  const names = keys(given);
+  for (let i = 0; i < names.length; i++) {
+    const name = names[i] as string;
+    if (hasOwn(global, name)) global[name] = given[name];
+    else setOwn(global, name, given[name]);
+  }
+}
+
+function makeScope(): Scope {
+  return {
+    __proto__: null,
+    import: (name, names) => importModule(name, names),
+    load: (name) => loadModule(name),
+    declare(name, fn) {
+      suspectDefinition(fn);
+      defineProperty(fn as object, 'name', { __proto__: null, value: name } as object);
+      setOwn(global, name, fn);
+    },
+    keep(name, get, set) {
+      suspectDefinition(global);
+      defineProperty(global, name, { __proto__: null, get, set, configurable: true, enumerable: false } as object);
+    },
+  } as Scope;
+}
+
+/** `eval` gives a syntax error no position, so the worker's parser is asked for it. */
+function locate(thrown: unknown, setup: RunSetup): unknown {
+  if (!(thrown instanceof SafeSyntaxError) || indexOf(`${thrown.stack}`, '\n    at ') >= 0) return thrown;
+  const found = askValue('syntax-error', []) as { message: string; line: number; column: number } | undefined;
+  if (!found) return thrown;
+  const error = makeError('SyntaxError', found.message);
+  setOwn(error, 'stack', `SyntaxError: ${found.message}\n    at ${place(setup, found.line, found.column)}`, false);
+  return error;
+}
+
+/** Throws what the snippet throws before it first waits. */
+export function start(
+  setup: RunSetup,
+  code: string,
+  paramsWire: string,
+  globalsWire: string,
+  ocpvarsWire: string,
+): void {
+  const params = decode(paramsWire);
+  state.world.globals.params = params;
+  if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = decode(ocpvarsWire);
+  if (globalsWire) setGlobals(globalsWire);
+  seedRandom(setup.seed);
+  if (setup.mayDelete || flavour & Flavour.AllowEval) suspectDeletes();
+
+  // One name for all runs lets the engine reuse what it compiled. A session's older code must stay apart.
+  const url = flavour & Flavour.Session ? `snippet-${sessionScripts++}` : 'snippet';
+  setOrigin(url, setup);
+  let result: unknown;
+  try {
+    result = evaluate(code, url);
+  } catch (thrown) {
+    throw locate(thrown, setup);
+  }
+  if (!setup.isFunction) {
+    setValue(result, false);
+    return;
+  }
+  const scope = makeScope();
+  whenSettled((result as (scope: Scope) => unknown)(scope), (returned) => {
+    const main = scope.default;
+    if (!scope.end) setValue(returned, true);
+    else if ('default' in scope) setValue(typeof main === 'function' ? main(params) : main, true);
+    else setValue(scope.end.completion, false);
+  });
+}

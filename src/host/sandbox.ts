@@ -1,0 +1,187 @@
+/** The public face: it checks options, and passes snippets to the pool and programs to the jail. */
+import { GloveboxError } from '../protocol/errors.js';
+import type {
+  Probe,
+  ProgramOptions,
+  ProgramResult,
+  ProgramRun,
+  SandboxOptions,
+  Script,
+  Session,
+  SnippetOptions,
+  SnippetResult,
+  SnippetRun,
+} from '../protocol/types.js';
+import type { Gateway } from './gateway/gateway.js';
+import type { RunNetwork } from './gateway/run-network.js';
+import {
+  checkNoCode,
+  isSnippet,
+  type ProgramRequest,
+  programRequest,
+  type Settings,
+  type SnippetRequest,
+  sandboxSettings,
+  snippetRequest,
+  withDefaults,
+} from './options.js';
+import { probeSnippets } from './probe.js';
+import type { ProgramRunner } from './programs/runner.js';
+import { Job } from './snippets/job.js';
+import { Pool } from './snippets/pool.js';
+import { SnippetSession } from './snippets/session.js';
+
+type AnyRun = SnippetRun | ProgramRun;
+type AnyResult = SnippetResult | ProgramResult;
+
+export class Sandbox implements AsyncDisposable {
+  readonly #settings: Settings;
+  readonly #pool: Pool;
+  // These two load when first used, so that a host that runs only snippets starts sooner.
+  #programs: Promise<ProgramRunner> | undefined;
+  #gateway: Promise<Gateway> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: SandboxOptions = {}) {
+    this.#settings = sandboxSettings(options);
+    this.#pool = new Pool(this.#settings);
+  }
+
+  /** Resolves with a result whatever the code does. Rejects only for a mistake in the call or a missing requirement. */
+  run<Value = unknown>(options: SnippetRun): Promise<SnippetResult<Value>>;
+  run(options: ProgramRun): Promise<ProgramResult>;
+  run(options: AnyRun): Promise<AnyResult>;
+  run(options: AnyRun): Promise<AnyResult> {
+    try {
+      this.#checkOpen();
+      if (isSnippet(options)) return this.#submit(new Job(snippetRequest(this.#settings, options)));
+      const request = programRequest(this.#settings, options);
+      return this.#loadPrograms().then((programs) => programs.run(request));
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  /** Checks or builds code once, and runs nothing. Rejects with `GLOVEBOX_COMPILE_FAILED` if it does not compile. */
+  compile<Value = unknown>(options: SnippetRun): Promise<Script<SnippetOptions, SnippetResult<Value>>>;
+  compile(options: ProgramRun): Promise<Script<ProgramOptions, ProgramResult>>;
+  async compile(options: AnyRun): Promise<Script<never, AnyResult>> {
+    this.#checkOpen();
+    const given = { ...options };
+    const forRun = (more: object = {}): AnyRun => {
+      this.#checkOpen();
+      checkNoCode(more, 'lang');
+      return withDefaults(given, more);
+    };
+    let script: Script<object, AnyResult>;
+    if (isSnippet(options)) {
+      const job = new Job(snippetRequest(this.#settings, options));
+      job.checkOnly = true;
+      this.#pool.submit(job);
+      script = { result: await job.result, run: async (more) => this.run(forRun(more)) };
+    } else {
+      const request = programRequest(this.#settings, options);
+      const built = await (await this.#loadPrograms()).compile(request);
+      script = {
+        result: built.result,
+        run: async (more) => built.run(programRequest(this.#settings, forRun(more) as ProgramRun)),
+      };
+    }
+    const { result } = script;
+    if (result.success) return script;
+    const where = 'exception' in result ? /\n {4}at (.*)$/.exec(result.exception?.stack ?? '')?.[1] : undefined;
+    const message = `The code does not compile: ${result.error}${where ? ` (${where})` : ''}`;
+    throw new GloveboxError('GLOVEBOX_COMPILE_FAILED', message, { field: 'code', result });
+  }
+
+  /** Opens a context that keeps its globals between runs. `options` are the defaults of those runs. */
+  async session(options: SnippetOptions = {}): Promise<Session> {
+    checkNoCode(options);
+    return SnippetSession.open(this.#settings, options, this.#pool, (job) => {
+      this.#checkOpen();
+      return this.#submit(job);
+    });
+  }
+
+  /** Says what works on this machine, and how to get the rest. It runs no user code. */
+  async probe(): Promise<Probe> {
+    this.#checkOpen();
+    const [snippets, programs] = await Promise.all([
+      probeSnippets(this.#settings, this.#pool),
+      this.#loadPrograms().then((runner) => runner.probe()),
+    ]);
+    return {
+      backend: programs.backend,
+      binPath: programs.binPath,
+      engine: snippets.engine,
+      layers: { snippets: snippets.layers, programs: programs.layers },
+      languages: [...snippets.languages, ...programs.languages],
+      lacks: [...snippets.lacks, ...programs.lacks],
+    };
+  }
+
+  /** Runs guests that try to break each control. Resolves with the names of the controls, or rejects if one fails. */
+  async verify(): Promise<string[]> {
+    const { verify } = await import('./verify.js');
+    if (this.#settings.tor) await this.checkTor();
+    return verify(this);
+  }
+
+  /** Rejects unless a SOCKS5 proxy answers where the `tor` option says. */
+  async checkTor(): Promise<void> {
+    this.#checkOpen();
+    await (await this.#loadGateway()).checkTor();
+  }
+
+  /** Ends the runs in hand as `aborted`, and resolves when no process of this sandbox is left. */
+  close(): Promise<void> {
+    this.#closing ??= Promise.all([
+      this.#pool.close(),
+      this.#programs?.then((programs) => programs.close()),
+      this.#gateway?.then((gateway) => gateway.close()),
+    ]).then(() => {});
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #checkOpen(): void {
+    if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+  }
+
+  #submit(job: Job): Promise<SnippetResult> {
+    const opening = this.#openNetwork(job.request, 'snippet');
+    if (!opening) this.#pool.submit(job);
+    opening?.then(
+      (network) => {
+        job.network = network;
+        this.#pool.submit(job);
+      },
+      (error: unknown) => job.reject(error),
+    );
+    return job.result;
+  }
+
+  #openNetwork(
+    { network }: SnippetRequest | ProgramRequest,
+    kind: 'snippet' | 'program',
+  ): Promise<RunNetwork> | undefined {
+    if (!network && !this.#settings.tor) return undefined;
+    return this.#loadGateway().then((gateway) => gateway.open(network, kind));
+  }
+
+  #loadGateway(): Promise<Gateway> {
+    this.#gateway ??= import('./gateway/gateway.js').then(({ Gateway }) => new Gateway(this.#settings.tor));
+    return this.#gateway;
+  }
+
+  #loadPrograms(): Promise<ProgramRunner> {
+    this.#programs ??= import('./programs/runner.js').then(
+      ({ ProgramRunner }) =>
+        new ProgramRunner(this.#settings, async (request) => this.#openNetwork(request, 'program')),
+    );
+    return this.#programs;
+  }
+}

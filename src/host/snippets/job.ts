@@ -1,0 +1,179 @@
+/** One snippet run, as the host knows it: its inputs, its logs and host calls, and its one result. */
+import { AsyncResource } from 'node:async_hooks';
+import { MAX_CALLS_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
+import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
+import { decode } from '../../protocol/value/decode.js';
+import { encode } from '../../protocol/value/encode.js';
+import type { RunNetwork } from '../gateway/run-network.js';
+import { MIB, type SnippetRequest } from '../options.js';
+import { baseResult } from '../result.js';
+import { currentRun, errorWire, HostFunctions } from './host-functions.js';
+import { encodeInputs, type Inputs } from './inputs.js';
+import type { Outcome } from './outcome.js';
+import type { SessionState } from './session.js';
+import type { Worker } from './worker.js';
+
+/** Empty lines cost no output, but each costs the host memory. */
+const MAX_LOG_LINES = 1_000_000;
+
+export interface Usage {
+  durationMs: number;
+  cpuMs: number;
+  memoryBytes: number;
+}
+
+export class Job {
+  readonly request: SnippetRequest;
+  readonly tenant: string | undefined;
+  readonly source: string;
+  readonly inputs: Inputs;
+  readonly session: SessionState | undefined;
+  readonly result: Promise<SnippetResult>;
+  /** A host function started it. */
+  readonly nested = currentRun() !== undefined;
+  checkOnly = false;
+  network: RunNetwork | undefined;
+
+  /** Where it is now, and its number there. */
+  worker: Worker | undefined;
+  id = 0;
+  /** When it began by the host's clock, once the worker has said so. */
+  startedAt: number | undefined;
+  /** Why the host is stopping it, and since when. The first cause wins. */
+  cause: { status: Status; at: number } | undefined;
+  /** It has had an effect outside, so it cannot be started again. */
+  visible = false;
+  /** It must run where it has no company. */
+  apart = false;
+  restarts = 0;
+  /** The longest text that crossed for it. */
+  largestMessage: number;
+  roomBytes: number;
+  onEnd: (() => void) | undefined;
+
+  readonly #functions: HostFunctions;
+  /** The caller's async context, for its callbacks. They would otherwise get that of whoever started the worker. */
+  readonly #caller: AsyncResource | undefined;
+  #logs: LogLine[] = [];
+  #callsInFlight = 0;
+  #context: RunContext | undefined;
+  #ended: AbortController | undefined;
+  #callbackFailure: { thrown: unknown } | undefined;
+  #isOver = false;
+  #resolve!: (result: SnippetResult) => void;
+  #reject!: (error: unknown) => void;
+
+  constructor(request: SnippetRequest, session?: SessionState) {
+    this.request = request;
+    this.tenant = request.tenant;
+    this.source = request.code;
+    this.session = session;
+    this.#functions = session?.functions ?? new HostFunctions();
+    this.inputs = encodeInputs(request, this.#functions);
+    this.largestMessage = this.inputs[0].length + this.inputs[1].length + this.inputs[2].length;
+    this.roomBytes = request.outputLimit;
+    this.#caller = request.onLog || !this.#functions.isEmpty ? new AsyncResource('Glovebox') : undefined;
+    this.result = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+  }
+
+  /** Whether what crosses into the guest could not fit there. */
+  get isTooLarge(): boolean {
+    return this.largestMessage > this.request.memoryLimit * MIB;
+  }
+
+  /** Forgets an attempt that had no effect. */
+  rewind(): void {
+    this.#logs = [];
+    this.roomBytes = this.request.outputLimit;
+    this.startedAt = undefined;
+  }
+
+  log(level: LogLine['level'], text: string): void {
+    if (this.cause) return;
+    this.roomBytes -= Buffer.byteLength(text);
+    if (this.roomBytes < 0 || this.#logs.length === MAX_LOG_LINES) {
+      this.worker?.stop(this, 'output');
+      return;
+    }
+    const line = { level, text };
+    this.#logs.push(line);
+    const { onLog } = this.request;
+    if (!onLog) return;
+    this.visible = true;
+    try {
+      this.#caller?.runInAsyncScope(onLog, undefined, line);
+    } catch (thrown) {
+      this.#callbackFailure = { thrown };
+      this.worker?.stop(this, 'aborted');
+    }
+  }
+
+  /** Throws only if the worker has broken the protocol. */
+  call(call: number, untrustedFunction: number, untrustedArgs: string): void {
+    if (this.cause) return;
+    if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT) throw new Error('Too many host calls');
+    this.visible = true;
+    const succeed = (value: unknown): void =>
+      this.#reply(call, true, encode(value, { name: 'The result of the host function' }));
+    const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
+    try {
+      const args = decode(untrustedArgs);
+      if (!Array.isArray(args)) throw new TypeError('Malformed arguments');
+      const result = this.#invoke(untrustedFunction, args);
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') succeed(result);
+      else Promise.resolve(result).then(succeed).catch(fail);
+    } catch (thrown) {
+      fail(thrown);
+    }
+  }
+
+  finish({ status, error, value, output = '', exception }: Outcome, engine: Engine, usage?: Usage): void {
+    if (!this.#close()) return;
+    if (this.#callbackFailure) {
+      this.#reject(this.#callbackFailure.thrown);
+      return;
+    }
+    const durationMs = usage?.durationMs ?? (this.startedAt === undefined ? 0 : performance.now() - this.startedAt);
+    const ending = { status, error, durationMs, cpuMs: usage?.cpuMs, memoryBytes: usage?.memoryBytes };
+    const result = baseResult(ending, output, this.request, this.network?.traffic) as SnippetResult;
+    result.value = value;
+    result.logs = this.#logs;
+    result.exception = exception;
+    result.engine = engine;
+    this.#resolve(result);
+  }
+
+  reject(error: unknown): void {
+    if (this.#close()) this.#reject(error);
+  }
+
+  #close(): boolean {
+    if (this.#isOver) return false;
+    this.#isOver = true;
+    this.onEnd?.();
+    this.network?.close();
+    this.#ended?.abort();
+    return true;
+  }
+
+  #invoke(untrustedFunction: number, args: unknown[]): unknown {
+    if (untrustedFunction === NETWORK_FUNCTION && this.network) return this.network.call(args);
+    if (!this.#context) {
+      this.#ended = new AbortController();
+      this.#context = { tenant: this.tenant, signal: this.#ended.signal };
+    }
+    const invoke = (): unknown => this.#functions.call(untrustedFunction, args, this.#context as RunContext);
+    return this.#caller ? this.#caller.runInAsyncScope(invoke) : invoke();
+  }
+
+  #reply(call: number, ok: boolean, wire: string): void {
+    this.#callsInFlight--;
+    if (this.cause) return;
+    this.largestMessage = Math.max(this.largestMessage, wire.length);
+    if (this.isTooLarge) this.worker?.stop(this, 'memory');
+    else this.worker?.reply(this, call, ok, wire);
+  }
+}

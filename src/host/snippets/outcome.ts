@@ -1,0 +1,43 @@
+/** Reads the value or the exception that a worker sent. Neither is trusted. */
+import { EXCEPTION_ALLOWANCE } from '../../protocol/limits.js';
+import type { Exception, Status } from '../../protocol/types.js';
+import { decode } from '../../protocol/value/decode.js';
+import { wireBytes } from '../../protocol/value/format.js';
+
+export interface Outcome {
+  status: Status;
+  error?: string;
+  value?: unknown;
+  output?: string;
+  exception?: Exception;
+}
+
+export function thrownOutcome(untrusted: unknown): Outcome {
+  const fields = { ...(untrusted as object) } as Record<string, unknown>;
+  const text = (value: unknown, otherwise: string): string => (typeof value === 'string' ? value : otherwise);
+  const name = text(fields.name, 'Error');
+  const exception = { ...fields, name, message: text(fields.message, ''), stack: text(fields.stack, '') };
+  return { status: 'error', error: exception.message || name, exception };
+}
+
+/** `roomBytes` is what the logs have left of the output limit. */
+export function readOutcome(
+  status: Status,
+  untrustedWire: string,
+  untrustedOutput: string,
+  roomBytes: number,
+): Outcome {
+  if (status !== 'ok' && status !== 'error') return { status };
+  const bytes = wireBytes(untrustedWire, Buffer.byteLength);
+  if (bytes > roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0)) return { status: 'output' };
+  let value: unknown;
+  try {
+    value = decode(untrustedWire);
+  } catch {
+    return thrownOutcome({ name: 'DataCloneError', message: 'The value cannot be cloned' });
+  }
+  if (status === 'error') return thrownOutcome(value);
+  const output =
+    typeof value === 'string' ? value : untrustedWire[0] === 'T' ? untrustedOutput : untrustedWire.slice(1);
+  return { status, value, output };
+}

@@ -1,0 +1,60 @@
+/** The host's last word on a worker that does not keep its runs to their budgets. */
+import { readFileSync } from 'node:fs';
+import type { Status } from '../../protocol/types.js';
+import { MIB } from '../options.js';
+import type { Job } from './job.js';
+import type { Worker } from './worker.js';
+
+export const WATCH_MS = 20;
+/** The worker's own time to stop a run, and to say so if it cannot. */
+const GRACE_MS = 150;
+/** A worker that is setting up isolates on a loaded machine may say nothing for a while. */
+const MIN_SILENCE_MS = 1000;
+const BOOT_MS = 30_000;
+/** Node itself, the idle isolates, the sources and the tools. */
+const BASE_MIB = 640;
+
+export interface Offence {
+  /** The job to blame, if there is one. */
+  job: Job | undefined;
+  status: Status;
+}
+
+function residentBytes(pid: number | undefined): number {
+  try {
+    return 1024 * Number(/^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))?.[1] ?? 0);
+  } catch {
+    // It has just died, or this is not Linux. The worker's own watch on its memory needs no /proc.
+    return 0;
+  }
+}
+
+function memoryCeiling({ jobs, sessions }: Worker): number {
+  let bytes = BASE_MIB * MIB;
+  for (const { request, largestMessage } of jobs.values()) {
+    bytes += 2 * request.memoryLimit * MIB + 4 * (largestMessage + request.outputLimit);
+  }
+  for (const { memoryLimit } of sessions) bytes += 2 * memoryLimit * MIB;
+  return bytes;
+}
+
+/** Why the worker must be killed, if it must. */
+export function inspect(worker: Worker, now: number): Offence | undefined {
+  const silentMs = now - worker.heardAt;
+  if (!worker.hello) return silentMs > BOOT_MS ? { job: undefined, status: 'crashed' } : undefined;
+  let oldestUnstarted: Job | undefined;
+  for (const job of worker.jobs.values()) {
+    const dueAt = Math.min(job.cause?.at ?? Infinity, (job.startedAt ?? Infinity) + job.request.timeout);
+    // A worker that is still talking may only be behind, with the answer in the pipe.
+    const lateMs = now - dueAt;
+    if (lateMs > GRACE_MS && (silentMs > GRACE_MS || lateMs > MIN_SILENCE_MS)) return { job, status: 'timeout' };
+    if (job.startedAt === undefined) oldestUnstarted ??= job;
+  }
+  if (oldestUnstarted && silentMs > Math.max(MIN_SILENCE_MS, oldestUnstarted.request.timeout + GRACE_MS)) {
+    return { job: oldestUnstarted, status: 'timeout' };
+  }
+  if (worker.jobs.size > 0 && residentBytes(worker.hello.pid) > memoryCeiling(worker)) {
+    return { job: worker.busy.length === 1 ? worker.busy[0] : undefined, status: 'memory' };
+  }
+  return undefined;
+}

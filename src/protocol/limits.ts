@@ -1,0 +1,12 @@
+/** Numbers on which the host and the guest runtime agree. */
+
+/** The number of the host function that is the run's network. */
+export const NETWORK_FUNCTION = 0;
+/** Host calls in flight for one run. Further calls wait inside the guest, at its own expense. */
+export const MAX_CALLS_IN_FLIGHT = 4096;
+/** The arguments of one host call may be as long as the output limit, or this if it is more. */
+export const MIN_ARGUMENT_LIMIT = 1024 * 1024;
+/** Bytes of an exception that do not count as output. */
+export const EXCEPTION_ALLOWANCE = 16 * 1024;
+/** A value's `output` repeats its shared parts, so it may be longer than the value, up to this. */
+export const outputTextLimit = (outputLimit: number): number => 2 * outputLimit + 1024;

@@ -1,0 +1,110 @@
+/**
+ * What a worker and the guest runtime say to each other. The worker queues turns; microtasks drain after each.
+ * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. How it stands after `Settle` is posted
+ * in the next turn (`Start` or `End`), because reading its value may have queued more of its microtasks.
+ */
+export enum Turn {
+  /** number: the run. Texts: its RunSetup as JSON, code, params, globals, ocpvars. */
+  Start,
+  /** number: the call. Text: its value. */
+  Reply,
+  /** number: the call. Text: `{ name, message, code }`. */
+  Reject,
+  Timer,
+  /** number: the run. */
+  Settle,
+  /** Ends the run now. */
+  Abandon,
+  End,
+}
+
+export type TurnFunction = (turn: Turn, number: number, ...texts: string[]) => void;
+
+export enum Post {
+  /** Texts: the level, the line. */
+  Log,
+  /** number: the call. Texts: the function's number, the arguments. */
+  Call,
+  /** number: milliseconds to the next timer, or -1. Runs queued behind this one are declined. */
+  Wait,
+  /** Texts: the value, and its output if the wire does not give it. */
+  Value,
+  /** Text: the exception. */
+  Throw,
+  /** Text: the status. The run has passed a limit, and its isolate must go. */
+  Halt,
+  /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
+  Dirty,
+  /** The engine settled a promise outside any turn. */
+  Wake,
+}
+
+export type PostFunction = (post: Post, number: number, first: string, second: string) => void;
+
+/** The first character of a service's answer. A wire or source text follows. */
+export enum Answer {
+  Value = 'V',
+  Error = 'E',
+  Code = 'C',
+}
+
+/** What is fixed for the life of a context. */
+export enum Flavour {
+  AllowEval = 1,
+  Miniapps = 2,
+  /** It may serve more than one run, with a scrub and an audit between them. */
+  Recycled = 4,
+  /** It keeps its state between runs. */
+  Session = 8,
+}
+
+/** Text put into a line by the compiler: 1-based line and column in the author's source, and its length. */
+export type Shift = [line: number, column: number, length: number];
+
+/** How to get from a position in compiled code back to the author's. */
+export interface Positions {
+  /** Lines put before the author's first. */
+  linesAdded: number;
+  shifts: Shift[];
+}
+
+export interface RunSetup {
+  name: string;
+  lineOffset: number;
+  columnOffset: number;
+  positions: Positions;
+  /** The code evaluates to an async function that takes the run's Scope, not to the completion value. */
+  isFunction: boolean;
+  /** The code could delete a property, which makes the audit longer. */
+  mayDelete: boolean;
+  outputLimit: number;
+  network: boolean;
+  /** Four random 32-bit words for `Math.random`. */
+  seed: number[];
+  modules: [name: string, source: number][];
+}
+
+/** What compiled code calls its Scope. */
+export const SCOPE = '$gb';
+
+/** The link between a snippet that is compiled to a function and the runtime. */
+export interface Scope {
+  /** Set when the code reaches its end without a `return`. */
+  end?: { completion: unknown };
+  /** Present after `export default`. */
+  default?: unknown;
+  /** A module's namespace. `names` are the bindings that it must have. */
+  import(name: string, names?: string[]): unknown;
+  load(name: unknown): Promise<unknown>;
+  /** Makes a top-level function a global. */
+  declare(name: string, fn: unknown): void;
+  /** Keeps a top-level `let`, `const` or class for the later runs of a session. */
+  keep(name: string, get: () => unknown, set: (value: unknown) => void): void;
+}
+
+/** What a module's source evaluates to. */
+export interface CompiledModule {
+  positions: Positions;
+  /** Makes the function that takes `exports`, `require` and `module`. A guest can reach that one, so it is new each run. */
+  make(scope: Pick<Scope, 'load'>): (exports: unknown, require: unknown, module: unknown) => void;
+}

@@ -1,0 +1,53 @@
+/** What a worker needs of a JavaScript engine. Both engines run the same guest runtime behind this. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { PostFunction, Turn } from '../protocol/turns.js';
+import type { Engine as EngineName } from '../protocol/types.js';
+
+export interface Engine {
+  name: EngineName;
+  /** Whether a context with the `Recycled` flavour may serve one run after another. */
+  recycles: boolean;
+  createIsolate(memoryLimitMib: number, events: IsolateEvents): Isolate;
+}
+
+/** They arrive in the order in which they happened, and never from inside a call to the isolate. */
+export interface IsolateEvents {
+  post: PostFunction;
+  /** Never throws or rejects. The guest waits for the answer. */
+  service(name: string, untrustedArgs: string): string | Promise<string>;
+  /** A promise was rejected in the last turn and nothing handles it. */
+  rejection(thrown: unknown): void;
+  /** The engine ran out of memory, and the isolate will never stop. */
+  fatal(): void;
+}
+
+export interface Heap {
+  /** What the guest holds, garbage included. */
+  usedBytes: number;
+  /** What the engine holds for it. */
+  residentBytes: number;
+}
+
+/** A heap with one context at a time. Guest code runs in the background: no method waits for it. */
+export interface Isolate {
+  /** Replaces the context with a new one, and starts the guest runtime in it. Only when drained. */
+  reset(flavour: number): void;
+  /** Queues a turn. */
+  turn(turn: Turn, number: number, ...texts: string[]): void;
+  /** Resolves when the queued turns have run. Rejects once the isolate has stopped for good. */
+  drain(): Promise<Heap>;
+  /** Lets queued `Start` turns begin, and counts them from zero. Only when drained. */
+  admit(): void;
+  /** No further queued `Start` turn begins. Returns how many have. */
+  revoke(): number;
+  /** CPU time so far. It grows during a turn. */
+  cpuMs(): number;
+  /** It has passed its memory limit, or was disposed of. */
+  isDead(): boolean;
+  /** Stops the guest and frees the heap. */
+  dispose(): void;
+}
+
+/** A file of dist/guest/. */
+export const readGuestFile = (name: string): string => readFileSync(join(__dirname, '../guest', name), 'utf8');

@@ -1,0 +1,51 @@
+/** A worker process. The host's messages arrive on fd 0, and answers leave on fd 1. */
+import { Socket } from 'node:net';
+import { FrameReader } from '../protocol/frames.js';
+import { type HostMessage, ToHost, ToWorker } from '../protocol/messages.js';
+import { decode } from '../protocol/value/decode.js';
+import { chooseEngine } from './choose-engine.js';
+import { flush, send } from './outbox.js';
+import { Run } from './run.js';
+import { Scheduler } from './scheduler.js';
+import { addSource, forgetSource } from './sources.js';
+
+/** A plain exit would wait for isolates that may never stop. */
+const die = (): void => void process.kill(process.pid, 'SIGKILL');
+
+function listen(scheduler: Scheduler): void {
+  const reader = new FrameReader((head, bodies) => {
+    const message = head as HostMessage;
+    switch (message[0]) {
+      case ToWorker.Run:
+        return scheduler.add(new Run(message, bodies));
+      case ToWorker.Reply:
+        return scheduler.reply(message[1], message[2], message[3], bodies[0] as string);
+      case ToWorker.Source:
+        return addSource(message[1], decode(bodies[0] as string) as string);
+      case ToWorker.Forget:
+        return forgetSource(message[1]);
+      case ToWorker.Stop:
+        return scheduler.stop(message[1]);
+      case ToWorker.CloseSession:
+        return scheduler.closeSession(message[1]);
+    }
+  });
+  new Socket({ fd: 0, writable: false })
+    .on('data', (chunk: Buffer) => {
+      reader.push(chunk);
+      scheduler.pump();
+    })
+    .on('error', die)
+    .on('close', die);
+}
+
+process.on('uncaughtException', (error) => {
+  process.stderr.write(`${error?.stack ?? error}\n`, die);
+});
+
+const [wantedEngine = 'auto', isolatedVm = ''] = process.argv.slice(2);
+chooseEngine(wantedEngine, isolatedVm).then(({ engine, whyNotV8 }) => {
+  send([ToHost.Ready, engine.name, whyNotV8]);
+  flush();
+  listen(new Scheduler(engine));
+});

@@ -1,0 +1,84 @@
+/**
+ * An engine limits its own heap, but not WebAssembly memory, resizable buffers, `Intl` objects or one huge
+ * allocation. So growth of the worker's resident memory that nothing else explains is charged to whatever guest code
+ * was running.
+ */
+import { getHeapStatistics } from 'node:v8';
+import type { Run } from './run.js';
+
+const MIB = 2 ** 20;
+/** Stack, compiler scratch space and the young generation. */
+const OVERHEAD_BYTES = 24 * MIB;
+
+export interface Account {
+  run: Run;
+  chargedBytes: number;
+  /** Other guest code ran at the same time, so the charge may not all be this run's. */
+  hadCompany: boolean;
+}
+
+function unexplainedBytes(): number {
+  const { total_physical_size, external_memory } = getHeapStatistics();
+  return process.memoryUsage.rss() - total_physical_size - external_memory;
+}
+
+/** Between turns the charge is what the engine does not count, so the limit applies to it as it is. */
+const restingAllowance = ({ memoryLimitMib, largestMessage, threadBytes }: Run): number =>
+  memoryLimitMib * MIB + OVERHEAD_BYTES + 6 * largestMessage + threadBytes;
+
+/** During a turn it includes the heap, which holds garbage too. */
+const runningAllowance = (run: Run): number => restingAllowance(run) + (run.memoryLimitMib * MIB) / 2;
+
+export class MemoryWatch {
+  /** Those whose code runs now. */
+  readonly #running = new Set<Account>();
+  /** Those whose code has run since the last sample. */
+  readonly #ran = new Set<Account>();
+  #lastBytes = 0;
+
+  /** Call it before the first `enter` after a time with no samples. */
+  restart(): void {
+    this.#lastBytes = unexplainedBytes();
+    this.#ran.clear();
+  }
+
+  enter(account: Account): void {
+    this.#running.add(account);
+    this.#ran.add(account);
+  }
+
+  leave(account: Account): void {
+    this.#running.delete(account);
+  }
+
+  /** Growth whose cause is known. */
+  excuse(bytes: number): void {
+    this.#lastBytes += bytes;
+  }
+
+  /** Charges the growth since the last sample. Returns those that have more than all who ran are allowed together. */
+  sample(): Account[] {
+    const bytes = unexplainedBytes();
+    const growth = bytes - this.#lastBytes;
+    this.#lastBytes = bytes;
+    let allowed = 0;
+    for (const account of this.#running) allowed += runningAllowance(account.run);
+    const over: Account[] = [];
+    for (const account of this.#ran) {
+      account.hadCompany ||= this.#ran.size > 1;
+      account.chargedBytes = Math.max(0, account.chargedBytes + growth);
+      account.run.memoryBytes = Math.max(account.run.memoryBytes, account.hadCompany ? 0 : account.chargedBytes);
+      const isRunning = this.#running.has(account);
+      if (account.chargedBytes > allowed + (isRunning ? 0 : runningAllowance(account.run))) over.push(account);
+      if (!isRunning) this.#ran.delete(account);
+    }
+    return over;
+  }
+
+  /** After a turn, once the growth of the engine's heap has been excused: is the rest past the limit? */
+  isOverAtRest(account: Account): boolean {
+    if (account.chargedBytes === 0 || account.hadCompany) return false;
+    this.sample();
+    return account.chargedBytes > restingAllowance(account.run);
+  }
+}

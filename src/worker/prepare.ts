@@ -1,0 +1,69 @@
+/** Gets a run's code ready for the guest runtime. Parsing spends the run's budget, and its result is kept. */
+import { RunFlag } from '../protocol/messages.js';
+import { place } from '../protocol/place.js';
+import { type Ending, failure, type Run } from './run.js';
+import { asScript, type Compiled, type CompileOptions, type Fault, needsParser } from './tools/compile/compiled.js';
+import { useTool } from './toolshop.js';
+
+const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly;
+const SESSION = 2 ** 16;
+
+export function compileOptions(run: Run): CompileOptions {
+  return {
+    typescript: run.has(RunFlag.TypeScript),
+    allowEval: run.has(RunFlag.AllowEval),
+    session: run.session !== 0,
+    mustParse: run.has(RunFlag.CheckOnly),
+  };
+}
+
+/** Sets `run.compiled`, or gives the run's ending. */
+export function prepare(run: Run): Ending | undefined | Promise<Ending | undefined> {
+  const { source } = run;
+  const variant = (run.flags & COMPILE_FLAGS) | (run.session ? SESSION : 0);
+  const known = source.snippets.get(variant);
+  if (known) return accept(run, known);
+
+  const options = compileOptions(run);
+  const keep = (compiled: Compiled): Ending | undefined => {
+    source.snippets.set(variant, compiled);
+    return accept(run, compiled);
+  };
+  if (!needsParser(source.text, options)) return keep(asScript(source.text));
+
+  const tooHard = (thrown: unknown): Ending =>
+    thrown instanceof RangeError
+      ? syntaxFailure(run, { message: 'The source is nested too deeply', line: 1, column: 1 })
+      : { status: 'memory' };
+  try {
+    const compiled = useTool<Compiled>(
+      run,
+      options.typescript ? 'typescript' : 'javascript',
+      'snippet',
+      source.text,
+      options,
+    );
+    return compiled instanceof Promise ? compiled.then(keep, tooHard) : keep(compiled);
+  } catch (thrown) {
+    return tooHard(thrown);
+  }
+}
+
+function accept(run: Run, compiled: Compiled): Ending | undefined {
+  if (compiled.fault) return syntaxFailure(run, compiled.fault);
+  if (run.has(RunFlag.CheckOnly)) return { status: 'ok' };
+  if (compiled.code.length > maxCodeLength(run)) return { status: 'memory' };
+  run.compiled = compiled;
+  return undefined;
+}
+
+/** isolated-vm evaluates no more than an eighth of the memory limit at once. */
+export const maxCodeLength = (run: Run): number => (run.memoryLimitMib * 2 ** 20) / 8 - 64;
+
+function syntaxFailure(run: Run, { message, line, column }: Fault): Ending {
+  return failure({
+    name: 'SyntaxError',
+    message,
+    stack: `SyntaxError: ${message}\n    at ${place(run, line, column)}`,
+  });
+}

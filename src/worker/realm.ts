@@ -1,0 +1,337 @@
+/** An isolate with its context, and the runs that are in it: one that has started, and any queued behind that. */
+import { randomFillSync } from 'node:crypto';
+import { LOG_LEVELS, RunFlag, ToHost } from '../protocol/messages.js';
+import { Post, type RunSetup, Turn } from '../protocol/turns.js';
+import type { LogLine } from '../protocol/types.js';
+import type { Engine, Heap, Isolate } from './engine.js';
+import { send } from './outbox.js';
+import { rejectionEnding } from './rejection.js';
+import type { Ending, Run } from './run.js';
+import { answer } from './services/answer.js';
+import type { Compiled } from './tools/compile/compiled.js';
+
+export interface RealmEvents {
+  /** Guest code is about to run. */
+  entered(realm: Realm): void;
+  /** None runs any more. `grownBytes` is how much the engine's own memory grew meanwhile. */
+  left(realm: Realm, grownBytes: number): void;
+  ended(run: Run, ending: Ending): void;
+  /** These did not start. */
+  declined(runs: Run[]): void;
+  /** The run has passed a limit or must end for another cause: call `destroy`. */
+  halted(realm: Realm, ending: Ending): void;
+  /** The engine cannot stop this run. */
+  stuck(run: Run, ending: Ending): void;
+}
+
+/** How long a guest may take to stop before it counts as stuck. */
+const STOP_MS = 80;
+const MAX_STRIDE = 16;
+
+const seeds = new Int32Array(1024);
+let seedsUsed = seeds.length;
+
+function nextSeed(): number[] {
+  if (seedsUsed === seeds.length) {
+    randomFillSync(seeds);
+    seedsUsed = 0;
+  }
+  seedsUsed += 4;
+  return [seeds[seedsUsed - 4], seeds[seedsUsed - 3], seeds[seedsUsed - 2], seeds[seedsUsed - 1]] as number[];
+}
+
+export class Realm {
+  readonly isolate: Isolate;
+  readonly #events: RealmEvents;
+  /** Whether the context, or the isolate, can serve another run. */
+  spoilt: 'no' | 'context' | 'isolate' = 'no';
+  /** The run that spoilt it. */
+  spoiltBy: Run | undefined;
+  /** Runs that this context has served. */
+  served = 0;
+  /** How many runs to queue at once. It grows while they end without waiting. */
+  stride = 1;
+  heap: Heap | undefined;
+  /** When guest code last began to run, or undefined if none runs. */
+  enteredAt: number | undefined;
+
+  #runs: Run[] = [];
+  /** Their results go out when the isolate has drained, all in one write. */
+  #finished: [Run, Ending][] = [];
+  #startedInBatch = 0;
+  #cpuMark = 0;
+  #inbox: [Turn, number, string][] = [];
+  #inboxLength = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #timerInMs: number | undefined;
+  #mustEnter = false;
+  #rejection: Ending | undefined;
+  #destroyed = false;
+  #onStopped: (() => void) | undefined;
+
+  constructor(engine: Engine, memoryLimitMib: number, events: RealmEvents) {
+    this.#events = events;
+    this.isolate = engine.createIsolate(memoryLimitMib, {
+      post: (post, number, first, second) => this.#onPost(post, number, first, second),
+      service: (name, args) => answer(this.current, name, args, () => this.#halt('memory')),
+      rejection: (thrown) => this.#onRejection(thrown),
+      fatal: () => this.#halt('memory'),
+    });
+  }
+
+  /** The run whose code is running or waiting. */
+  get current(): Run | undefined {
+    return this.#runs[0];
+  }
+
+  reset(flavour: number): void {
+    this.isolate.reset(flavour);
+    this.spoilt = 'no';
+    this.spoiltBy = undefined;
+    this.served = 0;
+    this.stride = 1;
+  }
+
+  start(runs: Run[]): void {
+    this.#runs = runs;
+    this.#startedInBatch = 0;
+    this.#cpuMark = this.isolate.cpuMs();
+    this.#begin();
+    this.isolate.admit();
+    for (const run of runs) {
+      const { code, positions, isFunction, mayDelete } = run.compiled as Compiled;
+      const { name, lineOffset, columnOffset, outputLimit, modules } = run;
+      const network = run.has(RunFlag.Network);
+      const seed = nextSeed();
+      const setup: RunSetup = {
+        name,
+        lineOffset,
+        columnOffset,
+        positions,
+        isFunction,
+        mayDelete,
+        outputLimit,
+        network,
+        seed,
+        modules,
+      };
+      this.isolate.turn(Turn.Start, run.id, JSON.stringify(setup), code, ...run.inputs);
+      this.isolate.turn(Turn.Settle, run.id);
+    }
+    this.#enter();
+  }
+
+  /** Keeps a reply for the next `resume`. */
+  receive(turn: Turn.Reply | Turn.Reject, call: number, wire: string): void {
+    this.#inbox.push([turn, call, wire]);
+    this.#mustEnter = true;
+    this.#inboxLength += wire.length;
+    if (this.#inboxLength > (this.current?.memoryLimitMib ?? 0) * 2 ** 20) this.#halt('memory');
+  }
+
+  /** Lets the waiting run go on, if anything has happened for it. */
+  resume(): void {
+    const run = this.current;
+    if (!run || !this.#mustEnter || this.enteredAt !== undefined) return;
+    this.#mustEnter = false;
+    clearTimeout(this.#timer);
+    if (this.#rejection) this.isolate.turn(Turn.Abandon, 0);
+    else {
+      for (const turn of this.#inbox) this.isolate.turn(...turn);
+      if (this.#timerInMs !== undefined && this.#timerInMs >= 0) this.isolate.turn(Turn.Timer, 0);
+      this.isolate.turn(Turn.Settle, run.id);
+    }
+    this.#inbox = [];
+    this.#inboxLength = 0;
+    this.#enter();
+  }
+
+  /** Takes back the runs queued behind the current one, and lets out the results of those before it. */
+  unblock(): void {
+    this.#report();
+    if (this.#runs.length < 2) return;
+    const started = this.isolate.revoke();
+    if (started >= 0) this.#decline(Math.max(1, started - this.#startedInBatch + 1));
+  }
+
+  /** Changes the ending of a run that has finished and is not yet reported. */
+  overrule(run: Run, ending: Ending): void {
+    for (const finished of this.#finished) if (finished[0] === run) finished[1] = ending;
+  }
+
+  /** Brings the current run's CPU time up to date. */
+  chargeCpu(): void {
+    const total = this.isolate.cpuMs();
+    // A reading taken during a turn counts its wall time, so a later one may be lower.
+    if (this.current) this.current.isolateCpuMs = Math.max(0, this.current.isolateCpuMs + total - this.#cpuMark);
+    this.#cpuMark = total;
+  }
+
+  /** Disposes of the isolate. The current run ends once its code has stopped; with no `ending` it is the caller's. */
+  destroy(ending?: Ending): void {
+    if (this.#destroyed) return;
+    this.chargeCpu();
+    this.#destroyed = true;
+    this.spoilt = 'isolate';
+    clearTimeout(this.#timer);
+    this.isolate.dispose();
+    this.#report();
+    this.#decline(1);
+    const run = this.#runs.pop();
+    run?.release();
+    if (!run || !ending) return;
+    if (this.enteredAt === undefined) {
+      this.#events.ended(run, ending);
+      return;
+    }
+    const patience = setTimeout(() => {
+      this.#onStopped = undefined;
+      this.#events.stuck(run, ending);
+    }, STOP_MS);
+    this.#onStopped = () => {
+      clearTimeout(patience);
+      this.#events.ended(run, ending);
+    };
+  }
+
+  #begin(): void {
+    this.#startedInBatch++;
+    this.#rejection = undefined;
+    this.#inbox = [];
+    this.#inboxLength = 0;
+    this.#mustEnter = false;
+    this.current?.startClock();
+  }
+
+  #enter(): void {
+    this.#timerInMs = undefined;
+    this.isolate.turn(Turn.End, 0);
+    this.enteredAt = performance.now();
+    this.#events.entered(this);
+    this.isolate.drain().then(
+      (heap) => this.#onDrained(heap),
+      () => this.#onDrained(undefined),
+    );
+  }
+
+  #onDrained(heap: Heap | undefined): void {
+    if (this.#destroyed) {
+      this.#onStopped?.();
+      return;
+    }
+    this.enteredAt = undefined;
+    if (!heap) {
+      this.#events.halted(this, { status: 'memory' });
+      return;
+    }
+    const before = this.heap ?? { usedBytes: 0, residentBytes: 0 };
+    this.heap = heap;
+    const sharers = this.#finished.length + this.#runs.length;
+    const share = Math.max(0, heap.usedBytes - before.usedBytes) / sharers;
+    for (const [run] of this.#finished) run.memoryBytes += share;
+    const run = this.current;
+    if (run) {
+      run.memoryBytes = Math.min(heap.usedBytes, run.memoryBytes + share);
+      this.chargeCpu();
+      if (this.#timerInMs === undefined) this.#events.halted(this, { status: 'crashed' });
+      else this.#wakeIn(this.#timerInMs);
+    }
+    if (this.#destroyed) return;
+    this.#events.left(this, heap.residentBytes - before.residentBytes);
+    this.#report();
+    this.resume();
+  }
+
+  #wakeIn(ms: number): void {
+    if (ms === 0) this.#mustEnter = true;
+    if (ms > 0) this.#timer = setTimeout(() => this.#wake(), ms);
+  }
+
+  #wake(): void {
+    this.#mustEnter = true;
+    this.resume();
+  }
+
+  #report(): void {
+    for (const [run, ending] of this.#finished.splice(0)) this.#events.ended(run, ending);
+  }
+
+  #decline(from: number): void {
+    const runs = this.#runs.splice(from);
+    if (runs.length === 0) return;
+    this.stride = 1;
+    for (const run of runs) run.stopClock(false);
+    this.#events.declined(runs);
+  }
+
+  #halt(status: 'memory' | 'output'): void {
+    if (!this.#destroyed) this.#events.halted(this, { status });
+  }
+
+  /**
+   * isolated-vm has read the rejected value's getters, which may have queued microtasks that the runtime cannot know
+   * of. So nothing that the isolate says from here on is believed, unless all its runs are one session's.
+   */
+  #onRejection(thrown: unknown): void {
+    const run = this.current;
+    if (this.#destroyed) return;
+    if (!run?.session) {
+      this.#events.halted(this, rejectionEnding(thrown));
+      return;
+    }
+    this.#rejection ??= rejectionEnding(thrown);
+    this.#mustEnter = true;
+  }
+
+  #finish(run: Run, ending: Ending): void {
+    this.chargeCpu();
+    run.stopClock();
+    run.crossed(ending.wire ?? '');
+    this.#finished.push([run, run.isOverTime ? { status: 'timeout' } : (this.#rejection ?? ending)]);
+    this.#runs.shift();
+    this.served++;
+    this.stride = Math.min(MAX_STRIDE, this.stride + 1);
+    this.spoiltBy = run;
+    if (this.enteredAt !== undefined) this.enteredAt = performance.now();
+    this.#begin();
+  }
+
+  #onPost(post: Post, number: number, first: string, second: string): void {
+    if (this.#destroyed) return;
+    if (post === Post.Dirty) {
+      this.spoilt = number === 1 ? 'isolate' : 'context';
+      this.#decline(0);
+    }
+    const run = this.current;
+    if (!run) return;
+    switch (post) {
+      case Post.Log:
+        run.visible = true;
+        run.crossed(second);
+        send([ToHost.Log, run.id, LOG_LEVELS.includes(first) ? (first as LogLine['level']) : 'log'], second);
+        break;
+      case Post.Call:
+        run.visible = true;
+        run.crossed(second);
+        send([ToHost.Call, run.id, number, Number(first)], second);
+        break;
+      case Post.Wait:
+        this.#timerInMs = Number.isFinite(number) ? number : -1;
+        this.#decline(1);
+        this.stride = 0;
+        break;
+      case Post.Value:
+        this.#finish(run, { status: 'ok', wire: first, output: second });
+        break;
+      case Post.Throw:
+        this.#finish(run, { status: 'error', wire: first });
+        break;
+      case Post.Halt:
+        this.#halt(first === 'memory' ? 'memory' : 'output');
+        break;
+      case Post.Wake:
+        this.#wake();
+        break;
+    }
+  }
+}

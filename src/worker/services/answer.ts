@@ -1,0 +1,68 @@
+/** Answers a guest's call to a service. */
+import { Answer } from '../../protocol/turns.js';
+import { decode } from '../../protocol/value/decode.js';
+import { encode } from '../../protocol/value/encode.js';
+import { maxCodeLength } from '../prepare.js';
+import type { Run } from '../run.js';
+import { library, module, pause, syntaxError } from './runtime.js';
+import type { CodeService, Service } from './service.js';
+import { GENERATORS, LIBRARY_SERVICES } from './table.js';
+
+const generators = new Map(Object.entries(GENERATORS));
+
+/** The key is the generator's name, a colon, and its own key. */
+const generated: CodeService = (run, key) => {
+  const name = key.slice(0, key.indexOf(':'));
+  const generator = generators.get(name);
+  if (!generator) throw new Error('No such generator');
+  return generator(run, key.slice(name.length + 1));
+};
+
+const valueServices = new Map<string, Service>([
+  ...Object.entries(LIBRARY_SERVICES),
+  ['pause', pause],
+  ['syntax-error', syntaxError],
+]);
+const codeServices = new Map<string, CodeService>(Object.entries({ library, module, generated }));
+
+/** Only these fields: a stack would hold the worker's paths. */
+function refusal(thrown: unknown): string {
+  const { name = 'Error', message = 'The service failed', code } = Object(thrown) as Record<string, unknown>;
+  const error = { name: String(name), message: String(message), code: typeof code === 'string' ? code : undefined };
+  return Answer.Error + encode(error, { name: 'error' });
+}
+
+function serve(run: Run, name: string, untrustedArgs: unknown, outOfMemory: () => void): string | Promise<string> {
+  if (!Array.isArray(untrustedArgs)) throw new TypeError('Malformed arguments');
+  const writer = codeServices.get(name);
+  const service = valueServices.get(name);
+  if (!writer && !service) throw new Error('No such service');
+  const result = writer ? writer(run, String(untrustedArgs[0])) : service?.(run, ...(untrustedArgs as never[]));
+  const write = (value: unknown): string => {
+    const text = writer ? Answer.Code + value : Answer.Value + encode(value, { name: 'result' });
+    run.crossed(text);
+    if (writer && text.length > maxCodeLength(run)) outOfMemory();
+    return text;
+  };
+  return result instanceof Promise ? result.then(write).catch(refusal) : write(result);
+}
+
+/** Never throws or rejects. With no run, the isolate is being disposed of. */
+export function answer(
+  run: Run | undefined,
+  name: string,
+  wire: string,
+  outOfMemory: () => void,
+): string | Promise<string> {
+  if (!run) return refusal(new Error('The run has ended'));
+  const startedAt = performance.now();
+  try {
+    run.crossed(wire);
+    return serve(run, name, decode(wire), outOfMemory);
+  } catch (thrown) {
+    return refusal(thrown);
+  } finally {
+    // The isolate's own clock stops for this call, and runs again while the guest sleeps on a slow answer.
+    run.workerCpuMs += performance.now() - startedAt;
+  }
+}

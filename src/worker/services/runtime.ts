@@ -1,0 +1,44 @@
+/** The services that the guest runtime itself uses. */
+import { place } from '../../protocol/place.js';
+import { readGuestFile } from '../engine.js';
+import { written } from '../outbox.js';
+import { compileOptions } from '../prepare.js';
+import type { Run } from '../run.js';
+import type { Compiled, Fault } from '../tools/compile/compiled.js';
+import { useTool } from '../toolshop.js';
+
+const libraries = new Map<string, string>();
+
+export function library(_run: Run, name: string): string {
+  if (!/^[a-z][a-z0-9-]*$/.test(name)) throw new Error('No such library');
+  const code = libraries.get(name) ?? readGuestFile(`lib/${name}.js`);
+  libraries.set(name, code);
+  return code;
+}
+
+export function module(run: Run, id: string): string | Promise<string> {
+  const index = run.modules.findIndex(([, source]) => `${source}` === id);
+  const [name] = run.modules[index] ?? [];
+  const source = run.moduleSources[index];
+  if (!source || name === undefined) throw new Error('No such module');
+  if (source.module !== undefined) return source.module;
+  return (async () => {
+    const { code, fault } = await useTool<Compiled>(run, 'modules', 'compileModule', source.text, { name });
+    if (fault) {
+      const where = place({ name, lineOffset: 0, columnOffset: 0 }, fault.line, fault.column);
+      throw new SyntaxError(`${fault.message} (${where})`);
+    }
+    source.module = code;
+    return code;
+  })();
+}
+
+/** Where the run's source fails to parse, if it does. */
+export async function syntaxError(run: Run): Promise<Fault | undefined> {
+  const options = { ...compileOptions(run), mustParse: true };
+  const tool = options.typescript ? 'typescript' : 'javascript';
+  return (await useTool<Compiled>(run, tool, 'snippet', run.source.text, options)).fault;
+}
+
+/** Holds a guest back until the host has taken what it has sent. */
+export const pause = (): Promise<void> => written();

@@ -1,0 +1,35 @@
+/** The source texts that the host has sent, with what this worker has learnt of each. */
+import { Backoff } from './backoff.js';
+import type { Compiled } from './tools/compile/compiled.js';
+
+export class Source {
+  readonly id: number;
+  readonly text: string;
+  /** By the run flags that change how it is compiled. */
+  readonly snippets = new Map<number, Compiled>();
+  module: string | undefined;
+  /** Keeps a script that spoils contexts away from recycled ones. */
+  readonly recycling = new Backoff(0);
+
+  constructor(id: number, text: string) {
+    this.id = id;
+    this.text = text;
+  }
+}
+
+const sources = new Map<number, Source>();
+
+export function addSource(id: number, text: string): void {
+  sources.set(id, new Source(id, text));
+}
+
+/** Runs that have it already keep it. */
+export function forgetSource(id: number): void {
+  sources.delete(id);
+}
+
+export function sourceById(id: number): Source {
+  const source = sources.get(id);
+  if (!source) throw new Error(`The host named source ${id}, which it has not sent`);
+  return source;
+}

@@ -1,0 +1,48 @@
+/** What compiling gives, and the part of it that needs no parser. */
+import type { Positions } from '../../../protocol/turns.js';
+
+export interface CompileOptions {
+  typescript: boolean;
+  allowEval: boolean;
+  session: boolean;
+  /** Report a syntax error, where otherwise the engine would be left to judge. */
+  mustParse: boolean;
+}
+
+/** A syntax error. Line and column count from 1. */
+export interface Fault {
+  message: string;
+  line: number;
+  column: number;
+}
+
+export interface Compiled {
+  code: string;
+  positions: Positions;
+  isFunction: boolean;
+  mayDelete: boolean;
+  fault?: Fault;
+}
+
+const UNMOVED: Positions = { linesAdded: 0, shifts: [] };
+
+/** Without a byte order mark, and with a shebang as the comment that it is. */
+export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '').replace(/^#!/, '//');
+
+/** A keyword cannot be spelt with escapes, so a source without the word has no `delete`. */
+export const mayDelete = (source: string): boolean => source.includes('delete');
+
+/** The source as it is, for `eval`. */
+export const asScript = (source: string): Compiled => ({
+  code: cleaned(source),
+  positions: UNMOVED,
+  isFunction: false,
+  mayDelete: mayDelete(source),
+});
+
+export const faulty = (fault: Fault): Compiled => ({ ...asScript(''), fault });
+
+/** False if `eval` surely gives the source its meaning, and its speed. */
+export function needsParser(source: string, { typescript, session, mustParse }: CompileOptions): boolean {
+  return typescript || session || mustParse || /\b(?:return|await|import|export|for|while|use strict)\b/.test(source);
+}

@@ -1,0 +1,75 @@
+/** Rewrites a snippet's `import` and `export` as calls on its Scope. Named exports are only declarations. */
+import type { AnyNode, Identifier, ImportDeclaration, Literal, Program } from 'acorn';
+import { SCOPE } from '../../../protocol/turns.js';
+import type { Edits } from './edits.js';
+
+export interface Linked {
+  /** Goes before the snippet, since imports are hoisted. */
+  prologue: string;
+  epilogue: string;
+  imported: string[];
+  /** The program's statements, with an exported declaration in the place of its export. */
+  statements: AnyNode[];
+}
+
+const nameOf = (node: Identifier | Literal): string => (node.type === 'Identifier' ? node.name : String(node.value));
+
+function importCode({ source, specifiers }: ImportDeclaration): string {
+  const from = JSON.stringify(source.value);
+  let code = specifiers.length === 0 ? `${SCOPE}.import(${from});` : '';
+  for (const specifier of specifiers) {
+    const local = specifier.local.name;
+    if (specifier.type === 'ImportNamespaceSpecifier') code += `const ${local}=${SCOPE}.import(${from});`;
+    else {
+      const name = JSON.stringify(specifier.type === 'ImportSpecifier' ? nameOf(specifier.imported) : 'default');
+      code += `const ${local}=${SCOPE}.import(${from},[${name}])[${name}];`;
+    }
+  }
+  return code;
+}
+
+/** The end of `export default`, which may have comments between its words. */
+const KEYWORDS = /export(?:\s|\/\*[\s\S]*?\*\/|\/\/.*)+default/y;
+
+export function link(program: Program, source: string, edits: Edits): Linked {
+  const linked: Linked = { prologue: '', epilogue: '', imported: [], statements: [] };
+  const setDefault = `${SCOPE}.default=`;
+  for (const node of program.body) {
+    if (node.type === 'ImportDeclaration') {
+      linked.prologue += importCode(node);
+      linked.imported.push(...node.specifiers.map(({ local }) => local.name));
+      edits.overwrite(node.start, node.end, ';');
+    } else if (node.type === 'ExportDefaultDeclaration') {
+      const { declaration } = node;
+      KEYWORDS.lastIndex = node.start;
+      KEYWORDS.test(source);
+      if ((declaration.type === 'FunctionDeclaration' || declaration.type === 'ClassDeclaration') && declaration.id) {
+        linked.epilogue += `${setDefault}${declaration.id.name};`;
+        linked.statements.push(declaration as AnyNode);
+      } else {
+        edits.insert(node.start, setDefault);
+        edits.insert(node.end, ';');
+      }
+      edits.overwrite(node.start, KEYWORDS.lastIndex);
+    } else if (node.type === 'ExportNamedDeclaration' && node.declaration) {
+      edits.overwrite(node.start, node.start + 'export'.length, ';');
+      linked.statements.push(node.declaration);
+    } else if (node.type === 'ExportNamedDeclaration' || node.type === 'ExportAllDeclaration') {
+      const from = node.source && `${SCOPE}.import(${JSON.stringify(node.source.value)})`;
+      const main = 'specifiers' in node && node.specifiers.find(({ exported }) => nameOf(exported) === 'default');
+      if (from) linked.prologue += `${from};`;
+      if (main)
+        linked.epilogue += `${setDefault}${from ? `${from}[${JSON.stringify(nameOf(main.local))}]` : nameOf(main.local)};`;
+      edits.overwrite(node.start, node.end, ';');
+    } else linked.statements.push(node);
+  }
+  return linked;
+}
+
+/** `import(` becomes a call on the Scope. */
+export function linkDynamicImports(starts: number[], edits: Edits): void {
+  for (const start of starts) {
+    edits.insert(start, `${SCOPE}.`);
+    edits.overwrite(start, start + 'import'.length, 'load');
+  }
+}

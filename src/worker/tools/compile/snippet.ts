@@ -1,0 +1,105 @@
+/**
+ * Compiles a snippet. Where `eval` gives the source its meaning, the source is left as it is. Otherwise it becomes
+ * the body of an async arrow function, which also makes its top-level variables as fast as locals.
+ */
+import type { AnyNode, Program } from 'acorn';
+import { SCOPE } from '../../../protocol/turns.js';
+import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete } from './compiled.js';
+import { completionStatements } from './completion.js';
+import { Edits } from './edits.js';
+import { link, linkDynamicImports } from './import-export.js';
+import { faultAt, isFault, parseSource } from './parse.js';
+import { declaredNames, type Survey, survey } from './survey.js';
+
+const COMPLETION = `${SCOPE}Value`;
+/** Without these words, or `eval`, nothing can tell a top-level `var` from a property of the global object. */
+const SEES_GLOBAL_OBJECT = /\b(?:this|globalThis|delete)\b|\\u/;
+
+export function compileSnippet(text: string, options: CompileOptions): Compiled {
+  const source = cleaned(text);
+  const program = parseSource(source, {
+    sourceType: 'script',
+    allowReturnOutsideFunction: true,
+    allowAwaitOutsideFunction: true,
+    allowImportExportEverywhere: true,
+  });
+  // The engine has the last word on syntax, since it may know more than the parser does.
+  if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source);
+  const found = survey(program, source);
+  if (found.misplaced)
+    return faulty(faultAt(source, found.misplaced.start, "'import' and 'export' may only appear at the top level"));
+
+  const globalsShow = options.session || options.allowEval || SEES_GLOBAL_OBJECT.test(source);
+  const declares = found.vars.length > 0 || program.body.some(({ type }) => type === 'FunctionDeclaration');
+  const keepsLexicals = options.session && program.body.some(isLexical);
+  // A strict `eval` would keep its declarations to itself, where a strict script makes them globals.
+  const needsFunction = found.beyondEval || keepsLexicals || (found.strict && declares && globalsShow);
+  const gainsByFunction = found.loops && !globalsShow && !endsInLoop(program) && !/\bawait\b/.test(source);
+  return needsFunction || gainsByFunction
+    ? asFunction(program, source, found, globalsShow, options.session)
+    : asScript(source);
+}
+
+const isLexical = (node: AnyNode): boolean =>
+  node.type === 'ClassDeclaration' || (node.type === 'VariableDeclaration' && node.kind !== 'var');
+
+/** The value then depends on how the loop was left, which only `eval` knows exactly. */
+const endsInLoop = ({ body }: Program): boolean => body.at(-1)?.type !== 'ExpressionStatement';
+
+/** Turns `var` declarations into assignments to globals. */
+function assignVars({ vars }: Survey, source: string, edits: Edits): void {
+  for (const [node, parent] of vars) {
+    const inLoopHead = parent.type.startsWith('For') && (parent as { body?: AnyNode }).body !== node;
+    edits.overwrite(node.start, node.start + 'var'.length, inLoopHead ? '' : '0,');
+    if (!inLoopHead && source[node.end - 1] !== ';') edits.insert(node.end, ';');
+  }
+}
+
+function asFunction(program: Program, source: string, found: Survey, globalsShow: boolean, session: boolean): Compiled {
+  const edits = new Edits(source);
+  const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
+  if (globalsShow) assignVars(found, source, edits);
+  for (const { start, end } of completionStatements(program)) {
+    edits.insert(start, `${COMPLETION}=(`);
+    edits.insert(source[end - 1] === ';' ? end - 1 : end, source[end - 1] === ';' ? ')' : ');');
+  }
+  const linked = link(program, source, edits);
+  linkDynamicImports(found.dynamicImports, edits);
+
+  let outside = '';
+  let prologue = `${found.strict ? "'use strict';" : ''}let ${COMPLETION};`;
+  const functions = linked.statements.flatMap((node) =>
+    node.type === 'FunctionDeclaration' && node.id ? [node.id] : [],
+  );
+  if (globalsShow) {
+    if (vars.length > 0) outside = `var ${vars};`;
+    // Under another local name, so that every use of the function finds the global.
+    for (const { name, start } of functions) {
+      edits.insert(start, SCOPE);
+      prologue += `${SCOPE}.declare("${name}",${SCOPE}${name});`;
+    }
+  } else {
+    // As for a global, `var params` starts with the value that the name has.
+    const hoisted = new Set(functions.map(({ name }) => name));
+    for (const name of vars) if (!hoisted.has(name)) prologue += `var ${name}=this.${name};`;
+  }
+  if (session) {
+    const lexicals = linked.statements
+      .filter(isLexical)
+      .flatMap((node) =>
+        node.type === 'VariableDeclaration' ? declaredNames(node) : [(node as { id: { name: string } }).id.name],
+      );
+    for (const name of [...linked.imported, ...lexicals]) {
+      prologue += `${SCOPE}.keep("${name}",()=>${name},${SCOPE}=>{${name}=${SCOPE}});`;
+    }
+  }
+
+  const { text, shifts } = edits.apply();
+  const epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}}`;
+  return {
+    code: `${outside}async ${SCOPE}=>{${prologue}${linked.prologue}\n${text}\n${epilogue}}`,
+    positions: { linesAdded: 1, shifts },
+    isFunction: true,
+    mayDelete: mayDelete(source),
+  };
+}

@@ -1,0 +1,122 @@
+/**
+ * The V8 engine, on isolated-vm. Guest code runs only on the isolate's own thread, so whatever it does the worker
+ * can still keep time, stop it and serve its neighbours. Only plain functions and strings cross into a context.
+ */
+import type Ivm from 'isolated-vm';
+import type { TurnFunction } from '../../protocol/turns.js';
+import { type Engine, type Heap, type Isolate, type IsolateEvents, readGuestFile } from '../engine.js';
+
+/** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
+const AUDITED_V8 = [13, 14];
+
+/** The words of memory that the worker shares with an isolate. */
+enum Cell {
+  /** How many runs have started; negative once the rest are revoked. */
+  Starts,
+  /** 1 when the answer of a slow service is ready. */
+  Answered,
+}
+
+const REVOKED = -(2 ** 30);
+
+/**
+ * Evaluates to a function that boots the runtime. A service that answers with `undefined` is slow: the guest sleeps
+ * until the worker has the answer, and then asks again with no name.
+ */
+const glue = (runtime: string): string => `(function (post, service, shared, flavour) {
+  'use strict';
+  const cells = new Int32Array(shared), { add, wait } = Atomics;
+  const ask = (name, args) => {
+    const answer = service(name, args);
+    if (answer !== undefined) return answer;
+    wait(cells, ${Cell.Answered}, 0);
+    return service();
+  };
+  return ${runtime}(post, ask, () => add(cells, ${Cell.Starts}, 1) >= 0, flavour);
+})`;
+
+const REFERENCE = { reference: true } as const;
+const RESULT_REFERENCE = { result: REFERENCE };
+
+export function createV8Engine(ivm: typeof Ivm): Engine {
+  const runtime = glue(readGuestFile('runtime.js'));
+
+  function createIsolate(memoryLimit: number, events: IsolateEvents): Isolate {
+    const isolate = new ivm.Isolate({
+      memoryLimit,
+      onCatastrophicError: () => events.fatal(),
+      onUnhandledRejection: (thrown: unknown) => events.rejection(thrown),
+    });
+    const script = isolate.compileScriptSync(runtime, { filename: 'glovebox' });
+    const cells = new Int32Array(new SharedArrayBuffer(8));
+    const shared = new ivm.ExternalCopy(cells.buffer);
+    let slowAnswer = '';
+
+    const post = new ivm.Callback(events.post, { ignored: true });
+    const service = new ivm.Callback((name?: string, args?: string): string | undefined => {
+      if (name === undefined) {
+        const answer = slowAnswer;
+        slowAnswer = '';
+        return answer;
+      }
+      const answer = events.service(name, args ?? '');
+      if (typeof answer === 'string') return answer;
+      Atomics.store(cells, Cell.Answered, 0);
+      answer.then((text) => {
+        slowAnswer = text;
+        Atomics.store(cells, Cell.Answered, 1);
+        Atomics.notify(cells, Cell.Answered);
+      });
+      return undefined;
+    });
+
+    let takeTurn: Ivm.Reference<TurnFunction> | undefined;
+    let cpuMs = 0;
+
+    return {
+      reset(flavour) {
+        takeTurn?.release();
+        const context = isolate.createContextSync();
+        const boot = script.runSync(context, REFERENCE);
+        const args = [post, service, shared.copyInto(), flavour];
+        takeTurn = boot.applySync(undefined, args, RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
+        boot.release();
+        context.release();
+      },
+      turn(...args) {
+        try {
+          takeTurn?.applyIgnored(undefined, args);
+        } catch {
+          // It has died on its own thread, and `drain` reports that.
+        }
+      },
+      async drain(): Promise<Heap> {
+        const heap = await isolate.getHeapStatistics();
+        return {
+          usedBytes: heap.used_heap_size + heap.externally_allocated_size,
+          residentBytes: heap.total_physical_size + heap.externally_allocated_size,
+        };
+      },
+      admit: () => void Atomics.store(cells, Cell.Starts, 0),
+      revoke: () => Atomics.exchange(cells, Cell.Starts, REVOKED),
+      cpuMs() {
+        try {
+          cpuMs = Number(isolate.cpuTime) / 1e6;
+        } catch {
+          // It has died on its own thread; the last reading stands.
+        }
+        return cpuMs;
+      },
+      isDead: () => isolate.isDisposed,
+      dispose() {
+        try {
+          isolate.dispose();
+        } catch {
+          // It has died on its own thread already.
+        }
+      },
+    };
+  }
+
+  return { name: 'v8', recycles: AUDITED_V8.includes(Number.parseInt(process.versions.v8, 10)), createIsolate };
+}

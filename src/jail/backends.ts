@@ -6,6 +6,7 @@ import { entryArgs, HOST_NAME, ISOLATION_ARGS, isRoot, isSystemPath, UNPRIVILEGE
 import { syscallNumbers } from './seccomp.js';
 import { LAUNCHER_CALLS } from './syscalls.js';
 import { LAUNCHER_IN_JAIL, LAUNCHER_ON_HOST, type View } from './view.js';
+import type { Start } from './warm.js';
 
 export interface Site {
   backend: Backend;
@@ -45,7 +46,7 @@ function asUnprivileged({ python, view }: Site): { prefix: string[]; needsMounts
 }
 
 /** One bubblewrap holds a launcher and all of its cells. `warm` is a Python command to be held before its script. */
-function bubblewrap(site: Site, warm?: { argv: string[]; env: Record<string, string> }): Command {
+function bubblewrap(site: Site, warm?: Start): Command {
   const { view } = site;
   const env = warm ? { ...warm.env, PYTHONPATH: LAUNCHER_IN_JAIL } : { LANG: 'C.UTF-8' };
   const argv = [

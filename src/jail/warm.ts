@@ -1,11 +1,18 @@
 /** Interpreters that are started ahead of a run, and when that would show. */
 
+export interface Start {
+  argv: string[];
+  env: Record<string, string>;
+}
+
+export interface WarmPython extends Start {
+  preload: string[];
+}
+
 /** Imported by every warm Python. More would make each fork slower. */
 export const COMMON_PYTHON_MODULES = [
-  ...['bisect', 'collections', 'copy', 'csv', 'dataclasses', 'datetime', 'decimal', 'fractions', 'functools'],
-  ...['hashlib', 'heapq', 'itertools', 'json', 'math', 'operator', 'random', 're', 'string', 'time', 'typing'],
-  // The interpreter itself imports this to open its script.
-  'zipimport',
+  ...['bisect', 'collections', 'copy', 'csv', 'datetime', 'decimal', 'fractions', 'functools'],
+  ...['heapq', 'itertools', 'json', 'math', 'operator', 'random', 're', 'string', 'time', 'typing'],
 ];
 
 /** Variables that an interpreter, its C library or a numeric library reads only as it starts. */

@@ -71,7 +71,7 @@ export class Cell {
     if (this.user) this.user.frame(kind, payload);
     else if (kind === READY) this.#arrived();
     else if (kind === FAILED) {
-      this.#settle(String(JSON.parse(payload.toString())));
+      this.#settle(payload.toString());
       this.close();
     }
   }

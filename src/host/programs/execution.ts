@@ -71,10 +71,12 @@ export class Execution implements CellUser {
   }
 
   async start(env: Record<string, string>, isWarm: boolean): Promise<void> {
-    const { request, command, inputs, collectFrom, isRun } = this.#task;
+    const { language, request, command, inputs, collectFrom, isRun } = this.#task;
     const { args = [], stdin = '' } = request;
+    // A warm interpreter already has its language's variables.
+    const added = () => Object.fromEntries(Object.entries(env).filter(([name, value]) => language.env[name] !== value));
     const job = message({
-      ...(isWarm ? { handoff: JSON.stringify([args, env]) } : { argv: [...command, ...args], env }),
+      ...(isWarm ? { handoff: JSON.stringify([args, added()]) } : { argv: [...command, ...args], env }),
       files: inputs.map(({ folder, name, bytes, mode }) => [folder, name, bytes, mode]),
       hasStdin: stdin.length > 0,
       wallMs: request.timeout,
@@ -123,7 +125,7 @@ export class Execution implements CellUser {
     } else if (kind === WAITING || kind === WORKING) {
       this.#setWorking(kind === WORKING);
     } else if (kind === EXITED && !this.#exit) {
-      this.#exited(JSON.parse(payload.toString()));
+      this.#exited(payload);
     } else if (kind === FILE) {
       const size = payload.readUInt32LE(0);
       this.#spend(size + payload.length - 4);
@@ -133,7 +135,7 @@ export class Execution implements CellUser {
       this.#filled += payload.copy(this.#files.at(-1)?.[1] as Buffer, this.#filled);
     } else if (kind === DONE || kind === FAILED) {
       if (kind === FAILED)
-        this.#cause ??= { status: 'error', error: `Could not run: ${JSON.parse(payload.toString())}` };
+        this.#cause ??= { status: 'error', error: `Could not run: ${payload}` };
       else if (payload.length > 0) this.#cause ??= { status: 'output', error: this.#tooManyFiles() };
       this.#done = true;
       // A cell that failed in mid-run may still have a program.
@@ -147,8 +149,10 @@ export class Execution implements CellUser {
     return `The collected files exceed the output limit of ${this.#task.request.outputLimit} bytes, or ${MAX_FILES} files`;
   }
 
-  #exited([cause, ...numbers]: unknown[]): void {
-    if (numbers.length !== 4 || !numbers.every(Number.isFinite)) throw new TypeError('Malformed report');
+  #exited(report: Buffer): void {
+    const numbers = [0, 8, 16, 24].map((at) => report.readDoubleLE(at));
+    const cause = report.toString('latin1', 32);
+    if (!numbers.every(Number.isFinite)) throw new TypeError('Malformed report');
     const [waitStatus, durationMs, cpuMs, memoryBytes] = numbers as number[];
     this.#exit = { waitStatus, durationMs, cpuMs, memoryBytes };
     if (cause === 'timeout' || cause === 'memory' || cause === 'output') this.#cause ??= { status: cause };

@@ -7,6 +7,7 @@ import { languageTable, type Row } from '../../jail/languages.js';
 import { hasFilter } from '../../jail/seccomp.js';
 import { mountSteps, resourceLimits } from '../../jail/steps.js';
 import { HOME, type View, viewOf, type Workplace } from '../../jail/view.js';
+import type { Start, WarmPython } from '../../jail/warm.js';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { Backend, Lack } from '../../protocol/types.js';
 import { NODE_PRELOAD } from '../gateway/program-setup.js';
@@ -28,10 +29,6 @@ export interface Language {
   env: Record<string, string>;
 }
 
-export interface Start {
-  argv: string[];
-  env: Record<string, string>;
-}
 
 /** All that is fixed when a cell is built. It holds nothing of a run's code or input. */
 export interface Shape {
@@ -51,9 +48,6 @@ export interface Lease {
   end(): Promise<void> | void;
 }
 
-export interface WarmPython extends Start {
-  preload: string[];
-}
 
 const PACKAGES: Array<[Backend, debianPackage: string]> = [
   ['bwrap', 'bubblewrap'],
@@ -121,7 +115,7 @@ export class Jail {
 
   #start(site: Site, warm?: WarmPython): Launcher {
     if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
-    const launcher = new Launcher(launcherCommand(site, warm), warm?.preload);
+    const launcher = new Launcher(launcherCommand(site, warm), warm);
     this.#all.add(launcher);
     void launcher.exited.then(() => this.#all.delete(launcher));
     return launcher;
@@ -171,6 +165,7 @@ export class Jail {
     const setup = message({
       steps: mountSteps(this.view, this.site.backend, workplace, diskBytes),
       limits: resourceLimits(this.view, shape.tasks, diskBytes),
+      hasOwnProc: this.site.backend === 'bwrap',
       bridgePort: hasBridge ? BRIDGE_PORT : 0,
       warm: warm ?? null,
     });

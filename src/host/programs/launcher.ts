@@ -8,14 +8,14 @@ import { HOST_NAME } from '../../jail/bwrap.js';
 import { seccompFilter } from '../../jail/seccomp.js';
 import { CELL_NAMESPACES } from '../../jail/steps.js';
 import { USER_ID } from '../../jail/view.js';
-import { COMMON_PYTHON_MODULES } from '../../jail/warm.js';
+import { COMMON_PYTHON_MODULES, type WarmPython } from '../../jail/warm.js';
 import { Cell } from './cell.js';
 
 const START_MS = 60_000;
 const STOP_MS = 2000;
 const STDERR_KEPT = 2000;
 
-function configuration(preload: string[] | undefined): object {
+function configuration(warm: WarmPython | undefined): object {
   const namespaces = ['mnt', 'pid', 'net', 'ipc', 'uts'].map((name) => [name, readlinkSync(`/proc/self/ns/${name}`)]);
   return {
     hostNamespaces: Object.fromEntries(namespaces),
@@ -24,8 +24,7 @@ function configuration(preload: string[] | undefined): object {
     user: USER_ID,
     syscalls: launcherSyscalls(),
     filter: seccompFilter(process.arch, true).toString('hex'),
-    preload: preload ?? null,
-    optionalPreload: COMMON_PYTHON_MODULES,
+    warm: warm ? [warm.env, warm.preload, COMMON_PYTHON_MODULES] : null,
   };
 }
 
@@ -38,8 +37,7 @@ export class Launcher {
   readonly #cells = new Map<number, Cell>();
   #lastCell = 0;
 
-  /** `preload` is given for a warm Python. */
-  constructor({ argv, env, inputs, id }: Command, preload?: string[]) {
+  constructor({ argv, env, inputs, id }: Command, warm?: WarmPython) {
     // The channel is descriptor 0, since firejail closes all above 2. Standard output is a pipe so that a warm
     // Python sets up sys.stdout as it would for the pipe that replaces it.
     const child = spawn(argv[0] as string, argv.slice(1), {
@@ -84,7 +82,7 @@ export class Launcher {
       });
     });
     child.on('disconnect', () => this.#gone());
-    this.#send(configuration(preload));
+    this.#send(configuration(warm));
   }
 
   #gone(): void {

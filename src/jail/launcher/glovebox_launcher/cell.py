@@ -1,9 +1,9 @@
 """The life of a cell: process 1 of one run's jail. It is built ahead of time, takes one job, and ends."""
 from __future__ import annotations
 
+import _socket as socket
 import os
 import signal
-import socket
 from typing import Any
 
 from . import files, warm_python, wire
@@ -92,17 +92,20 @@ def run_cell(number: int, link: int, channel: socket.socket, signals: int, confi
             if setup["bridgePort"]:
                 # The listener stays in this network namespace wherever its descriptor goes, so the host accepts
                 # the program's connections itself.
-                wire.hand_over(channel, socket.create_server(("127.0.0.1", setup["bridgePort"])), "net.Native", number)
+                listener = socket.socket()
+                listener.bind(("127.0.0.1", setup["bridgePort"]))
+                listener.listen()
+                wire.hand_over(channel, listener, "net.Native", number)
             # No program runs while this process can still speak as the launcher.
             channel.detach()
             for standard in range(3):
                 os.dup2(signals, standard)
-            meter = Meter(confinement.seal(setup["steps"], setup["limits"]))
+            meter = Meter(confinement.seal(setup["steps"], setup["limits"]), setup["hasOwnProc"])
             if setup["warm"] is not None and cell.start_warm(setup["warm"]):
                 return
             cell.serve(signals, meter)
         except OSError as error:
-            wire.write_all(link, wire.json_frame(wire.FAILED, str(error)))
+            wire.write_all(link, wire.failure(error))
         # If the host were still writing input, closing now would fail its write and lose it our last frames.
         while os.read(link, wire.CHUNK_BYTES):
             pass

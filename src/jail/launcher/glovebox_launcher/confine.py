@@ -1,12 +1,12 @@
 """Turns a fork of the launcher into process 1 of a jail of its own, with no privilege left."""
 from __future__ import annotations
 
+import _socket as socket
 import ctypes
 import fcntl
 import os
 import resource
 import signal
-import socket
 import struct
 from typing import Any, Callable
 
@@ -76,8 +76,9 @@ class Confinement:
         for path, text in self.maps:
             kernel.write_file(path, text)
         socket.sethostname(self.host_name)
-        with socket.socket() as any_socket:
-            fcntl.ioctl(any_socket, SIOCSIFFLAGS, LOOPBACK_UP)
+        any_socket = socket.socket(socket.AF_UNIX)
+        fcntl.ioctl(any_socket, SIOCSIFFLAGS, LOOPBACK_UP)
+        any_socket.close()
 
     def seal(self, steps: list[list[Any]], limits: list[tuple[str, int]]) -> int:
         """Builds the file system and gives up the right to change it. Returns the filter's listener."""

@@ -80,9 +80,9 @@ class Process:
 
 
 class Meter:
-    def __init__(self, reports: int) -> None:
+    def __init__(self, reports: int, has_own_proc: bool) -> None:
         self.reports = reports
-        self.foreign = set(os.listdir("/proc"))
+        self.foreign = ["1"] if has_own_proc else os.listdir("/proc")
         self.cpu_seconds = 0.0
         self.peak_bytes = 0
         self.reaped_seconds = 0.0

@@ -1,12 +1,12 @@
 """The process that is forked. It learns nothing of a run but a number: all else goes straight to the run's cell."""
 from __future__ import annotations
 
+import _socket as socket
 import gc
 import json
 import os
 import select
 import signal
-import socket
 import sys
 from typing import Any
 
@@ -58,7 +58,7 @@ class Server:
         try:
             pid = confinement.clone()
         except OSError as error:
-            wire.write_all(link, wire.json_frame(wire.FAILED, str(error)))
+            wire.write_all(link, wire.failure(error))
         else:
             if pid == 0:
                 run_cell(cell, link, self.channel, signals, confinement)
@@ -76,17 +76,17 @@ class Server:
         os.umask(0o022)
         kernel.SYSCALLS.update(config["syscalls"])
         confinement = Confinement(config)
-        if config["preload"] is not None:
-            warm_python.prepare(config["preload"], config["optionalPreload"])
+        if config["warm"]:
+            warm_python.prepare(*config["warm"])
 
         # A signalfd reads the signals of whichever process reads it, so each cell uses this one too.
         kernel.block_signals(WATCHED_SIGNALS)
         signals = kernel.signal_reader(WATCHED_SIGNALS)
         # The collector would write to every object that it visits, and each page written is copied.
         gc.collect()
-        gc.freeze()
         loaded = sorted({name.partition(".")[0] for name in sys.modules})
         self.channel.sendall(json.dumps({"modules": loaded}).encode() + b"\n")
+        gc.freeze()
 
         while True:
             readable, _, _ = select.select([wire.CHANNEL, signals], [], [])

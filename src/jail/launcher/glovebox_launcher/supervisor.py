@@ -15,7 +15,8 @@ WAIT_FOR_ALL = 0x40000000
 # The signal's number and its sender, in a struct signalfd_siginfo.
 SIGNAL_INFO = struct.Struct("I8xI112x")
 
-SHORTEST_LOOK_S, LONGEST_LOOK_S = 0.005, 0.1
+# Most runs are over before the first look is due, and pay for none.
+SHORTEST_LOOK_S, FIRST_LOOK_S, LONGEST_LOOK_S = 0.004, 0.02, 0.1
 # About the fastest that one core can touch new pages.
 FILL_BYTES_PER_S = 2.5e9
 CORES = os.cpu_count() or 1
@@ -107,7 +108,7 @@ class Supervisor:
             self.stop("timeout")
 
     def look(self, now: float) -> float:
-        """Returns when to look next: before the program could reach a limit, as far as that is affordable."""
+        """Returns when to look next."""
         cpu_before = self.meter.cpu_seconds
         memory, runnable = self.meter.sample(self.memory_limit)
         self.check_limits()
@@ -117,9 +118,14 @@ class Supervisor:
         if waiting != self.waiting:
             self.to_host += wire.frame(wire.WAITING if waiting else wire.WORKING)
         self.waiting, self.looked = waiting, now
+        return self.next_look(memory)
+
+    def next_look(self, memory: int) -> float:
+        """Before the program could reach a limit, as far as that is affordable."""
+        now = monotonic()
         room = min((self.memory_limit - memory) / FILL_BYTES_PER_S, self.cpu_limit - self.meter.cpu_seconds) / CORES
-        pause = max(SHORTEST_LOOK_S, min(room, (now - self.started) / 2, LONGEST_LOOK_S))
-        return min(monotonic() + pause, self.deadline)
+        pause = max(SHORTEST_LOOK_S, min(room, max(FIRST_LOOK_S, (now - self.started) / 2), LONGEST_LOOK_S))
+        return min(now + pause, self.deadline)
 
     def step(self, main: int, signals: int, now: float, until: float) -> None:
         readers, writers = [signals, self.meter.reports], []
@@ -154,7 +160,7 @@ class Supervisor:
 
     def watch(self, main: int, signals: int) -> bytes:
         """Returns, when no process of the program is left, the frames that the host has yet to get."""
-        next_look = min(self.started + SHORTEST_LOOK_S, self.deadline)
+        next_look = self.next_look(0)
         while self.status is None and not self.cause:
             now = monotonic()
             if now >= next_look:
@@ -171,6 +177,5 @@ class Supervisor:
                 pass
         self.check_limits()
         os.set_blocking(self.link, True)
-        wall_ms, cpu_ms = (ended - self.started) * 1000, self.meter.cpu_seconds * 1000
-        exited = [self.cause, self.status, wall_ms, cpu_ms, self.meter.peak_bytes]
-        return self.to_host + wire.json_frame(wire.EXITED, exited)
+        usage = (ended - self.started) * 1000, self.meter.cpu_seconds * 1000, self.meter.peak_bytes
+        return self.to_host + wire.frame(wire.EXITED, wire.REPORT.pack(self.status, *usage) + self.cause.encode())

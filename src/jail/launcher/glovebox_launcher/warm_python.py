@@ -1,18 +1,25 @@
 """Makes a fork of the launcher look to its program like a Python that has just been started."""
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
-import json
 import os
 import sys
+from types import ModuleType
+
+from . import kernel, wire
 
 LAUNCHER_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
 
-def prepare(required: list[str], optional: list[str]) -> None:
+def prepare(env: dict[str, str], required: list[str], optional: list[str]) -> None:
     """Runs once, in the launcher."""
+    # Registered first, so it runs last.
+    atexit.register(finish)
     sys.path.remove(LAUNCHER_FOLDER)
-    del os.environ["PYTHONPATH"]
+    os.environ.clear()
+    os.environ.update(env)
     # The installation may have a sitecustomize of its own, which ours has hidden.
     ours = sys.modules.pop("sitecustomize")
     for name in ["sitecustomize", *optional]:
@@ -23,6 +30,9 @@ def prepare(required: list[str], optional: list[str]) -> None:
     sys.modules.setdefault("sitecustomize", ours)
     for name in required:
         importlib.import_module(name)
+    # What the interpreter would otherwise do for the first time in every run.
+    sys.path_importer_cache[os.path.abspath(sys.argv[0])] = None  # type: ignore[assignment]
+    exec(compile("import sys; text = f'{len(sys.argv)}'", "rehearsal", "exec"), {})
 
     # A cell is made with clone(), which runs no fork handlers. One real fork lets libraries such as OpenBLAS
     # stop their threads, which they start again when they are used.
@@ -39,13 +49,44 @@ def take_job(handoff: int) -> None:
     # `random` seeds itself again after a fork. NumPy's global generator does not.
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
+    # The launcher's objects are frozen. The program's globals must not be, or what they hold would never be finalized.
+    main = ModuleType("__main__")
+    vars(main).update(vars(sys.modules["__main__"]))
+    sys.modules["__main__"] = main
     os.write(handoff, b".")
     data = b""
     while chunk := os.read(handoff, 65536):
         data += chunk
     os.close(handoff)
-    args, env = json.loads(data)
+    args, env = wire.parse(data)
     sys.argv.extend(args)
-    for name in os.environ.keys() - env.keys():
-        del os.environ[name]
-    os.environ.update(env)
+    for name, value in env.items():
+        os.environ[name] = value
+
+
+def ran_to_its_end(names: dict[str, object]) -> bool:
+    """The interpreter takes these two names away after a script, unless SystemExit ended it."""
+    cleaned_up = "__loader__" in names and "__file__" not in names and "__cached__" not in names
+    return cleaned_up and not hasattr(sys, "last_value")
+
+
+def finish() -> None:
+    """Skips the interpreter's teardown where nobody could tell. It writes to every page, and each is then copied."""
+    if len(sys._current_frames()) == 1 and "__main__" in sys.modules:
+        succeeded = ran_to_its_end(vars(sys.modules.pop("__main__")))
+        gc.collect()
+        # Frozen objects are not listed, so these are the ones that the program made.
+        if not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+            if succeeded and flushed():
+                kernel.libc.exit(0)
+            return
+    gc.unfreeze()
+
+
+def flushed() -> bool:
+    try:
+        for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+            stream.flush()
+    except Exception:
+        return False
+    return True

@@ -1,26 +1,35 @@
 """What the launcher and a cell say to the host. The other end is src/host/programs/launcher.ts and cell.ts."""
 from __future__ import annotations
 
+import _socket as socket
 import json
 import os
-import socket
 import struct
 from typing import Any, Iterator
 
 # The host's IPC channel: lines of JSON, which can carry a descriptor.
 CHANNEL = 0
-CHUNK_BYTES = 256 * 1024
+# What a pipe holds. A larger read would also make malloc() map and unmap its buffer each time.
+CHUNK_BYTES = 64 * 1024
 
 READY, STDOUT, STDERR, WAITING, WORKING, EXITED, FILE, FILE_DATA, DONE, FAILED = range(10)
 HEADER = struct.Struct("<BI")
+# The wait status, wall and CPU milliseconds, and bytes of memory. The name of the limit that was hit follows.
+REPORT = struct.Struct("<4d")
+# What json.loads() comes down to. In a new fork, each layer of Python that is skipped is pages not copied.
+SCAN_JSON = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
 def frame(kind: int, payload: bytes = b"") -> bytes:
     return HEADER.pack(kind, len(payload)) + payload
 
 
-def json_frame(kind: int, value: object) -> bytes:
-    return frame(kind, json.dumps(value).encode())
+def failure(error: OSError) -> bytes:
+    return frame(FAILED, str(error).encode(errors="replace"))
+
+
+def parse(data: bytes) -> Any:
+    return SCAN_JSON(data.decode(), 0)[0]
 
 
 def write_all(file: int, data: bytes) -> None:
@@ -53,4 +62,4 @@ class Inbox:
 
     def message(self) -> Any:
         size = int.from_bytes(b"".join(self.chunks(4)), "little")
-        return json.loads(b"".join(self.chunks(size)).decode())
+        return parse(b"".join(self.chunks(size)))

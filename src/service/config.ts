@@ -1,0 +1,69 @@
+/** The operator's one file: the options of `new Sandbox()`, and the service's own. */
+import { readFile } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import * as z from 'zod';
+import type { SandboxOptions } from '../index.js';
+import { check, invalid } from './refusal.js';
+import { MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
+
+const apiKey = z.string().regex(/^[!-~]{16,512}$/, 'expected a key of 16 or more ASCII characters, with no spaces');
+
+const serviceOptions = z.object({
+  keys: z
+    .record(tenantName, z.union([apiKey, z.array(apiKey).min(1)], 'expected a key, or a list of keys'))
+    .default({}),
+  snippets: snippetLimits.default({}),
+  programs: programLimits.default({}),
+  allowLanguages: z.array(z.string()).min(1).optional(),
+  requestLimit: z
+    .int()
+    .min(1024)
+    .max(256 * MIB)
+    .default(16 * MIB),
+  logLevel: z.enum(['info', 'warn', 'error', 'silent']).default('info'),
+  instructions: z.string().optional(),
+  redis: z.string().optional(),
+  jobs: z
+    .strictObject({
+      keepSeconds: z.int().min(1).default(3600),
+      leaseSeconds: z.int().min(1).max(3600).default(30),
+      maxWaiting: z.int().min(1).default(100_000),
+    })
+    .prefault({}),
+});
+
+export type Config = z.output<typeof serviceOptions> & { sandbox: SandboxOptions };
+
+export const SERVICE_OPTIONS = Object.keys(serviceOptions.shape);
+
+/** Checks the service's options. The sandbox checks the rest when it is made. */
+export function parseConfig(given: unknown): Config {
+  if (Object.prototype.toString.call(given) !== '[object Object]') {
+    throw new Error('It must be a JSON object, or a module whose default export is an object');
+  }
+  const service = check(serviceOptions, given);
+  const keys = Object.values(service.keys).flat();
+  if (new Set(keys).size < keys.length) throw invalid('keys', 'holds the same key twice');
+  if ('keys' in (given as object) && keys.length === 0) {
+    throw invalid('keys', 'is empty. Leave it out to serve this machine without keys.');
+  }
+  const rest = Object.entries(given as object).filter(([name]) => !SERVICE_OPTIONS.includes(name));
+  return { ...service, sandbox: Object.fromEntries(rest) };
+}
+
+async function read(path: string): Promise<unknown> {
+  // Read first, also for a module: a file that is missing or is not UTF-8 then gets a plain message.
+  const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
+  const isModule = /^\.[cm]?[jt]s$/i.test(extname(path));
+  return isModule ? (await import(pathToFileURL(path).href)).default : JSON.parse(text);
+}
+
+export async function loadConfig(path: string | undefined): Promise<Config> {
+  if (path === undefined) return parseConfig({});
+  try {
+    return parseConfig(await read(path));
+  } catch (error) {
+    throw new Error(`Cannot use the config file ${path}: ${(error as Error).message}`, { cause: error });
+  }
+}

@@ -1,0 +1,30 @@
+/** What `serve` and `worker` keep in Redis. A change to these shapes needs a new version. */
+import { Refusal, type RefusalBody } from '../refusal.js';
+import type { Result } from '../runner.js';
+
+export const QUEUE = 'runs';
+export const PREFIX = 'glovebox';
+export const FORMAT_VERSION = 1;
+
+export interface StoredJob {
+  version: number;
+  /** The API key's tenant, who alone may read the job. */
+  tenant?: string | undefined;
+  /** The body as the client sent it. */
+  request: string;
+}
+
+/** Either a result, or why the job could not be run. */
+export interface StoredOutcome {
+  version: number;
+  result?: Result;
+  error?: RefusalBody;
+}
+
+export function checkVersion({ version }: { version: number }): void {
+  if (version === FORMAT_VERSION) return;
+  throw new Refusal(
+    'GLOVEBOX_JOB_VERSION',
+    `The job is stored in format ${version}, and this Glovebox reads format ${FORMAT_VERSION}`,
+  );
+}

@@ -1,0 +1,146 @@
+/** The side of the job queue that `serve` holds: it submits jobs and reads their results. */
+import { hash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
+import { type Job, Queue } from 'bullmq';
+import type { Redis } from 'ioredis';
+import type { Config } from '../config.js';
+import type { Log } from '../log.js';
+import { BUSY, Refusal } from '../refusal.js';
+import { checkVersion, FORMAT_VERSION, PREFIX, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
+import { connect } from './redis.js';
+
+export interface JobView extends Omit<StoredOutcome, 'version'> {
+  id: string;
+  state: 'queued' | 'running' | 'done' | 'failed';
+  expiresAt?: string;
+}
+
+type Stored = Job<StoredJob, StoredOutcome>;
+
+/** Tries of a job whose run ended through a fault of ours. */
+const ATTEMPTS = 3;
+const REDIS_PATIENCE_MS = 2000;
+const SWEEP_BATCH = 1000;
+/** BullMQ builds a key from the id, so any other text could name one of its own keys. */
+const JOB_ID = /^job_[0-9a-f]{32}$/;
+
+const UNAVAILABLE = new Refusal('GLOVEBOX_REDIS_UNAVAILABLE', 'Redis does not answer. Try again later.');
+const LOST = new Refusal('GLOVEBOX_JOB_LOST', 'No worker could finish the job');
+
+export class JobQueue {
+  readonly #redis: Redis;
+  readonly #queue: Queue<StoredJob, StoredOutcome, string>;
+  readonly #settings: Config['jobs'];
+  readonly #log: Log;
+  readonly #sweeper: NodeJS.Timeout;
+
+  constructor(url: string, settings: Config['jobs'], log: Log) {
+    this.#settings = settings;
+    this.#log = log;
+    // A client is waiting, so a command fails rather than waits for the connection to come back.
+    this.#redis = connect(url, log, { enableOfflineQueue: false, maxRetriesPerRequest: 0 });
+    // The version check is one command at the start; if that fails, BullMQ never tries again.
+    this.#queue = new Queue(QUEUE, { connection: this.#redis, prefix: PREFIX, skipVersionCheck: true });
+    // These are the client's own errors, which are logged there.
+    this.#queue.on('error', () => {});
+    this.#sweeper = setInterval(() => this.#sweep().catch(() => {}), Math.min(settings.keepSeconds, 60) * 1000);
+  }
+
+  /** Waits for the first try at connecting. A service whose Redis is down still starts. */
+  async firstContact(): Promise<void> {
+    await once(this.#redis, 'ready', { signal: AbortSignal.timeout(REDIS_PATIENCE_MS) }).catch(() => {});
+  }
+
+  /** With a key, the same request gives the same job for as long as that job is kept. */
+  submit(request: string, tenant: string | undefined, key: string | undefined): Promise<JobView> {
+    const unique = key === undefined ? randomBytes(16).toString('hex') : hash('sha256', JSON.stringify([tenant, key]));
+    const id = `job_${unique.slice(0, 32)}`;
+    return this.#withRedis(async () => {
+      const [earlier, waiting] = await Promise.all([key && this.#kept(id), this.#queue.getWaitingCount()]);
+      if (!earlier) {
+        if (waiting >= this.#settings.maxWaiting) throw BUSY;
+        const keep = { age: this.#settings.keepSeconds };
+        const backoff = { type: 'exponential', delay: 500 };
+        const options = { jobId: id, attempts: ATTEMPTS, backoff, removeOnComplete: keep, removeOnFail: keep };
+        await this.#queue.add('run', { version: FORMAT_VERSION, tenant, request }, options);
+      }
+      // BullMQ ignores an id that exists, so of two submissions at once only the stored job tells which won.
+      const stored = earlier || (key && (await this.#kept(id)));
+      if (!stored) return { id, state: 'queued' };
+      checkVersion(stored.data);
+      if (stored.data.request === request || isDeepStrictEqual(JSON.parse(stored.data.request), JSON.parse(request))) {
+        return earlier ? this.#view(earlier) : { id, state: 'queued' };
+      }
+      throw new Refusal('GLOVEBOX_IDEMPOTENCY_CONFLICT', 'This Idempotency-Key was used for another request');
+    });
+  }
+
+  /** Another tenant's job is answered exactly as one that does not exist. */
+  find(id: string, tenant: string | undefined): Promise<JobView> {
+    return this.#withRedis(async () => {
+      const job = JOB_ID.test(id) ? await this.#kept(id) : undefined;
+      if (job && job.data.tenant === tenant) return this.#view(job);
+      throw new Refusal('GLOVEBOX_NOT_FOUND', 'No such job, or its result has expired');
+    });
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#sweeper);
+    this.#redis.disconnect();
+    await this.#queue.close();
+  }
+
+  /** BullMQ removes old jobs only when another finishes, so expiry is checked here, and swept for. */
+  async #kept(id: string): Promise<Stored | undefined> {
+    const job = await this.#queue.getJob(id);
+    if (!job?.finishedOn || this.#expiry(job.finishedOn) > Date.now()) return job;
+    await job.remove();
+    return undefined;
+  }
+
+  async #sweep(): Promise<void> {
+    if (this.#redis.status !== 'ready') return;
+    for (const state of ['completed', 'failed'] as const) {
+      let removed: string[];
+      do removed = await this.#queue.clean(this.#settings.keepSeconds * 1000, SWEEP_BATCH, state);
+      while (removed.length === SWEEP_BATCH);
+    }
+  }
+
+  #expiry(finishedOn: number): number {
+    return finishedOn + this.#settings.keepSeconds * 1000;
+  }
+
+  async #view(job: Stored): Promise<JobView> {
+    const id = job.id as string;
+    if (!job.finishedOn) {
+      // If it has finished since it was read, the client learns that at its next look.
+      const started = job.processedOn && !['waiting', 'delayed'].includes(await job.getState());
+      return { id, state: started ? 'running' : 'queued' };
+    }
+    const outcome: StoredOutcome = job.returnvalue ?? { version: FORMAT_VERSION, error: LOST.body };
+    checkVersion(outcome);
+    const expiresAt = new Date(this.#expiry(job.finishedOn)).toISOString();
+    return { id, state: outcome.result ? 'done' : 'failed', result: outcome.result, error: outcome.error, expiresAt };
+  }
+
+  /** A Redis that is down, loading, full or frozen gives a prompt refusal. */
+  async #withRedis(work: () => Promise<JobView>): Promise<JobView> {
+    if (this.#redis.status !== 'ready') throw UNAVAILABLE;
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_resolve, reject) => {
+      timer = setTimeout(reject, REDIS_PATIENCE_MS, new Error('No answer in time'));
+    });
+    try {
+      return await Promise.race([work(), late]);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      // Only the message: ioredis hangs the command's arguments, and so the job, on its errors.
+      this.#log.warn({ reason: (error as Error).message }, 'A Redis command failed');
+      throw UNAVAILABLE;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+/** One JSON line for each event, on stdout. No line holds code, params, output or keys. */
+import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import type { Config } from './config.js';
+import type { Run } from './policy.js';
+import type { Result } from './runner.js';
+import { MIB } from './schemas.js';
+
+export type Log = Logger;
+
+export function openLog(config: Config): Log {
+  const options = {
+    level: config.logLevel,
+    base: null,
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (level: string) => ({ level }) },
+  };
+  // Lines are dropped past `maxLength`, so that a reader who stops reading does not fill the memory.
+  return pino(options, destination({ sync: false, maxLength: 16 * MIB }));
+}
+
+export interface RunFacts {
+  tenant: string | undefined;
+  lang: string;
+  status: Result['status'];
+  durationMs: number;
+  cpuMs: number;
+  memoryBytes: number;
+}
+
+/** All that may be logged of a run. Its `error` is left out, since a guest can put its params there. */
+export const runFacts = ({ tenant, lang }: Run, { status, durationMs, cpuMs, memoryBytes }: Result): RunFacts => ({
+  tenant,
+  lang,
+  status,
+  durationMs,
+  cpuMs,
+  memoryBytes,
+});

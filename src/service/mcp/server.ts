@@ -1,0 +1,65 @@
+/** The MCP server, with its one tool. */
+import { McpServer, type ToolCallback } from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import type { Language } from '../policy.js';
+import { asRefusal } from '../refusal.js';
+import type { Runner } from '../runner.js';
+import { VERSION } from '../version.js';
+import { answer, IMAGE_GLOBS } from './answer.js';
+import { describeTool } from './describe.js';
+import { unfence } from './fence.js';
+
+/** Tags of Markdown fences that are neither a language's name nor its file extension. */
+const TAGS: Record<string, string> = { python: 'python3', shell: 'bash', 'c++': 'cpp' };
+
+function tagged(tag: string | undefined, languages: Language[]): Language | undefined {
+  return (
+    languages.find(({ name }) => name === tag || name === TAGS[tag ?? '']) ??
+    languages.find(({ extensions }) => extensions.includes(`.${tag}`))
+  );
+}
+
+/** Returns what makes a server: the SDK calls it once it knows which revision of the protocol the client speaks. */
+export function mcpServers(runner: Runner): () => McpServer {
+  const languages = runner.policy.languages.filter(({ available }) => available);
+  const [usual] = languages;
+  if (!usual) throw new Error('None of the languages in "allowLanguages" works on this machine');
+
+  const inputSchema = z.strictObject({
+    code: z.string().describe('The source text'),
+    lang: z
+      .enum(languages.map(({ name }) => name))
+      .optional()
+      .describe(`Default: ${usual.name}`),
+    params: z.record(z.string(), z.unknown()).optional().describe('Input for javascript and typescript'),
+    stdin: z.string().optional().describe('Input for the other languages'),
+  });
+
+  const tool = { title: 'Run code', description: describeTool(runner, languages), inputSchema };
+
+  const runCode: ToolCallback<typeof inputSchema> = async ({ lang, params, stdin, ...input }, { mcpReq }) => {
+    const { code, tag } = unfence(input.code);
+    const { name, kind } = tagged(lang ?? tag, languages) ?? usual;
+    // Some models fill in every field, so an empty input of the other kind is no mistake.
+    const request = {
+      code,
+      lang: name,
+      ...(params && Object.keys(params).length > 0 && { params }),
+      ...(stdin && { stdin }),
+      ...(kind === 'program' && { collect: IMAGE_GLOBS }),
+    };
+    try {
+      return answer(await runner.run({ ...runner.policy.admit(request, undefined), signal: mcpReq.signal }));
+    } catch (error) {
+      const { code, message } = asRefusal(error);
+      if (code === 'GLOVEBOX_INTERNAL') console.error(error);
+      return { isError: true, content: [{ type: 'text', text: message }] };
+    }
+  };
+
+  return () => {
+    const server = new McpServer({ name: 'glovebox', version: VERSION });
+    server.registerTool('run_code', tool, runCode);
+    return server;
+  };
+}

@@ -1,0 +1,59 @@
+/** The sandbox behind `serve`, `worker` and `mcp`, with the operator's policy. */
+import { GloveboxError, type Probe, type ProgramResult, Sandbox, type SnippetResult } from '../index.js';
+import { type Config, SERVICE_OPTIONS } from './config.js';
+import { Policy, type Run } from './policy.js';
+import { MIB } from './schemas.js';
+import { Encoder, TooMuchText } from './values.js';
+
+export type Result = SnippetResult | ProgramResult;
+
+export interface Runner {
+  config: Config;
+  policy: Policy;
+  probe: Probe;
+  run(run: Run): Promise<Result>;
+  close(): Promise<void>;
+}
+
+/** Each waiting run holds a connection here, so the queue is shorter than the library's. */
+const MAX_QUEUE = 1000;
+
+function makeSandbox(config: Config): Sandbox {
+  try {
+    return new Sandbox({ ...config.sandbox, maxQueue: config.sandbox.maxQueue ?? MAX_QUEUE });
+  } catch (error) {
+    if (!(error instanceof GloveboxError)) throw error;
+    const more = error.code === 'GLOVEBOX_UNKNOWN_OPTION' ? ` The service adds: ${SERVICE_OPTIONS.join(', ')}.` : '';
+    throw new Error(`Cannot use the config file: ${error.message}${more}`, { cause: error });
+  }
+}
+
+/** Rejects, before any client is heard, if a control of the sandbox does not hold. */
+export async function openRunner(config: Config): Promise<Runner> {
+  const sandbox = makeSandbox(config);
+  try {
+    const [probe] = await Promise.all([sandbox.probe(), sandbox.verify()]);
+    const policy = new Policy(config, probe.languages);
+    return { config, policy, probe, run: (run) => sandbox.run(run), close: () => sandbox.close() };
+  } catch (error) {
+    await sandbox.close();
+    throw error;
+  }
+}
+
+/** The result with its values encoded, ready for `JSON.stringify`. */
+export function encodeResult(result: Result, outputLimit: number): Result {
+  if ('files' in result) {
+    return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
+  }
+  const encoder = new Encoder(4 * outputLimit + MIB);
+  try {
+    const value = result.value === undefined ? undefined : encoder.encode(result.value);
+    const exception = result.exception && (encoder.encode(result.exception) as SnippetResult['exception']);
+    return { ...result, value, exception };
+  } catch (error) {
+    if (!(error instanceof TooMuchText)) throw error;
+    const failure = { success: false, status: 'output', error: 'The value is too large as JSON', output: '' } as const;
+    return { ...result, ...failure, value: undefined, exception: undefined };
+  }
+}

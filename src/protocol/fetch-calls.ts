@@ -11,17 +11,17 @@ export type FetchCall =
   /** The reply is a FetchReply. */
   | [call: 'fetch', id: number, ...FetchArguments]
   /** The reply is a BodyPart. */
-  | [call: 'read', id: number]
+  | [call: 'read', id: number, asText: boolean]
   | [call: 'cancel', id: number];
 
 export type BodyPart = [content: Content, done: boolean];
 
-/** It ends with as much of the body as came with the head, so that a small response takes one round trip. */
+/** A small response takes one round trip. If `wholeBody` is null, the body is to be read. */
 export type FetchReply = [
   status: number,
   statusText: string,
   headers: string[],
   url: string,
   redirected: boolean,
-  ...BodyPart,
+  wholeBody: Content | null,
 ];

@@ -28,7 +28,13 @@ const SPECIAL = `
 
 test('a name, a wildcard and a port each cover what they say and no more', () => {
   const allow = ['api.example.com', '*.example.org', 'files.example.net:8443', 'Bücher.example'];
-  for (const host of ['api.example.com', 'API.Example.COM.', 'a.example.org', 'a.b.example.org', 'xn--bcher-kva.example']) {
+  for (const host of [
+    'api.example.com',
+    'API.Example.COM.',
+    'a.example.org',
+    'a.b.example.org',
+    'xn--bcher-kva.example',
+  ]) {
     assert.ok(allows(allow, host), host);
   }
   const near = ['example.com', 'x.api.example.com', 'api.example.com.evil.test', 'example.org', 'badexample.org'];
@@ -46,7 +52,8 @@ test('with no list nothing is allowed, except through Tor', () => {
 });
 
 test('"*" is the public internet, and no special address', () => {
-  for (const host of ['example.com', PUBLIC, `::ffff:${PUBLIC}`, '[2606:4700::1111]']) assert.ok(allows(['*'], host), host);
+  for (const host of ['example.com', PUBLIC, `::ffff:${PUBLIC}`, '[2606:4700::1111]'])
+    assert.ok(allows(['*'], host), host);
   for (const host of [...SPECIAL, 'localhost', 'LOCALHOST.', 'app.localhost']) {
     assert.ok(!allows(['*'], host), host);
     assert.ok(!allows(['*'], host, { tor: true }), `${host} through Tor`);
@@ -55,7 +62,8 @@ test('"*" is the public internet, and no special address', () => {
 
 test('a listed name that resolves to a special address is refused', () => {
   for (const resolved of SPECIAL) {
-    for (const entry of ['*', 'example.com', '*.com']) assert.ok(!allows([entry], 'example.com', { resolved }), resolved);
+    for (const entry of ['*', 'example.com', '*.com'])
+      assert.ok(!allows([entry], 'example.com', { resolved }), resolved);
   }
 });
 
@@ -122,7 +130,16 @@ test('every spelling of an address gets the same answer', () => {
 });
 
 test('text that two parsers could read as different hosts is no host', () => {
-  const two = ['a.test@b.test', 'a.test/b', 'a.test\\b', 'a.test#b', 'a.test:80', 'a.test\0.b.test', 'a.\ttest', 'a%2fb'];
+  const two = [
+    'a.test@b.test',
+    'a.test/b',
+    'a.test\\b',
+    'a.test#b',
+    'a.test:80',
+    'a.test\0.b.test',
+    'a.\ttest',
+    'a%2fb',
+  ];
   const malformed = ['', '.', 'a..test', '127.0.0.1..', '1.2.3.4.5', '[a.test]', `${'a'.repeat(64)}.test`];
   for (const host of [...two, ...malformed]) assert.equal(canonicalHost(host), undefined, host);
 
@@ -135,7 +152,17 @@ test('text that two parsers could read as different hosts is no host', () => {
 });
 
 test('an entry that is not a host is an error that names it', () => {
-  const entries = ['', 'https://a.test', 'a.test/v1', 'a.*.test', '*a.test', '*.', 'a.test:0', 'a.test:70000', ' a.test'];
+  const entries = [
+    '',
+    'https://a.test',
+    'a.test/v1',
+    'a.*.test',
+    '*a.test',
+    '*.',
+    'a.test:0',
+    'a.test:70000',
+    ' a.test',
+  ];
   for (const entry of [...entries, '010.0.0.1', '10.0.0.0/33', 'a.test/8', '*/8', '*.1.2.3.4', 'a.test,b.test', 80]) {
     const wrong = { code: 'GLOVEBOX_INVALID_OPTION', field: 'network.allow[1]' };
     assert.throws(() => checkNetwork({ allow: ['a.test', entry] }, 'network'), wrong, String(entry));

@@ -30,7 +30,19 @@ async function proxyFor(t, network, { tor, resolve = noDns } = {}) {
 
 const tunnelTo = (host) => `CONNECT ${host} HTTP/1.1\r\n\r\n`;
 const plain = (url, more = '') => `GET ${url} HTTP/1.1\r\nHost: other.test\r\nConnection: close\r\n${more}\r\n`;
-const socksTo = (name, port, command = 1) => [5, 1, 0, 5, command, 0, 3, name.length, ...Buffer.from(name), port >> 8, port & 255];
+const socksTo = (name, port, command = 1) => [
+  5,
+  1,
+  0,
+  5,
+  command,
+  0,
+  3,
+  name.length,
+  ...Buffer.from(name),
+  port >> 8,
+  port & 255,
+];
 const socksCode = (reply) => reply.charCodeAt(3);
 
 test('CONNECT, SOCKS5 and plain requests reach a listed server, and are listed', async (t) => {
@@ -95,7 +107,10 @@ test('each request on a kept connection is checked', async (t) => {
 test('a tunnel carries large data intact, and the answer after the program has finished sending', async (t) => {
   const server = createServer({ allowHalfOpen: true }, async (socket) => {
     const chunks = [];
-    await once(socket.on('data', (chunk) => chunks.push(chunk)), 'end');
+    await once(
+      socket.on('data', (chunk) => chunks.push(chunk)),
+      'end',
+    );
     socket.end(Buffer.concat(chunks));
   });
   const { host } = await listen(t, server);
@@ -112,7 +127,11 @@ test('SOCKS5 works with a real client, with credentials, and one byte at a time'
   const { port, dial } = await proxyFor(t, { allow: [web.host] });
   for (const host of ['127.0.0.1', '::ffff:127.0.0.1']) {
     const proxy = { host: '127.0.0.1', port, type: 5 };
-    const { socket } = await SocksClient.createConnection({ command: 'connect', proxy, destination: { host, port: web.port } });
+    const { socket } = await SocksClient.createConnection({
+      command: 'connect',
+      proxy,
+      destination: { host, port: web.port },
+    });
     socket.write(GET);
     assert.match(await text(socket), /hello$/);
   }
@@ -134,14 +153,26 @@ test('what the proxy does not offer gets the answer that its protocol has for it
   assert.equal(await ask([5, 1, 1]), '\x05\xff');
   assert.equal(socksCode(await ask(socksTo('127.0.0.1', gone.port))), 5);
   assert.match(await ask(tunnelTo(gone.host)), /^HTTP\/1.1 502 .*ECONNREFUSED/);
-  for (const request of [tunnelTo('site.test'), tunnelTo('site.test:0'), GET, plain('ftp://site.test/'), 'nonsense\r\n']) {
+  for (const request of [
+    tunnelTo('site.test'),
+    tunnelTo('site.test:0'),
+    GET,
+    plain('ftp://site.test/'),
+    'nonsense\r\n',
+  ]) {
     assert.match(await ask(request), /^HTTP\/1.1 400 /, request);
   }
 });
 
 test('a server that does not speak HTTP is a 502', async (t) => {
   const upgrade = 'HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n';
-  const replies = ['', 'nonsense', upgrade, 'HTTP/1.1 099 Low\r\n\r\n', `HTTP/1.1 200 OK\r\nA: ${'a'.repeat(1e5)}\r\n\r\n`];
+  const replies = [
+    '',
+    'nonsense',
+    upgrade,
+    'HTTP/1.1 099 Low\r\n\r\n',
+    `HTTP/1.1 200 OK\r\nA: ${'a'.repeat(1e5)}\r\n\r\n`,
+  ];
   for (const reply of replies) {
     const { host } = await scripted(t, reply);
     const { ask } = await proxyFor(t, { allow: [host] });
@@ -153,19 +184,27 @@ test('damaged and cut requests never throw in the host, and leave no connection'
   const { dial, open } = await proxyFor(t, { allow: [] });
   const whole = [tunnelTo('a.test:1'), plain('http://a.test/', 'Content-Length: 1\r\n'), socksTo('a.test', 1)];
   const damage = fc.array(fc.tuple(fc.nat(80), fc.nat(255)), { maxLength: 3 });
-  const property = fc.asyncProperty(fc.constantFrom(...whole), damage, fc.nat(120), async (request, changes, length) => {
-    const bytes = Buffer.from(request);
-    for (const [at, byte] of changes) bytes[at % bytes.length] = byte;
-    const reply = await buffer(dial().end(bytes.subarray(0, length)));
-    assert.doesNotMatch(reply.toString(), / 200 /);
-  });
+  const property = fc.asyncProperty(
+    fc.constantFrom(...whole),
+    damage,
+    fc.nat(120),
+    async (request, changes, length) => {
+      const bytes = Buffer.from(request);
+      for (const [at, byte] of changes) bytes[at % bytes.length] = byte;
+      const reply = await buffer(dial().end(bytes.subarray(0, length)));
+      assert.doesNotMatch(reply.toString(), / 200 /);
+    },
+  );
   await fc.assert(property, { seed: 5, numRuns: 400 });
   await eventually(() => open.size === 0);
 });
 
 test('requests and connections stop at their limits, and so does the list', async (t) => {
   const web = await site(t);
-  for (const [option, listed] of [['maxRequests', 2], ['maxConnections', 3]]) {
+  for (const [option, listed] of [
+    ['maxRequests', 2],
+    ['maxConnections', 3],
+  ]) {
     const { run, ask } = await proxyFor(t, { allow: [web.host], [option]: 2 });
     for (let count = 1; count <= 6; count++) {
       assert.match(await ask(tunnelTo(web.host), GET), count <= 2 ? /hello$/ : new RegExp(`403 Exceeded .*${option}`));
@@ -177,14 +216,20 @@ test('requests and connections stop at their limits, and so does the list', asyn
 
 test('no more than maxBytes pass, in either direction', async (t) => {
   const web = await site(t);
-  for (const request of [tunnelTo(web.host) + GET.replace('/', '/bytes?size=5000000'), plain(`${web.url}/bytes?size=5000000`)]) {
+  for (const request of [
+    tunnelTo(web.host) + GET.replace('/', '/bytes?size=5000000'),
+    plain(`${web.url}/bytes?size=5000000`),
+  ]) {
     const { run, ask } = await proxyFor(t, { allow: [web.host], maxBytes: 200_000 });
     assert.ok((await ask(request)).length <= 200_000);
     assert.match(run.traffic.connections[0].error, /200000 bytes \(network.maxBytes\)/);
     assert.match(await ask(tunnelTo(web.host)), /403 Exceeded the limit of 200000 bytes/);
   }
   let arrived = 0;
-  const sink = await listen(t, createServer((socket) => socket.on('data', (chunk) => (arrived += chunk.length))));
+  const sink = await listen(
+    t,
+    createServer((socket) => socket.on('data', (chunk) => (arrived += chunk.length))),
+  );
   const { ask } = await proxyFor(t, { allow: [sink.host], maxBytes: 200_000 });
   await ask(tunnelTo(sink.host), pattern(5e6)).catch(() => {});
   await eventually(() => sink.accepted === 1 && sink.open.size === 0);
@@ -194,7 +239,11 @@ test('no more than maxBytes pass, in either direction', async (t) => {
 test('a program cannot hold more than 256 connections to the proxy', async (t) => {
   const { dial, open } = await proxyFor(t, {});
   let dropped = 0;
-  const sockets = Array.from({ length: 300 }, () => dial().on('end', () => dropped++).resume());
+  const sockets = Array.from({ length: 300 }, () =>
+    dial()
+      .on('end', () => dropped++)
+      .resume(),
+  );
   await eventually(() => dropped === 44 && open.size === 256);
   for (const socket of sockets) socket.destroy();
   await eventually(() => open.size === 0);
@@ -215,7 +264,10 @@ test('closing the run ends its connections, and one that is still being resolved
 });
 
 test('through Tor, a server that speaks first loses no bytes', async (t) => {
-  const rest = await listen(t, createServer((socket) => socket.end(' and the rest')));
+  const rest = await listen(
+    t,
+    createServer((socket) => socket.end(' and the rest')),
+  );
   const { port } = await fakeTor(t, rest.port, 'the banner');
   const { ask } = await proxyFor(t, undefined, { tor: { port } });
   assert.equal(await ask(tunnelTo('mail.test:25')), `${ESTABLISHED}the banner and the rest`);

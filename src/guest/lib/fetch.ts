@@ -17,16 +17,20 @@ export async function fetch(input: unknown, init?: RequestInit | null): Promise<
   const { method, redirect } = request;
   const { url, signal } = request[GIVEN];
   const sent = [...request[HEADERS]].flat();
-  // No await unless there is a stream to read: the call is then made even if the run ends without waiting for it.
-  const content = request[PAYLOAD]?.consume() ?? null;
-  const body = content instanceof Promise ? await content : content;
+  const body = (await request[PAYLOAD]?.consume(false)) ?? null;
 
   const exchange = new Exchange(signal);
-  const [status, statusText, headers, finalUrl, redirected, first, done] = await exchange.start(url, method, sent, body, redirect);
+  const [status, statusText, headers, finalUrl, redirected, whole] = await exchange.start(
+    url,
+    method,
+    sent,
+    body,
+    redirect,
+  );
 
   const response = Object.assign(new Response(), { status, statusText, type: 'basic', url: finalUrl, redirected });
   response[HEADERS] = headers;
   if (method === 'HEAD' || hasNoBody(status)) exchange.cancel();
-  else response[PAYLOAD] = new Payload(done ? first : exchange);
+  else response[PAYLOAD] = new Payload(whole ?? exchange);
   return response;
 }

@@ -67,11 +67,7 @@ export class HttpClient {
     this.#secure = new Pool((target) => dialer.connect(target, true));
   }
 
-  start(
-    { url, target, secure }: Destination,
-    method: string,
-    headers: RawHeaders,
-  ): Started {
+  start({ url, target, secure }: Destination, method: string, headers: RawHeaders): Started {
     const path = url.pathname + url.search;
     const sent = ['Host', url.host, ...headers];
     this.#ledger.countBytes(sent.reduce((sum, text) => sum + text.length + 2, method.length + path.length));

@@ -66,15 +66,17 @@ export class Ledger {
     this.#stop(error);
   }
 
-  /** Reserves host memory. Returns the function that gives it back. */
-  hold(bytes: number): () => void {
-    if (this.#heldBytes + bytes > MAX_HELD_MIB * MIB) {
-      throw new NetworkError(OVER_LIMIT, `Exceeded the limit of ${MAX_HELD_MIB} MiB for requests in progress`);
-    }
+  /** Notes host memory that the run has come to hold or, with a negative count, has let go. */
+  hold(bytes: number): void {
     this.#heldBytes += bytes;
-    return () => {
-      this.#heldBytes -= bytes;
-    };
+  }
+
+  /** Holds memory only if there is room for it. */
+  reserve(bytes: number): void {
+    if (this.#heldBytes + bytes > MAX_HELD_MIB * MIB) {
+      throw new NetworkError(OVER_LIMIT, `Exceeded the limit of ${MAX_HELD_MIB} MiB of unsent and unread bodies`);
+    }
+    this.hold(bytes);
   }
 
   /** Makes a socket end with the run. Its errors are for whoever reads it: none may become an uncaught exception. */

@@ -1,15 +1,19 @@
 /** A response's body, unpacked and handed over only as fast as the snippet reads it. */
+import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable, type Transform } from 'node:stream';
+import { TextDecoder } from 'node:util';
 import { constants, createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
+import type { BodyPart, Content } from '../../protocol/fetch-calls.js';
 import type { Target } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { failed, NetworkError } from './network-error.js';
 
 const KIB = 1024;
 const MAX_CODINGS = 3;
-/** Enough to make a round trip to the worker worth its cost, and little enough not to hold up other runs. */
-const MAX_CHUNK_BYTES = 1024 * KIB;
+/** A body below this size frees its connection even if the snippet never reads it. */
+const READ_AHEAD_BYTES = 256 * KIB;
+const MAX_CHUNKS = 256;
 
 interface Decoder {
   create(): Transform;
@@ -40,65 +44,91 @@ function decodersFor({ headers }: IncomingMessage): Decoder[] {
   return decoders.includes(undefined) ? [] : (decoders as Decoder[]);
 }
 
+/** A copy. A Buffer is often a view of Node's shared pool, the rest of which is not this run's to see. */
+const ownBytes = (bytes: Buffer): Uint8Array => new Uint8Array(bytes);
+
 export class ResponseBody {
   readonly #incoming: IncomingMessage;
-  readonly #target: Target;
   readonly #ledger: Ledger;
-  #stream: Readable;
+  readonly #stream: Readable;
+  #chunks: Buffer[] = [];
+  #queuedBytes = 0;
+  #ended = false;
+  #error: NetworkError | undefined;
   #wake: (() => void) | undefined;
+  #text: TextDecoder | undefined;
 
   constructor(incoming: IncomingMessage, target: Target, ledger: Ledger) {
     this.#incoming = incoming;
-    this.#target = target;
     this.#ledger = ledger;
-    this.#stream = incoming;
-    for (const { create, bytes } of decodersFor(incoming)) {
-      const release = ledger.hold(bytes);
-      // Every stage is counted: an inner one can swell and still give the next nothing to pass on.
-      const decoder = create().prependListener('data', (chunk: Buffer) => this.#count(chunk));
-      this.#stream = pipeline(this.#stream, decoder.once('close', release), () => {});
-    }
-    const wake = (): void => this.#wake?.();
-    this.#stream.on('readable', wake).on('end', wake).on('error', wake).on('close', wake);
+    const decoders = decodersFor(incoming);
+    const reserved = decoders.reduce((sum, { bytes }) => sum + bytes, 0);
+    ledger.reserve(reserved);
+    // Every stage is counted: an inner one can swell and still give the next nothing to pass on.
+    const count = (chunk: Buffer): void => ledger.countBytes(chunk.length);
+    const stages = decoders.map(({ create }) => create().on('data', count));
+    if (stages.length > 0) pipeline([incoming, ...stages], () => ledger.hold(-reserved));
+
+    this.#stream = stages.at(-1) ?? incoming;
+    this.#stream.on('data', (chunk: Buffer) => this.#queue(chunk)).on('error', () => {});
+    this.#stream.on('close', () => {
+      this.#ended = this.#stream.readableEnded;
+      if (!this.#ended) this.#error = failed(target, this.#stream.errored ?? {});
+      this.#wake?.();
+    });
   }
 
-  /** Whether the last byte has been taken. */
-  get done(): boolean {
-    const stream = this.#stream;
-    return stream.readableEnded || (stream === this.#incoming && this.#incoming.complete && !stream.readableLength);
+  /** All of the body, if it is small and came with the head. Most are wanted as text, which crosses faster. */
+  async whole(): Promise<Content | undefined> {
+    if (this.#incoming.complete) await this.#until(READ_AHEAD_BYTES);
+    if (!this.#ended) return undefined;
+    const bytes = this.#take();
+    return isUtf8(bytes) ? bytes.toString() : ownBytes(bytes);
   }
 
-  /** The bytes that have arrived, without waiting. They may be a view of memory that Node uses for other things. */
-  take(): Buffer {
-    const chunks: Buffer[] = [];
-    for (let size = 0; size < MAX_CHUNK_BYTES; ) {
-      const chunk: Buffer | null = this.#stream.read();
-      if (chunk === null) break;
-      chunks.push(chunk);
-      size += chunk.length;
-    }
-    this.#ledger.check();
-    return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+  /** Waits for at least one byte, or the end. Text is never split inside a character. */
+  async read(asText: boolean): Promise<BodyPart> {
+    await this.#until(1);
+    const bytes = this.#take();
+    if (this.#error && bytes.length === 0) throw this.#error;
+    if (!asText) return [ownBytes(bytes), this.#ended];
+    this.#text ??= new TextDecoder('utf-8', { ignoreBOM: true });
+    return [this.#text.decode(bytes, { stream: !this.#ended }), this.#ended];
   }
 
-  /** Waits for at least one byte, or the end. */
-  async read(): Promise<Buffer> {
-    for (;;) {
-      const bytes = this.take();
-      if (bytes.length > 0 || this.done) return bytes;
-      if (this.#stream.destroyed) throw failed(this.#target, this.#stream.errored ?? {});
+  cancel(): void {
+    this.#stream.destroy();
+    this.#incoming.destroy();
+    this.#ledger.hold(-this.#queuedBytes);
+    this.#chunks = [];
+    this.#queuedBytes = 0;
+  }
+
+  #queue(chunk: Buffer): void {
+    if (this.#stream.destroyed) return;
+    // A body that trickles in must not cost an object for each byte.
+    if (this.#chunks.push(chunk) >= MAX_CHUNKS) this.#chunks = [Buffer.concat(this.#chunks)];
+    this.#queuedBytes += chunk.length;
+    this.#ledger.hold(chunk.length);
+    if (this.#queuedBytes >= READ_AHEAD_BYTES) this.#stream.pause();
+    this.#wake?.();
+  }
+
+  async #until(bytes: number): Promise<void> {
+    while (this.#queuedBytes < bytes && !this.#ended && !this.#error) {
       await new Promise<void>((wake) => {
         this.#wake = wake;
       });
     }
   }
 
-  cancel(): void {
-    this.#stream.destroy();
-    this.#incoming.destroy();
-  }
-
-  #count(chunk: Buffer): void {
-    this.#ledger.countBytes(chunk.length);
+  #take(): Buffer {
+    this.#ledger.check();
+    const bytes = Buffer.concat(this.#chunks);
+    this.#ledger.hold(-bytes.length);
+    this.#chunks = [];
+    this.#queuedBytes = 0;
+    this.#stream.resume();
+    return bytes;
   }
 }

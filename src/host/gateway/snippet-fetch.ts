@@ -1,5 +1,4 @@
 /** The host's half of a snippet's `fetch`. Redirects are followed and secrets added here, out of the worker's sight. */
-import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import type { BodyPart, Content, FetchReply } from '../../protocol/fetch-calls.js';
 import type { Dialer } from './dialer.js';
@@ -27,10 +26,9 @@ interface Exchange {
   cancelled?: boolean;
 }
 
-const sizeOf = (content: Content | null): number => (content === null ? 0 : Buffer.byteLength(content));
+const cancelled = (): Error => new NetworkError('ECANCELED', 'The request was cancelled');
 
-/** A copy. A Buffer is often a view of Node's shared pool, and a structured clone would carry all of that along. */
-const ownBytes = (bytes: Buffer): Uint8Array => new Uint8Array(bytes);
+const sizeOf = (content: Content | null): number => (content === null ? 0 : Buffer.byteLength(content));
 
 export class SnippetFetch {
   readonly #dialer: Dialer;
@@ -52,40 +50,44 @@ export class SnippetFetch {
     if (typeof id === 'number') {
       const exchange = this.#exchanges.get(id);
       if (call === 'fetch' && !exchange) return this.#fetch(id, rest);
-      if (call === 'read' && exchange?.body && !exchange.reading) return this.#read(id, exchange, exchange.body);
-      if (call === 'cancel') return void this.#cancel(id);
+      if (call === 'read' && exchange?.body && !exchange.reading) {
+        return this.#read(id, exchange, exchange.body, rest[0] === true);
+      }
+      if (call === 'cancel') return void (exchange && this.#cancel(id, exchange));
     }
     throw invalidRequest('Malformed call');
   }
 
   close(): void {
-    for (const id of this.#exchanges.keys()) this.#cancel(id);
+    for (const [id, exchange] of this.#exchanges) this.#cancel(id, exchange);
   }
 
   async #fetch(id: number, untrustedRequest: unknown[]): Promise<FetchReply> {
     this.#ledger.countRequest();
     const first = checkRequest(untrustedRequest);
     const headChars = first.headers.reduce((sum, text) => sum + text.length, first.destination.url.href.length);
-    const release = this.#ledger.hold(headChars + sizeOf(first.body));
-    const exchange: Exchange = {};
+    const reserved = headChars + sizeOf(first.body);
+    this.#ledger.reserve(reserved);
+    const exchange: Exchange = { reading: true };
     this.#exchanges.set(id, exchange);
     try {
       const [request, incoming] = await this.#turns.run(() => this.#follow(first, exchange));
       const { url, target } = request.destination;
-      const body = new ResponseBody(incoming, target, this.#ledger);
-      exchange.body = body;
-      const bytes = body.take();
-      if (body.done) this.#exchanges.delete(id);
-      // A whole body is most often wanted as text, which is cheaper to make here than in the guest.
-      const content = body.done && isUtf8(bytes) ? bytes.toString() : ownBytes(bytes);
+      exchange.body = new ResponseBody(incoming, target, this.#ledger);
+      // A cancel that came between the head and this line found no body to end.
+      if (exchange.cancelled) throw cancelled();
+      const whole = await exchange.body.whole();
+      if (whole !== undefined) this.#finish(id, exchange);
       const { statusCode = 0, statusMessage = '', rawHeaders } = incoming;
-      return [statusCode, statusMessage, rawHeaders, url.href, request !== first, content, body.done];
+      return [statusCode, statusMessage, rawHeaders, url.href, request !== first, whole ?? null];
     } catch (error) {
-      if (!exchange.cancelled) this.#cancel(id);
+      this.#cancel(id, exchange);
       throw failed(first.destination.target, error);
     } finally {
+      exchange.reading = false;
       // A server can answer without reading the upload, which then stays in memory until the request closes.
       const outgoing = exchange.hop?.outgoing;
+      const release = (): void => this.#ledger.hold(-reserved);
       if (outgoing && !outgoing.closed) outgoing.once('close', release);
       else release();
     }
@@ -95,7 +97,7 @@ export class SnippetFetch {
   async #follow(first: FetchRequest, exchange: Exchange): Promise<[FetchRequest, IncomingMessage]> {
     for (let request = first, hops = 0; ; hops++) {
       this.#ledger.check();
-      if (exchange.cancelled) throw new NetworkError('ECANCELED', 'The request was cancelled');
+      if (exchange.cancelled) throw cancelled();
       const incoming = await this.#send(request, first.destination, exchange);
       const status = incoming.statusCode as number;
       if (!REDIRECT_STATUSES.has(status) || request.redirect === 'manual') return [request, incoming];
@@ -134,24 +136,27 @@ export class SnippetFetch {
     }
   }
 
-  async #read(id: number, exchange: Exchange, body: ResponseBody): Promise<BodyPart> {
+  async #read(id: number, exchange: Exchange, body: ResponseBody, asText: boolean): Promise<BodyPart> {
     exchange.reading = true;
     try {
-      const bytes = await body.read();
-      if (body.done) this.#exchanges.delete(id);
-      return [ownBytes(bytes), body.done];
+      const part = await body.read(asText);
+      if (part[1]) this.#finish(id, exchange);
+      return part;
     } catch (error) {
-      if (!exchange.cancelled) this.#cancel(id);
+      this.#cancel(id, exchange);
       throw error;
     } finally {
       exchange.reading = false;
     }
   }
 
-  #cancel(id: number): void {
-    const exchange = this.#exchanges.get(id);
-    if (!exchange) return;
-    this.#exchanges.delete(id);
+  /** A worker may have cancelled the exchange, and given its id to another. */
+  #finish(id: number, exchange: Exchange): void {
+    if (!exchange.cancelled) this.#exchanges.delete(id);
+  }
+
+  #cancel(id: number, exchange: Exchange): void {
+    this.#finish(id, exchange);
     exchange.cancelled = true;
     exchange.body?.cancel();
     exchange.hop?.cancel();

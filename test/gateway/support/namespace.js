@@ -49,15 +49,19 @@ export function enterNamespace({ localNames = [] } = {}) {
   const folder = prepare(localNames);
   const asUser = process.getuid() === 0 ? [] : ['--map-current-user', '--keep-caps'];
   const again = [process.execPath, ...process.execArgv, process.argv[1]];
-  const { status, error } = spawnSync('unshare', [...asUser, '--net', '--mount', 'sh', '-c', SET_UP, folder, ...again], {
-    stdio: 'inherit',
-    env: {
-      ...process.env,
-      PATH: `${process.env.PATH}:/usr/sbin:/sbin`,
-      GLOVEBOX_TEST_NAMESPACE: folder,
-      NODE_EXTRA_CA_CERTS: join(folder, 'authority.crt'),
+  const { status, error } = spawnSync(
+    'unshare',
+    [...asUser, '--net', '--mount', 'sh', '-c', SET_UP, folder, ...again],
+    {
+      stdio: 'inherit',
+      env: {
+        ...process.env,
+        PATH: `${process.env.PATH}:/usr/sbin:/sbin`,
+        GLOVEBOX_TEST_NAMESPACE: folder,
+        NODE_EXTRA_CA_CERTS: join(folder, 'authority.crt'),
+      },
     },
-  });
+  );
   rmSync(folder, { recursive: true });
   if (error) throw error;
   process.exit(status ?? 1);

@@ -1,5 +1,5 @@
 /** One fetch's calls to the gateway, and its tie to an abort signal. */
-import type { BodyPart, Content, FetchArguments, FetchCall, FetchReply } from '../../../protocol/fetch-calls.js';
+import type { BodyPart, FetchArguments, FetchCall, FetchReply } from '../../../protocol/fetch-calls.js';
 import type { Parts } from './payload.js';
 import type { AbortSignal } from './platform.js';
 
@@ -8,9 +8,11 @@ let lastId = 0;
 export class Exchange implements Parts {
   readonly #id = ++lastId;
   readonly #signal: AbortSignal | null | undefined;
-  readonly #onAbort = (): void => this.cancel();
-  /** What came with the head. */
-  #first: Content = '';
+  readonly #onAbort = (): void => {
+    this.cancel();
+    this.#stopWaiting?.();
+  };
+  #stopWaiting: (() => void) | undefined;
   #finished = false;
 
   constructor(signal: AbortSignal | null | undefined) {
@@ -20,21 +22,16 @@ export class Exchange implements Parts {
 
   async start(...request: FetchArguments): Promise<FetchReply> {
     const reply = await this.#ask<FetchReply>('fetch', this.#id, ...request);
-    if (reply[6]) this.#finish();
-    else this.#first = reply[5];
+    if (reply[5] !== null) this.#finish();
     return reply;
   }
 
-  async read(): Promise<BodyPart> {
-    const first = this.#first;
-    this.#first = '';
-    if (first.length > 0 && !this.#signal?.aborted) return [first, false];
-    const part = await this.#ask<BodyPart>('read', this.#id);
+  async read(asText: boolean): Promise<BodyPart> {
+    const part = await this.#ask<BodyPart>('read', this.#id, asText);
     if (part[1]) this.#finish();
     return part;
   }
 
-  /** The gateway then fails the call that is waiting, if one is. */
   cancel(): void {
     if (this.#finished) return;
     this.#finish();
@@ -50,14 +47,18 @@ export class Exchange implements Parts {
     const signal = this.#signal;
     try {
       if (!signal?.aborted) {
-        const reply = await kernel.network(...call);
+        const reply = await new Promise((resolve, reject) => {
+          this.#stopWaiting = reject;
+          kernel.network(...call).then(resolve, reject);
+        });
         if (!signal?.aborted) return reply as Reply;
       }
     } catch (error) {
+      if (signal?.aborted) throw signal.reason;
       this.#finish();
       // The standard makes every network failure a TypeError. Code written for Node looks in `cause`.
       const { message, code } = error as Error & { code?: string };
-      if (!signal?.aborted) throw Object.assign(new TypeError(message, { cause: error }), { code });
+      throw Object.assign(new TypeError(message, { cause: error }), { code });
     }
     throw signal?.reason;
   }

@@ -30,7 +30,7 @@ export abstract class Message {
   }
 
   async text(): Promise<string> {
-    return toText((await this[PAYLOAD]?.consume()) ?? '');
+    return toText((await this[PAYLOAD]?.consume(true)) ?? '');
   }
 
   async json(): Promise<unknown> {
@@ -38,7 +38,7 @@ export abstract class Message {
   }
 
   async bytes(): Promise<Uint8Array> {
-    return toBytes((await this[PAYLOAD]?.consume()) ?? '');
+    return toBytes((await this[PAYLOAD]?.consume(false)) ?? '');
   }
 
   async arrayBuffer(): Promise<ArrayBufferLike> {

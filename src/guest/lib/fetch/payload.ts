@@ -4,8 +4,9 @@ import type { BodyPart, Content } from '../../../protocol/fetch-calls.js';
 import { streams, toBytes } from './platform.js';
 
 export interface Parts {
-  read(): Promise<BodyPart>;
-  cancel(): void;
+  /** With `asText`, every part may come as text. Otherwise only an empty one does. */
+  read(asText: boolean): Promise<BodyPart>;
+  cancel?(): void;
 }
 
 type Stream = ReadableStream<Uint8Array>;
@@ -20,21 +21,23 @@ function partsOf(stream: Stream): Parts {
       if (!done && !(value instanceof Uint8Array)) throw new TypeError('A body stream must give Uint8Array chunks');
       return [value ?? '', done];
     },
-    cancel: () => void reader.cancel().catch(() => {}),
   };
 }
 
-async function gather(parts: Parts): Promise<Content> {
+async function gather(parts: Parts, asText: boolean): Promise<Content> {
   const chunks: Uint8Array[] = [];
+  let text = '';
   let size = 0;
   for (let done = false; !done; ) {
-    const part = await parts.read();
-    done = part[1];
-    if (part[0].length === 0) continue;
-    const chunk = toBytes(part[0]);
-    chunks.push(chunk);
-    size += chunk.length;
+    const [content, last] = await parts.read(asText);
+    done = last;
+    if (typeof content === 'string') text += content;
+    else {
+      chunks.push(content);
+      size += content.length;
+    }
   }
+  if (size === 0) return text;
   const whole = new Uint8Array(size);
   for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
     size -= chunk.length;
@@ -72,29 +75,29 @@ export class Payload {
   get stream(): Stream {
     if (this.#stream) return this.#stream;
     const source = this.used ? '' : (this.#source as Content | Parts);
-    const parts: Parts = isWhole(source) ? { read: async () => [source, true], cancel() {} } : source;
+    const parts: Parts = isWhole(source) ? { read: async () => [source, true] } : source;
     const underlying = {
       pull: async (controller: { enqueue(chunk: Uint8Array): void; close(): void }) => {
         this.used = true;
-        const [content, done] = await parts.read();
+        const [content, done] = await parts.read(false);
         if (content.length > 0) controller.enqueue(toBytes(content));
         if (done) controller.close();
       },
       cancel: () => {
         this.used = true;
-        parts.cancel();
+        parts.cancel?.();
       },
     };
-    this.#stream = new (streams().ReadableStream<Uint8Array>)(underlying, { highWaterMark: 0 });
+    this.#stream = new streams().ReadableStream<Uint8Array>(underlying, { highWaterMark: 0 });
     return this.#stream;
   }
 
   /** Everything that is left. A payload can be consumed once. */
-  consume(): Content | Promise<Content> {
+  consume(asText: boolean): Content | Promise<Content> {
     this.#checkUnused();
     this.used = true;
-    if (this.#stream) return gather(partsOf(this.#stream));
-    return isWhole(this.#source) ? this.#source : gather(this.#source as Parts);
+    if (this.#stream) return gather(partsOf(this.#stream), asText);
+    return isWhole(this.#source) ? this.#source : gather(this.#source as Parts, asText);
   }
 
   /** A payload that takes the bytes over from this one. */

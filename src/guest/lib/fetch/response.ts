@@ -26,7 +26,8 @@ export class Response extends Message {
     this.statusText = `${init?.statusText ?? ''}`;
     if (init?.headers !== undefined) this[HEADERS] = new Headers(init.headers);
     const given = Payload.of(body);
-    if (given[0] && hasNoBody(this.status)) throw new TypeError(`A response with status ${this.status} cannot have a body`);
+    if (given[0] && hasNoBody(this.status))
+      throw new TypeError(`A response with status ${this.status} cannot have a body`);
     setBody(this, given);
   }
 

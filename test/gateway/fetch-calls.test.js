@@ -29,7 +29,7 @@ test('a malformed call is refused, and reaches no server', async (t) => {
     assert.rejects(run.call(good.with(at, value)), { code: 'GLOVEBOX_INVALID_REQUEST' }),
   );
   await fc.assert(property, { seed: 5, numRuns: 300 });
-  for (const call of [[], ['read', 1], ['close', 1]]) await assert.rejects(run.call(call), /Malformed call/);
+  for (const call of [[], ['read'], ['close', 1]]) await assert.rejects(run.call(call), /Malformed call/);
   assert.equal(web.accepted, 0);
 });
 

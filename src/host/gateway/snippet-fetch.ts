@@ -50,6 +50,7 @@ export class SnippetFetch {
     if (typeof id === 'number') {
       const exchange = this.#exchanges.get(id);
       if (call === 'fetch' && !exchange) return this.#fetch(id, rest);
+      if (call === 'read' && !exchange) throw invalidRequest('The body ended with the run that fetched it');
       if (call === 'read' && exchange?.body && !exchange.reading) {
         return this.#read(id, exchange, exchange.body, rest[0] === true);
       }

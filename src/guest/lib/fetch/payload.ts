@@ -88,7 +88,8 @@ export class Payload {
         parts.cancel?.();
       },
     };
-    this.#stream = new streams().ReadableStream<Uint8Array>(underlying, { highWaterMark: 0 });
+    const library = streams();
+    this.#stream = new library.ReadableStream<Uint8Array>(underlying, { highWaterMark: 0 });
     return this.#stream;
   }
 

@@ -1,21 +1,69 @@
 // Each file of src/guest/lib/, as the text of a function that takes the kernel and returns the exports.
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { build } from 'esbuild';
+import { licenceNotices } from '../notices.mjs';
 
-export default async function bundleLibraries() {
-  await build({
-    entryPoints: readdirSync('src/guest/lib')
-      .filter((file) => file.endsWith('.ts'))
-      .map((file) => `src/guest/lib/${file}`),
-    outdir: 'dist/guest/lib',
+const SOURCE = 'src/guest/lib';
+const OUT = 'dist/guest/lib';
+
+/** A snippet may redeclare any injected global, so a package that reads one gets it from shared/platform.ts. */
+const fromPlatform = (...names) => ({
+  inject: [`${SOURCE}/shared/platform.ts`],
+  define: Object.fromEntries(names.map((name) => [name, `platform.${name}`])),
+});
+
+/** @exodus/bytes looks on the global object for native codecs to use, and must find none. */
+const NO_NATIVE_CODECS = { platform: 'neutral', mainFields: ['main'], ...fromPlatform('globalThis') };
+
+/** What the packages in a library need, to run where there is no Node. */
+const SETTINGS = {
+  buffer: NO_NATIVE_CODECS,
+  text: NO_NATIVE_CODECS,
+  'text-legacy': NO_NATIVE_CODECS,
+  // It only asks whether a value is a URL, and ours show themselves.
+  inspect: { define: { URL: 'WeakRef' } },
+};
+
+/** See shared/packages.d.ts. */
+const untyped = {
+  name: 'untyped',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^untyped\// }, ({ path, kind, resolveDir }) =>
+      bundler.resolve(path.replace('untyped/', ''), { kind, resolveDir }),
+    ),
+};
+
+/** A library's top level runs in every run, and a plain object is much cheaper to make than a module namespace. */
+function asFunction(module) {
+  const [clause = '', list = ''] = /export\{([^{}]*)\};\s*$/.exec(module) ?? [];
+  const fields = list.split(',').map((item) => item.split(' as ').reverse().join(':'));
+  // Strict, so that no guest can reach the function itself, which outlives the run.
+  return `(function(kernel){"use strict";${module.slice(0, module.length - clause.length)};return{${fields}}})`;
+}
+
+async function bundle(name) {
+  const { outputFiles, metafile } = await build({
+    entryPoints: [`${SOURCE}/${name}.ts`],
     bundle: true,
-    format: 'cjs',
+    format: 'esm',
     platform: 'browser',
     target: 'es2023',
     minifyWhitespace: true,
     minifySyntax: true,
-    // Strict, so that no guest can reach the function itself, which outlives the run.
-    banner: { js: '(function(kernel){"use strict";var module={};' },
-    footer: { js: 'return module.exports})' },
+    legalComments: 'none',
+    metafile: true,
+    write: false,
+    plugins: [untyped],
+    ...SETTINGS[name],
   });
+  writeFileSync(`${OUT}/${name}.js`, asFunction(outputFiles[0].text));
+  return metafile.inputs;
+}
+
+export default async function bundleLibraries() {
+  mkdirSync(OUT, { recursive: true });
+  const files = readdirSync(SOURCE).filter((file) => file.endsWith('.ts'));
+  const inputs = await Promise.all(files.map((file) => bundle(basename(file, '.ts'))));
+  writeFileSync(`${OUT}/NOTICES.txt`, licenceNotices({ inputs: Object.assign({}, ...inputs) }));
 }

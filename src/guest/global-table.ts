@@ -11,7 +11,16 @@ export type GlobalRow = readonly [
 export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['console', ['console', 'print']],
   ['require', ['require']],
-  // miniApps scripts have no timers.
+  ['buffer', ['Buffer', 'atob', 'btoa']],
+  ['text', ['TextEncoder', 'TextDecoder']],
+  ['url', ['URL', 'URLSearchParams']],
+  ['clone', ['structuredClone']],
+  ['abort', ['AbortController', 'AbortSignal', 'Event', 'EventTarget']],
+  ['dom-exception', ['DOMException']],
+  ['miniapps', ['ocpReturn'], 'miniapps'],
+  // miniApps scripts have no network and no timers.
+  ['fetch', ['fetch', 'Headers', 'Request', 'Response'], 'standard'],
+  ['streams', ['ReadableStream'], 'standard'],
   [
     'timers',
     ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],

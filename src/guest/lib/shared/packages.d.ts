@@ -1,0 +1,26 @@
+/**
+ * What the libraries use of packages whose own types are missing, or would bring Node's into the guest's. The prefix
+ * hides a package from the type checker, and the bundler removes it.
+ */
+
+declare module 'untyped/@exodus/bytes/utf8.js' {
+  export function utf8fromStringLoose(text: string): Uint8Array;
+  export function utf8toString(bytes: Uint8Array): string;
+  export function utf8toStringLoose(bytes: Uint8Array): string;
+}
+
+declare module 'untyped/@exodus/bytes/encoding.js' {
+  export function normalizeEncoding(label: string): string | null;
+  export class TextDecoder {
+    constructor(encoding: string, options: object);
+    decode(bytes: Uint8Array, options: { stream: boolean }): string;
+  }
+  export class TextEncoder {
+    encodeInto(text: string, target: Uint8Array): { read: number; written: number };
+  }
+}
+
+declare module 'untyped/node-inspect-extracted' {
+  export function inspect(value: unknown, options?: object): string;
+  export function getStringWidth(text: string): number;
+}

@@ -1,3 +1,4 @@
+export { languageOfFile } from './host/languages.js';
 export { runSandboxed } from './host/run-sandboxed.js';
 export { Sandbox } from './host/sandbox.js';
 export { currentRun } from './host/snippets/host-functions.js';

@@ -61,7 +61,7 @@ function module(name: string): ReturnType<Kernel['module']> {
     if (row?.[0] !== name) continue;
     const url = `module-${row[1]}`;
     const compiled = load('module', `${row[1]}`, url) as CompiledModule;
-    setOrigin(url, { name, lineOffset: 0, columnOffset: 0, positions: compiled.positions });
+    setOrigin(url, { name, lineOffset: 0, columnOffset: 0 }, compiled.positions);
     return compiled.make({ load: (inner) => loadModule(inner) });
   }
   return undefined;

@@ -1,10 +1,11 @@
 /** Writes `error.stack` with only the author's frames, at the author's line and column. */
-import { type FileOrigin, place } from '../protocol/place.js';
-import { create, setOwn, uncurry } from '../protocol/primordials.js';
-import type { Positions } from '../protocol/turns.js';
+import { authorsColumn, type FileOrigin, place } from '../protocol/place.js';
+import { create, parse, setOwn, uncurry } from '../protocol/primordials.js';
+import type { Positions, Shift } from '../protocol/turns.js';
 
-export interface Origin extends FileOrigin {
+interface Origin extends FileOrigin {
   positions: Positions;
+  parsed: [linesAdded: number, shifts: Shift[]] | undefined;
 }
 
 /** V8's CallSite. The portable engine has only the methods that are not optional here. */
@@ -25,30 +26,21 @@ const errorToString = uncurry(Error.prototype.toString);
 /** The URL that code was evaluated under → where it came from. */
 let origins: Record<string, Origin | undefined> = create(null);
 
-export function setOrigin(url: string, origin: Origin): void {
-  origins[url] = origin;
+export function setOrigin(url: string, { name, lineOffset, columnOffset }: FileOrigin, positions: Positions): void {
+  origins[url] = { name, lineOffset, columnOffset, positions, parsed: undefined };
 }
 
 export function forgetOrigins(): void {
   origins = create(null);
 }
 
-function authorsColumn({ shifts }: Positions, line: number, compiledColumn: number): number {
-  let column = compiledColumn;
-  for (let i = 0; i < shifts.length; i++) {
-    const shift = shifts[i];
-    if (shift?.[0] !== line || column <= shift[1]) continue;
-    column = column - shift[2] > shift[1] ? column - shift[2] : shift[1];
-  }
-  return column;
-}
-
 function frame(site: Site): string {
   const origin = origins[site.getScriptNameOrSourceURL?.() ?? site.getFileName() ?? ''];
   if (!origin) return '';
-  const line = site.getLineNumber() - origin.positions.linesAdded;
+  origin.parsed ??= parse(origin.positions) as [number, Shift[]];
+  const line = site.getLineNumber() - origin.parsed[0];
   if (line < 1) return '';
-  const where = place(origin, line, authorsColumn(origin.positions, line, site.getColumnNumber()));
+  const where = place(origin, line, authorsColumn(origin.parsed[1], line, site.getColumnNumber()));
   const prefix = `\n    at ${site.isAsync?.() ? 'async ' : ''}`;
   const name = site.getFunctionName();
   // V8 calls every anonymous function of evaluated code "eval".

@@ -71,7 +71,7 @@ export function start(
 
   // One name for all runs lets the engine reuse what it compiled. A session's older code must stay apart.
   const url = flavour & Flavour.Session ? `snippet-${sessionScripts++}` : 'snippet';
-  setOrigin(url, setup);
+  setOrigin(url, setup, setup.positions);
   let result: unknown;
   try {
     result = evaluate(code, url);

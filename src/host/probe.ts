@@ -1,5 +1,6 @@
 /** What works for snippets on this machine. It takes a worker's own word, after seeing it do some work. */
 import type { Engine, Lack, LanguageInfo } from '../protocol/types.js';
+import { SNIPPET_LANGUAGES } from './languages.js';
 import { type Settings, snippetRequest } from './options.js';
 import { Job } from './snippets/job.js';
 import type { Pool } from './snippets/pool.js';
@@ -32,7 +33,7 @@ export async function probeSnippets(settings: Settings, pool: Pool): Promise<Sni
       fix: 'On Linux, install bubblewrap, allow user namespaces, and leave `backend` at "auto" or "bwrap".',
     });
   }
-  const language = (name: string, extensions: string[]): LanguageInfo => ({
+  const language = ([name, extensions]: [string, string[]]): LanguageInfo => ({
     name,
     kind: 'snippet',
     extensions,
@@ -42,7 +43,7 @@ export async function probeSnippets(settings: Settings, pool: Pool): Promise<Sni
   return {
     engine,
     layers: [engine === 'v8' ? 'isolate' : 'WebAssembly', 'worker process', ...(worker?.process.layers ?? [])],
-    languages: [language('javascript', ['.js', '.mjs', '.cjs']), language('typescript', ['.ts', '.mts', '.cts'])],
+    languages: SNIPPET_LANGUAGES.map(language),
     lacks,
   };
 }

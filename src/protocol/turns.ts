@@ -58,15 +58,14 @@ export enum Flavour {
   Session = 8,
 }
 
-/** Text put into a line by the compiler: 1-based line and column in the author's source, and its length. */
+/** Text that the compiler put into a line, or took out if its length is negative. They apply in order. */
 export type Shift = [line: number, column: number, length: number];
 
-/** How to get from a position in compiled code back to the author's. */
-export interface Positions {
-  /** Lines put before the author's first. */
-  linesAdded: number;
-  shifts: Shift[];
-}
+/**
+ * How to get from a position in compiled code back to the author's: the number of lines put before the first, and the
+ * shifts. It is the JSON of the two, since it is read only if a stack is.
+ */
+export type Positions = string;
 
 export interface RunSetup {
   name: string;

@@ -23,13 +23,13 @@ export function module(run: Run, id: string): string | Promise<string> {
   if (!source || name === undefined) throw new Error('No such module');
   if (source.module !== undefined) return source.module;
   return (async () => {
-    const { code, fault } = await useTool<Compiled>(run, 'modules', 'compileModule', source.text, { name });
-    if (fault) {
-      const where = place({ name, lineOffset: 0, columnOffset: 0 }, fault.line, fault.column);
-      throw new SyntaxError(`${fault.message} (${where})`);
+    const compiled = await useTool<string | Fault>(run, 'modules', 'compileModule', source.text);
+    if (typeof compiled !== 'string') {
+      const where = place({ name, lineOffset: 0, columnOffset: 0 }, compiled.line, compiled.column);
+      throw new SyntaxError(`${compiled.message} (${where})`);
     }
-    source.module = code;
-    return code;
+    source.module = compiled;
+    return compiled;
   })();
 }
 

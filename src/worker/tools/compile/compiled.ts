@@ -1,5 +1,5 @@
 /** What compiling gives, and the part of it that needs no parser. */
-import type { Positions } from '../../../protocol/turns.js';
+import type { Positions, Shift } from '../../../protocol/turns.js';
 
 export interface CompileOptions {
   typescript: boolean;
@@ -24,7 +24,7 @@ export interface Compiled {
   fault?: Fault;
 }
 
-const UNMOVED: Positions = { linesAdded: 0, shifts: [] };
+export const positions = (linesAdded: number, shifts: Shift[]): Positions => JSON.stringify([linesAdded, shifts]);
 
 /** Without a byte order mark, and with a shebang as the comment that it is. */
 export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '').replace(/^#!/, '//');
@@ -33,9 +33,9 @@ export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '')
 export const mayDelete = (source: string): boolean => source.includes('delete');
 
 /** The source as it is, for `eval`. */
-export const asScript = (source: string): Compiled => ({
+export const asScript = (source: string, shifts: Shift[] = []): Compiled => ({
   code: cleaned(source),
-  positions: UNMOVED,
+  positions: positions(0, shifts),
   isFunction: false,
   mayDelete: mayDelete(source),
 });

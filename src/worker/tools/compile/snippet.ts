@@ -3,8 +3,8 @@
  * the body of an async arrow function, which also makes its top-level variables as fast as locals.
  */
 import type { AnyNode, Program } from 'acorn';
-import { SCOPE } from '../../../protocol/turns.js';
-import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete } from './compiled.js';
+import { SCOPE, type Shift } from '../../../protocol/turns.js';
+import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete, positions } from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
 import { link, linkDynamicImports } from './import-export.js';
@@ -15,7 +15,8 @@ const COMPLETION = `${SCOPE}Value`;
 /** Without these words, or `eval`, nothing can tell a top-level `var` from a property of the global object. */
 const SEES_GLOBAL_OBJECT = /\b(?:this|globalThis|delete)\b|\\u/;
 
-export function compileSnippet(text: string, options: CompileOptions): Compiled {
+/** `earlier` are the shifts that made `text` from the author's source. */
+export function compileSnippet(text: string, options: CompileOptions, earlier: Shift[] = []): Compiled {
   const source = cleaned(text);
   const program = parseSource(source, {
     sourceType: 'script',
@@ -24,7 +25,7 @@ export function compileSnippet(text: string, options: CompileOptions): Compiled 
     allowImportExportEverywhere: true,
   });
   // The engine has the last word on syntax, since it may know more than the parser does.
-  if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source);
+  if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source, earlier);
   const found = survey(program, source);
   if (found.misplaced)
     return faulty(faultAt(source, found.misplaced.start, "'import' and 'export' may only appear at the top level"));
@@ -36,8 +37,8 @@ export function compileSnippet(text: string, options: CompileOptions): Compiled 
   const needsFunction = found.beyondEval || keepsLexicals || (found.strict && declares && globalsShow);
   const gainsByFunction = found.loops && !globalsShow && !endsInLoop(program) && !/\bawait\b/.test(source);
   return needsFunction || gainsByFunction
-    ? asFunction(program, source, found, globalsShow, options.session)
-    : asScript(source);
+    ? asFunction(program, source, found, globalsShow, options.session, earlier)
+    : asScript(source, earlier);
 }
 
 const isLexical = (node: AnyNode): boolean =>
@@ -55,7 +56,7 @@ function assignVars({ vars }: Survey, source: string, edits: Edits): void {
   }
 }
 
-function asFunction(program: Program, source: string, found: Survey, globalsShow: boolean, session: boolean): Compiled {
+function asFunction(program: Program, source: string, found: Survey, globalsShow: boolean, session: boolean, earlier: Shift[]): Compiled {
   const edits = new Edits(source);
   const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
   if (globalsShow) assignVars(found, source, edits);
@@ -98,7 +99,7 @@ function asFunction(program: Program, source: string, found: Survey, globalsShow
   const epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}}`;
   return {
     code: `${outside}async ${SCOPE}=>{${prologue}${linked.prologue}\n${text}\n${epilogue}}`,
-    positions: { linesAdded: 1, shifts },
+    positions: positions(1, [...shifts, ...earlier]),
     isFunction: true,
     mayDelete: mayDelete(source),
   };

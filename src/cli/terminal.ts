@@ -1,0 +1,15 @@
+/** A guest's text must not drive the terminal that shows it. */
+
+/** Control characters but tab and line ends, and the marks that reorder text. */
+const ACTIVE = /(?!\t|\r?\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+export const inert = (text: string): string =>
+  text.replace(ACTIVE, (character) => {
+    const hex = character.charCodeAt(0).toString(16);
+    return hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, '0')}`;
+  });
+
+/** Writes a guest's output: inert on a terminal, and exactly as it is to a pipe or a file. */
+export function writeOutput(stream: NodeJS.WriteStream, text: string): void {
+  stream.write(stream.isTTY ? inert(text) : text);
+}

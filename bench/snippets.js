@@ -38,7 +38,12 @@ const PATCHER = {
 
 const THROUGHPUT = [
   { name: 'tiny script, 64 in flight', target: 8, ...TINY, peers: true },
-  { name: `${Math.round(JSON.stringify(orders).length / 1024)} KB JSON transform, 64 in flight`, target: 3, ...TRANSFORM, peers: true },
+  {
+    name: `${Math.round(JSON.stringify(orders).length / 1024)} KB JSON transform, 64 in flight`,
+    target: 3,
+    ...TRANSFORM,
+    peers: true,
+  },
   { name: 'tiny script, one at a time', target: 2, ...TINY, inFlight: 1 },
   { name: 'a different script each run, one tenant', target: 5, ...DIFFERENT, tenant: 'acme' },
   { name: 'a different script each run, no tenant', target: 0.8, ...DIFFERENT },
@@ -54,7 +59,9 @@ async function runValue(sandbox, options) {
 async function throughput() {
   const rows = [];
   const peerRows = [];
-  for (const { name, target, code, params, tenant, inFlight = 64, peers } of THROUGHPUT.filter((row) => wanted(row.name))) {
+  for (const { name, target, code, params, tenant, inFlight = 64, peers } of THROUGHPUT.filter((row) =>
+    wanted(row.name),
+  )) {
     const sandbox = new Sandbox();
     const baseline = isolatedVm();
     const contenders = {
@@ -72,11 +79,19 @@ async function throughput() {
     if (!peers || process.env.BENCH_ONLY) continue;
     const { quickjsEmscripten, vercelRun } = await import('./peers.js');
     const vm = () => runInNewContext(code(), { params: structuredClone(params) }, { timeout: 3000 });
-    const others = await compare({ vm, quickjs: await quickjsEmscripten(code(), params), run: await vercelRun(code(), params) }, { inFlight });
+    const others = await compare(
+      { vm, quickjs: await quickjsEmscripten(code(), params), run: await vercelRun(code(), params) },
+      { inFlight },
+    );
     peerRows.push([name, rates.glovebox, others.vm, others.quickjs, others.run]);
   }
-  table('Snippets: runs a second', ['work', 'Glovebox', 'isolated-vm, sync', 'isolated-vm, async', 'ratio', 'target'], rows);
-  if (peerRows.length > 0) table('Other peers: runs a second', ['work', 'Glovebox', 'node:vm', 'quickjs-emscripten', 'Vercel run'], peerRows);
+  table(
+    'Snippets: runs a second',
+    ['work', 'Glovebox', 'isolated-vm, sync', 'isolated-vm, async', 'ratio', 'target'],
+    rows,
+  );
+  if (peerRows.length > 0)
+    table('Other peers: runs a second', ['work', 'Glovebox', 'node:vm', 'quickjs-emscripten', 'Vercel run'], peerRows);
 }
 
 const LOOP = 'for (KIND i = 0; i < 1e8; i++) { hash = (hash * 31 + i) | 0; hash ^= hash >>> 7; }';
@@ -115,7 +130,11 @@ async function hostCalls() {
     ['calls', 'Glovebox', 'target'],
     [
       ['one by one', await perSecond('let n = 0; while (n < params) n = await next(n); return n', 1000), 8000],
-      ['1,000 in parallel', await perSecond('return (await Promise.all(Array.from({ length: params }, (_, n) => next(n)))).length', 1000), 50_000],
+      [
+        '1,000 in parallel',
+        await perSecond('return (await Promise.all(Array.from({ length: params }, (_, n) => next(n)))).length', 1000),
+        50_000,
+      ],
     ],
   );
   await sandbox.close();
@@ -132,10 +151,14 @@ async function startUp() {
     const { Sandbox } = await import('glovebox');
     const { value } = await new Sandbox().run({ code: '1 + 1' });
     console.log(value === 2 ? performance.now() - start : NaN);`;
-  const times = Array.from({ length: 9 }, () => Number(execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: root })));
+  const times = Array.from({ length: 9 }, () =>
+    Number(execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: root })),
+  );
   const sandbox = new Sandbox({ workers: 1 });
   await runValue(sandbox, { code: '1 + 1' });
-  const kib = descendants(process.pid).map((pid) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1]));
+  const kib = descendants(process.pid).map((pid) =>
+    Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1]),
+  );
   await sandbox.close();
   table(
     'Start-up',

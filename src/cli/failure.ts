@@ -21,5 +21,7 @@ export function describeFailure({ exception, error }: SnippetResult, code: strin
   const frames = exception.stack.split('\n').filter((line) => line.startsWith('    at '));
   const [, line, column] = /:(\d+):(\d+)\)?$/.exec(frames.find((frame) => frame.includes(`${name}:`)) ?? '') ?? [];
   const source = line ? excerpt(code, Number(line), Number(column)) : '';
-  return inert(`${source && `${name}:${line}\n${source}`}${[`${exception.name}: ${exception.message}`, ...frames].join('\n')}`);
+  return inert(
+    `${source && `${name}:${line}\n${source}`}${[`${exception.name}: ${exception.message}`, ...frames].join('\n')}`,
+  );
 }

@@ -38,7 +38,9 @@ export async function readJson(flag: string, given: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new Error(`--${flag}${path === undefined ? '' : `: ${nameOf(path)}`} is not JSON: ${(error as Error).message}`);
+    throw new Error(
+      `--${flag}${path === undefined ? '' : `: ${nameOf(path)}`} is not JSON: ${(error as Error).message}`,
+    );
   }
 }
 

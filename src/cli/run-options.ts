@@ -119,14 +119,17 @@ function languageOf(file: string | undefined): string {
 export async function parseInvocation(given: string[]): Promise<Invocation | undefined> {
   const end = given.includes('--') ? given.indexOf('--') : given.length;
   // parseArgs has no flags whose value is optional.
-  const args = given.slice(0, end).map((arg, i) => (arg === '--tor' && !ADDRESS.test(given[i + 1] ?? '') ? '--tor=' : arg));
+  const args = given
+    .slice(0, end)
+    .map((arg, i) => (arg === '--tor' && !ADDRESS.test(given[i + 1] ?? '') ? '--tor=' : arg));
   const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
   if (flags.help) return undefined;
   const [file, extra] = positionals;
   if ((file === undefined) === (flags.eval === undefined)) {
     throw new Error('Give a file, "-" for standard input, or -e CODE. See "glovebox run --help".');
   }
-  if (extra !== undefined) throw new Error(`Give one file. A program's arguments go after "--": ${JSON.stringify(extra)}`);
+  if (extra !== undefined)
+    throw new Error(`Give one file. A program's arguments go after "--": ${JSON.stringify(extra)}`);
   if ([file, flags.stdin, flags.params?.slice(1), flags.ocpvars?.slice(1)].filter((path) => path === '-').length > 1) {
     throw new Error('Standard input can be read only once');
   }
@@ -144,7 +147,9 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
     outputLimit: number('output-limit', flags['output-limit']),
     processLimit: number('process-limit', flags['process-limit']),
     diskLimit: number('disk-limit', flags['disk-limit']),
-    network: flags['allow-net'] && { allow: flags['allow-net'].flatMap((list) => list.split(',')).map((host) => host.trim()) },
+    network: flags['allow-net'] && {
+      allow: flags['allow-net'].flatMap((list) => list.split(',')).map((host) => host.trim()),
+    },
     filename: isSnippet && file !== undefined && file !== '-' ? file : undefined,
     params: flags.params === undefined ? undefined : await readJson('params', flags.params),
     ocpvars: flags.ocpvars === undefined ? undefined : await readJson('ocpvars', flags.ocpvars),

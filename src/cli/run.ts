@@ -1,5 +1,12 @@
 /** `glovebox run` */
-import { type LogLine, type ProgramResult, type ProgramRun, Sandbox, type SnippetResult, type SnippetRun } from '../index.js';
+import {
+  type LogLine,
+  type ProgramResult,
+  type ProgramRun,
+  Sandbox,
+  type SnippetResult,
+  type SnippetRun,
+} from '../index.js';
 import { exitCodeOf } from './exit-codes.js';
 import { describeFailure } from './failure.js';
 import { HELP, parseInvocation } from './run-options.js';
@@ -12,7 +19,8 @@ async function showSnippet(sandbox: Sandbox, run: SnippetRun): Promise<SnippetRe
     writeOutput(level === 'warn' || level === 'error' ? stderr : stdout, `${text}\n`);
   const result = await sandbox.run({ ...run, onLog });
   const filename = run.filename ?? (run.lang === 'typescript' ? 'snippet.ts' : 'snippet.js');
-  if (!result.success) console.error(describeFailure(result, run.code, run.tenant ? `${run.tenant}/${filename}` : filename));
+  if (!result.success)
+    console.error(describeFailure(result, run.code, run.tenant ? `${run.tenant}/${filename}` : filename));
   else if (result.value !== undefined) writeOutput(stdout, `${result.output}\n`);
   return result;
 }
@@ -25,7 +33,8 @@ async function showProgram(sandbox: Sandbox, run: ProgramRun): Promise<ProgramRe
   });
   if (result.compile?.stderr) writeOutput(stderr, result.compile.stderr);
   // A program that exits by itself has said what it had to.
-  if (!result.success && (result.status !== 'error' || result.signal)) console.error(`glovebox: ${inert(result.error)}`);
+  if (!result.success && (result.status !== 'error' || result.signal))
+    console.error(`glovebox: ${inert(result.error)}`);
   return result;
 }
 
@@ -47,7 +56,9 @@ export default async function run(args: string[]): Promise<number> {
       return exitCodeOf(result);
     }
     const isSnippet = run.lang === 'javascript' || run.lang === 'typescript';
-    return exitCodeOf(await (isSnippet ? showSnippet(sandbox, run as SnippetRun) : showProgram(sandbox, run as ProgramRun)));
+    return exitCodeOf(
+      await (isSnippet ? showSnippet(sandbox, run as SnippetRun) : showProgram(sandbox, run as ProgramRun)),
+    );
   } finally {
     await sandbox.close();
   }

@@ -1,10 +1,10 @@
 /** Built-ins that make the engine call back later. Nothing of a run may live on, so their isolate ends with it. */
 import { apply, isObject } from '../protocol/primordials.js';
-import { Post } from '../protocol/turns.js';
-import { post } from './port.js';
 import { retireIsolate } from './recycle/suspicion.js';
 import { type Run, state } from './state.js';
 import { tripWire } from './trip-wire.js';
+
+let held: object | undefined;
 
 /** Gives what `promise` gives. Until then the run is not one that can never settle. */
 async function waitFor(run: Run, promise: unknown): Promise<unknown> {
@@ -13,7 +13,6 @@ async function waitFor(run: Run, promise: unknown): Promise<unknown> {
     return await promise;
   } finally {
     run.externalWaits--;
-    if (state.run === run) post(Post.Wake);
   }
 }
 
@@ -33,7 +32,12 @@ function guard(
 export function guardLateCallbacks(): void {
   // The portable engine lacks some of them.
   const global = globalThis as unknown as Record<string, { prototype?: object } | undefined>;
-  guard(global.FinalizationRegistry?.prototype, 'register', (result) => result);
+  // Its callback would run outside any budget. The language allows that it never runs, and a held target sees to that.
+  tripWire(global.FinalizationRegistry?.prototype, 'register', (original, self, args) => {
+    retireIsolate();
+    held = { args, next: held };
+    return apply(original, self, args);
+  });
   guard(global.Atomics, 'waitAsync', (result: { value: unknown }, wait) => {
     if (isObject(result.value)) result.value = wait(result.value);
     return result;

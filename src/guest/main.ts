@@ -5,7 +5,7 @@ import { forbidCodeGeneration } from './evaluate.js';
 import { installGlobals } from './globals.js';
 import { dropCalls, receiveReply } from './host-calls.js';
 import { guardLateCallbacks } from './late-callbacks.js';
-import { fail, isDecided, outcome, resetOutcome } from './outcome.js';
+import { fail, isDecided, type Outcome, outcome, resetOutcome } from './outcome.js';
 import { claim, flavour, post } from './port.js';
 import { installRandom } from './random.js';
 import { prepareRecycling } from './recycle/recycle.js';
@@ -23,51 +23,78 @@ installRandom();
 guardLateCallbacks();
 installGlobals();
 if (!(flavour & Flavour.AllowEval)) forbidCodeGeneration();
-const scrubAndAudit = flavour & Flavour.Recycled ? prepareRecycling() : () => false;
+const scrubAndAudit = flavour & Flavour.Recycled ? prepareRecycling() : undefined;
 
-/** Set by `Settle`, and posted in the next turn: the report, or the time to the next timer. */
+/** The engine runs the guest's code when it settles a promise itself. Polling keeps that under the worker's eye. */
+const POLL_MS = 2;
+
+/** Made by `Settle` and posted in the next turn: the result, or the milliseconds to wait. */
 let verdict: Report | number | undefined;
-let usable = true;
+let hasWaited = false;
+let context: 'clean' | 'used' | 'spoilt' = 'clean';
+
+function defer(next: Report | number): void {
+  verdict = next;
+  if (hasWaited) post(Post.Settled);
+}
+
+function wait(ms: number): void {
+  hasWaited = true;
+  post(Post.Wait, ms);
+}
 
 function settle(run: Run): void {
+  const { clock } = state.world;
+  let ending: Outcome | undefined;
+  let waitMs = -1;
   try {
-    const ending = outcome(run);
-    verdict = ending ? report(run, ending) : isDecided() ? -1 : +(state.world.clock?.next() ?? -1);
+    ending = outcome(run);
+    if (clock && !ending && !isDecided()) waitMs = +clock.next();
   } catch (thrown) {
-    verdict = report(run, { threw: true, value: thrown });
+    ending = { threw: true, value: thrown };
   }
+  if (run.externalWaits > 0 && !(waitMs >= 0 && waitMs < POLL_MS)) waitMs = POLL_MS;
+  if (ending) defer(report(run, ending));
+  else if (clock) defer(waitMs);
+  else wait(waitMs);
+}
+
+function spoil(): void {
+  context = 'spoilt';
+  post(Post.Dirty, suspicion.isolate ? 1 : 0);
 }
 
 /** No guest code may run from here on: whatever it queued would outlive the audit. */
 function finish(run: Run, { kind, wire, output }: Report): void {
-  if (run.closed) {
-    usable = false;
-    return;
-  }
   post(kind, 0, wire, output);
   state.run = undefined;
+  hasWaited = false;
   dropCalls();
   resetOutcome();
-  if (flavour & Flavour.Session) return;
+  if (flavour & Flavour.Session && run.externalWaits === 0) return;
   forgetWorld();
   forgetOrigins();
-  usable = false; // It stays so if the audit throws.
-  usable = !suspicion.isolate && scrubAndAudit();
-  if (!usable) post(Post.Dirty, suspicion.isolate ? 1 : 0);
+  if (scrubAndAudit && !suspicion.isolate) context = 'used';
+  else spoil();
 }
 
 function postVerdict(): void {
-  const { run } = state;
   const pending = verdict;
   verdict = undefined;
-  if (!run || pending === undefined) return;
-  if (typeof pending === 'number') post(Post.Wait, pending);
-  else finish(run, pending);
+  if (typeof pending === 'number') wait(pending);
+  else if (pending && state.run?.closed === false) finish(state.run, pending);
+}
+
+function tidy(): void {
+  if (context !== 'used') return;
+  if (scrubAndAudit?.()) context = 'clean';
+  else spoil();
 }
 
 function begin(id: number, setupJson: string, code: string, params: string, globals: string, ocpvars: string): void {
   postVerdict();
-  if (state.run || !usable || !claim()) return;
+  tidy();
+  if (state.run || context !== 'clean' || !claim()) return;
   const setup = parse(setupJson) as RunSetup;
   state.run = { id, setup, startedAt: now(), room: setup.outputLimit, closed: false, externalWaits: 0 };
   // A session's earlier run may have left timers.
@@ -79,14 +106,15 @@ TAKE_TURN = (turn, number, a = '', b = '', c = '', d = '', e = '') => {
   try {
     if (turn === Turn.Start) begin(number, a, b, c, d, e);
     else if (turn === Turn.End) postVerdict();
+    else if (turn === Turn.Tidy) tidy();
     else if (!state.run) return;
     else if (turn === Turn.Reply || turn === Turn.Reject) receiveReply(number, turn === Turn.Reply, a, !isDecided());
     else if (turn === Turn.Timer && !isDecided()) state.world.clock?.fire();
-    else if (turn === Turn.Abandon) verdict = report(state.run, { threw: true, value: undefined });
+    else if (turn === Turn.Abandon) defer(report(state.run, { threw: true, value: undefined }));
     else if (turn === Turn.Settle && number === state.run.id) settle(state.run);
   } catch (thrown) {
     // With no run, the audit itself failed.
     if (state.run) fail(thrown);
-    else post(Post.Dirty, 1);
+    else spoil();
   }
 };

@@ -1,7 +1,7 @@
 /**
  * What a worker and the guest runtime say to each other. The worker queues turns; microtasks drain after each.
- * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. How it stands after `Settle` is posted
- * in the next turn (`Start` or `End`), because reading its value may have queued more of its microtasks.
+ * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. If `Settle` may have run guest
+ * code, such as a getter, how the run stands is posted in the next turn (`Start` or `End`), after its microtasks.
  */
 export enum Turn {
   /** number: the run. Texts: its RunSetup as JSON, code, params, globals, ocpvars. */
@@ -16,6 +16,8 @@ export enum Turn {
   /** Ends the run now. */
   Abandon,
   End,
+  /** Scrubs and audits the context now, so that the next `Start` need not. */
+  Tidy,
 }
 
 export type TurnFunction = (turn: Turn, number: number, ...texts: string[]) => void;
@@ -27,6 +29,8 @@ export enum Post {
   Call,
   /** number: milliseconds to the next timer, or -1. Runs queued behind this one are declined. */
   Wait,
+  /** A run that had waited needs an `End`, to post how it stands. */
+  Settled,
   /** Texts: the value, and its output if the wire does not give it. */
   Value,
   /** Text: the exception. */
@@ -35,8 +39,6 @@ export enum Post {
   Halt,
   /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
   Dirty,
-  /** The engine settled a promise outside any turn. */
-  Wake,
 }
 
 export type PostFunction = (post: Post, number: number, first: string, second: string) => void;

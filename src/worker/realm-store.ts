@@ -54,7 +54,9 @@ export class RealmStore {
     if (run.session) return this.#forSession(run);
     const mayRecycle = this.#engine.recycles && run.source.recycling.take();
     const recycled = mayRecycle ? this.#take(`context ${run.contextKey}`) : undefined;
-    if (recycled) return recycled;
+    if (recycled?.spoilt === 'no') return recycled;
+    // Its audit ended after it was put away.
+    if (recycled) this.release(recycled);
 
     const used = this.#take(`isolate ${run.isolateKey}`);
     const realm = used ?? this.#create(run);
@@ -77,9 +79,8 @@ export class RealmStore {
   /** Takes back a realm that holds no run. */
   release(realm: Realm): void {
     const lease = this.#lease(realm);
-    if (lease.session) return;
-    if (lease.contextKey && realm.spoilt !== 'no') realm.spoiltBy?.source.recycling.failed();
-    realm.spoiltBy = undefined;
+    if (lease.session && realm.spoilt === 'no') return;
+    if (lease.contextKey && realm.spoilt !== 'no') realm.lastSource?.recycling.failed();
     // What a run leaves on the heap is garbage, or keys of `Symbol.for`, which are never freed.
     if (realm.spoilt === 'isolate' || (realm.heap?.usedBytes ?? 0) > lease.maxHeapBytes) {
       this.discard(realm);

@@ -8,13 +8,14 @@ import { send } from './outbox.js';
 import { rejectionEnding } from './rejection.js';
 import type { Ending, Run } from './run.js';
 import { answer } from './services/answer.js';
+import type { Source } from './sources.js';
 import type { Compiled } from './tools/compile/compiled.js';
 
 export interface RealmEvents {
   /** Guest code is about to run. */
   entered(realm: Realm): void;
-  /** None runs any more. `grownBytes` is how much the engine's own memory grew meanwhile. */
-  left(realm: Realm, grownBytes: number): void;
+  /** None runs any more. `grownBytes` is how much the engine's own memory has grown, if that was measured. */
+  left(realm: Realm, grownBytes: number | undefined): void;
   ended(run: Run, ending: Ending): void;
   /** These did not start. */
   declined(runs: Run[]): void;
@@ -45,8 +46,8 @@ export class Realm {
   readonly #events: RealmEvents;
   /** Whether the context, or the isolate, can serve another run. */
   spoilt: 'no' | 'context' | 'isolate' = 'no';
-  /** The run that spoilt it. */
-  spoiltBy: Run | undefined;
+  /** Of the last run that it served. */
+  lastSource: Source | undefined;
   /** Runs that this context has served. */
   served = 0;
   /** How many runs to queue at once. It grows while they end without waiting. */
@@ -66,6 +67,8 @@ export class Realm {
   #timerInMs: number | undefined;
   #mustEnter = false;
   #rejection: Ending | undefined;
+  #isDraining = false;
+  #lastDrain = 0;
   #destroyed = false;
   #onStopped: (() => void) | undefined;
 
@@ -87,7 +90,6 @@ export class Realm {
   reset(flavour: number): void {
     this.isolate.reset(flavour);
     this.spoilt = 'no';
-    this.spoiltBy = undefined;
     this.served = 0;
     this.stride = 1;
   }
@@ -119,6 +121,7 @@ export class Realm {
       this.isolate.turn(Turn.Settle, run.id);
     }
     this.#enter();
+    this.#end();
   }
 
   /** Keeps a reply for the next `resume`. */
@@ -174,6 +177,7 @@ export class Realm {
     this.#destroyed = true;
     this.spoilt = 'isolate';
     clearTimeout(this.#timer);
+    if (this.enteredAt !== undefined) this.drain();
     this.isolate.dispose();
     this.#report();
     this.#decline(1);
@@ -194,6 +198,25 @@ export class Realm {
     };
   }
 
+  /** Asks to hear when the turns queued so far have run, or the isolate has stopped. */
+  drain(): void {
+    if (!this.#isDraining) this.#drainAgain();
+  }
+
+  #drainAgain(): void {
+    const drain = ++this.#lastDrain;
+    this.#isDraining = true;
+    this.isolate.drain().then(
+      (heap) => this.#onDrained(drain, heap),
+      () => this.#onDrained(drain, undefined),
+    );
+  }
+
+  #end(): void {
+    this.isolate.turn(Turn.End, 0);
+    this.#drainAgain();
+  }
+
   #begin(): void {
     this.#startedInBatch++;
     this.#rejection = undefined;
@@ -205,39 +228,38 @@ export class Realm {
 
   #enter(): void {
     this.#timerInMs = undefined;
-    this.isolate.turn(Turn.End, 0);
     this.enteredAt = performance.now();
     this.#events.entered(this);
-    this.isolate.drain().then(
-      (heap) => this.#onDrained(heap),
-      () => this.#onDrained(undefined),
-    );
   }
 
-  #onDrained(heap: Heap | undefined): void {
-    if (this.#destroyed) {
-      this.#onStopped?.();
-      return;
-    }
-    this.enteredAt = undefined;
-    if (!heap) {
-      this.#events.halted(this, { status: 'memory' });
-      return;
-    }
-    const before = this.heap ?? { usedBytes: 0, residentBytes: 0 };
-    this.heap = heap;
-    const sharers = this.#finished.length + this.#runs.length;
-    const share = Math.max(0, heap.usedBytes - before.usedBytes) / sharers;
-    for (const [run] of this.#finished) run.memoryBytes += share;
+  #onDrained(drain: number, heap: Heap | undefined): void {
+    if (drain !== this.#lastDrain) return;
+    this.#isDraining = false;
+    if (this.#destroyed) this.#onStopped?.();
+    else if (!heap) {
+      this.enteredAt = undefined;
+      this.#halt('memory');
+    } else if (this.current && this.#timerInMs === undefined) {
+      this.#events.halted(this, { status: 'crashed' });
+    } else this.#leave(heap);
+  }
+
+  /** No guest code runs any more. A run that only waits again leaves without the cost of measuring the heap. */
+  #leave(heap?: Heap): void {
     const run = this.current;
-    if (run) {
-      run.memoryBytes = Math.min(heap.usedBytes, run.memoryBytes + share);
-      this.chargeCpu();
-      if (this.#timerInMs === undefined) this.#events.halted(this, { status: 'crashed' });
-      else this.#wakeIn(this.#timerInMs);
+    const before = this.heap ?? { usedBytes: 0, residentBytes: 0 };
+    this.enteredAt = undefined;
+    if (heap) {
+      this.heap = heap;
+      const share = Math.max(0, heap.usedBytes - before.usedBytes) / (this.#finished.length + this.#runs.length);
+      for (const [finished] of this.#finished) finished.memoryBytes += share;
+      if (run) run.memoryBytes = Math.max(run.memoryBytes, share);
     }
-    if (this.#destroyed) return;
-    this.#events.left(this, heap.residentBytes - before.residentBytes);
+    if (run) {
+      this.chargeCpu();
+      this.#wakeIn(this.#timerInMs ?? -1);
+    } else if (this.spoilt === 'no') this.isolate.turn(Turn.Tidy, 0);
+    this.#events.left(this, heap && heap.residentBytes - before.residentBytes);
     this.#report();
     this.resume();
   }
@@ -280,7 +302,7 @@ export class Realm {
       return;
     }
     this.#rejection ??= rejectionEnding(thrown);
-    this.#mustEnter = true;
+    this.#wake();
   }
 
   #finish(run: Run, ending: Ending): void {
@@ -291,7 +313,7 @@ export class Realm {
     this.#runs.shift();
     this.served++;
     this.stride = Math.min(MAX_STRIDE, this.stride + 1);
-    this.spoiltBy = run;
+    this.lastSource = run.source;
     if (this.enteredAt !== undefined) this.enteredAt = performance.now();
     this.#begin();
   }
@@ -319,6 +341,10 @@ export class Realm {
         this.#timerInMs = Number.isFinite(number) ? number : -1;
         this.#decline(1);
         this.stride = 0;
+        if (!this.#isDraining && this.enteredAt !== undefined) this.#leave();
+        break;
+      case Post.Settled:
+        this.#end();
         break;
       case Post.Value:
         this.#finish(run, { status: 'ok', wire: first, output: second });
@@ -328,9 +354,6 @@ export class Realm {
         break;
       case Post.Halt:
         this.#halt(first === 'memory' ? 'memory' : 'output');
-        break;
-      case Post.Wake:
-        this.#wake();
         break;
     }
   }

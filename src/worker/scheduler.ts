@@ -35,7 +35,7 @@ export class Scheduler {
   constructor(engine: Engine) {
     const events = {
       entered: (realm: Realm) => this.#onEntered(realm),
-      left: (realm: Realm, grownBytes: number) => this.#onLeft(realm, grownBytes),
+      left: (realm: Realm, grownBytes: number | undefined) => this.#onLeft(realm, grownBytes),
       ended: (run: Run, ending: Ending) => this.#end(run, ending),
       declined: (runs: Run[]) => this.#requeue(runs),
       halted: (realm: Realm, ending: Ending) => this.#halt(realm, ending),
@@ -205,12 +205,12 @@ export class Scheduler {
     if (this.#front === realm) this.#front = undefined;
   }
 
-  #onLeft(realm: Realm, grownBytes: number): void {
+  #onLeft(realm: Realm, grownBytes: number | undefined): void {
     this.#leave(realm);
     const run = realm.current;
     const account = this.#accounts.get(realm) as Account;
-    this.#memory.excuse(Math.max(0, grownBytes));
-    if (this.#memory.isOverAtRest(account)) {
+    this.#memory.excuse(Math.max(0, grownBytes ?? 0));
+    if (grownBytes !== undefined && this.#memory.isOverAtRest(account)) {
       realm.overrule(account.run, { status: 'memory' });
       this.#halt(realm, { status: 'memory' });
     } else if (run?.aborted) this.#halt(realm, { status: 'aborted' });
@@ -219,7 +219,7 @@ export class Scheduler {
     else this.#store.release(realm);
     // The realm reports its finished runs next. Their results go out before the next batch is set up.
     queueMicrotask(() => {
-      if (!run) flush();
+      flush();
       this.pump();
       if (this.#runs.size === 0) this.#store.prepare();
     });
@@ -249,6 +249,7 @@ export class Scheduler {
 
   #onBusy(realm: Realm, run: Run): void {
     realm.unblock();
+    realm.drain();
     if (this.#front === realm) this.#front = undefined;
     if (run.announced === 'busy') return;
     this.#announce(run, 'busy');

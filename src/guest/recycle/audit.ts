@@ -16,14 +16,13 @@ import {
   create,
   getOwnPropertyDescriptor,
   hasOwn,
-  is,
+ 
   ownKeys,
   setOwn,
 } from '../../protocol/primordials.js';
 import { tripWire, wrap, wrapped } from '../trip-wire.js';
+import { compileComparison, type Property } from './comparison.js';
 import { suspectDefinition, suspicion } from './suspicion.js';
-
-type Fields = Record<PropertyKey, unknown>;
 
 /** Owner, method names, and whether the object that they change is `this` or the first argument. */
 const DEFINERS = (): [owner: object, names: string[], target: 'this' | 'first'][] => [
@@ -72,8 +71,7 @@ export function makeAudit(intrinsics: Set<object>): () => boolean {
   /** The arguments of `Object.assign`. */
   const bare: object[] = [added];
   const irregular: { object: object; keys: PropertyKey[]; enumerable: boolean[] }[] = [];
-  /** Object, key and value in turn. */
-  const writable: unknown[] = [];
+  const writable: Property[] = [];
   /** Object and key in turn: the properties whose deletion the comparison of values would miss. */
   const deletable: unknown[] = [];
 
@@ -85,7 +83,7 @@ export function makeAudit(intrinsics: Set<object>): () => boolean {
     for (const key of keys) {
       const descriptor = getOwnPropertyDescriptor(object, key) as PropertyDescriptor;
       enumerable.push(descriptor.enumerable === true);
-      if (descriptor.writable) writable.push(object, key, descriptor.value);
+      if (descriptor.writable) writable.push([object, key, descriptor.value]);
       const showsInValue = descriptor.writable && descriptor.value !== undefined && !(parent && key in parent);
       if (descriptor.configurable && !showsInValue) deletable.push(object, key);
     }
@@ -94,6 +92,8 @@ export function makeAudit(intrinsics: Set<object>): () => boolean {
     if (enumerable.includes(true)) irregular.push({ object, keys, enumerable });
     else bare.push(object);
   }
+
+  const hasSameValues = compileComparison(writable);
 
   return () => {
     if (suspicion.defined) return false;
@@ -109,9 +109,6 @@ export function makeAudit(intrinsics: Set<object>): () => boolean {
       const { object, keys, enumerable } = irregular[i] as (typeof irregular)[number];
       if (!sameKeys(object, keys, enumerable)) return false;
     }
-    for (let i = 0; i < writable.length; i += 3) {
-      if (!is((writable[i] as Fields)[writable[i + 1] as PropertyKey], writable[i + 2])) return false;
-    }
-    return true;
+    return hasSameValues();
   };
 }

@@ -134,8 +134,7 @@ export class Execution implements CellUser {
     } else if (kind === FILE_DATA) {
       this.#filled += payload.copy(this.#files.at(-1)?.[1] as Buffer, this.#filled);
     } else if (kind === DONE || kind === FAILED) {
-      if (kind === FAILED)
-        this.#cause ??= { status: 'error', error: `Could not run: ${payload}` };
+      if (kind === FAILED) this.#cause ??= { status: 'error', error: `Could not run: ${payload}` };
       else if (payload.length > 0) this.#cause ??= { status: 'output', error: this.#tooManyFiles() };
       this.#done = true;
       // A cell that failed in mid-run may still have a program.

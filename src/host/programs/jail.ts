@@ -29,7 +29,6 @@ export interface Language {
   env: Record<string, string>;
 }
 
-
 /** All that is fixed when a cell is built. It holds nothing of a run's code or input. */
 export interface Shape {
   workplace: Workplace;
@@ -47,7 +46,6 @@ export interface Lease {
   refill(): void;
   end(): Promise<void> | void;
 }
-
 
 const PACKAGES: Array<[Backend, debianPackage: string]> = [
   ['bwrap', 'bubblewrap'],

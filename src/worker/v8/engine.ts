@@ -3,7 +3,7 @@
  * can still keep time, stop it and serve its neighbours. Only plain functions and strings cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import type { TurnFunction } from '../../protocol/turns.js';
+import { Turn, type TurnFunction } from '../../protocol/turns.js';
 import { type Engine, type Heap, type Isolate, type IsolateEvents, readGuestFile } from '../engine.js';
 
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
@@ -15,7 +15,13 @@ enum Cell {
   Starts,
   /** 1 when the answer of a slow service is ready. */
   Answered,
+  /** 1 once the guest needs the worker: its turns are over, or it calls a service. */
+  Needed,
 }
+
+/** Being woken for each result of a batch costs more than the run does. So from this size on the worker naps. */
+const BATCH = 3;
+const NAP_MS = 2;
 
 const REVOKED = -(2 ** 30);
 
@@ -25,14 +31,20 @@ const REVOKED = -(2 ** 30);
  */
 const glue = (runtime: string): string => `(function (post, service, shared, flavour) {
   'use strict';
-  const cells = new Int32Array(shared), { add, wait } = Atomics;
+  const cells = new Int32Array(shared), { add, notify, store, wait } = Atomics;
+  const rouse = () => store(cells, ${Cell.Needed}, 1) && notify(cells, ${Cell.Needed});
   const ask = (name, args) => {
+    rouse();
     const answer = service(name, args);
     if (answer !== undefined) return answer;
     wait(cells, ${Cell.Answered}, 0);
     return service();
   };
-  return ${runtime}(post, ask, () => add(cells, ${Cell.Starts}, 1) >= 0, flavour);
+  const take = ${runtime}(post, ask, () => add(cells, ${Cell.Starts}, 1) >= 0, flavour);
+  return (turn, number, a, b, c, d, e) => {
+    take(turn, number, a, b, c, d, e);
+    if (turn === ${Turn.End}) rouse();
+  };
 })`;
 
 const REFERENCE = { reference: true } as const;
@@ -48,7 +60,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       onUnhandledRejection: (thrown: unknown) => events.rejection(thrown),
     });
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox' });
-    const cells = new Int32Array(new SharedArrayBuffer(8));
+    const cells = new Int32Array(new SharedArrayBuffer(12));
     const shared = new ivm.ExternalCopy(cells.buffer);
     let slowAnswer = '';
 
@@ -72,6 +84,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
 
     let takeTurn: Ivm.Reference<TurnFunction> | undefined;
     let cpuMs = 0;
+    let starts = 0;
 
     return {
       reset(flavour) {
@@ -84,6 +97,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         context.release();
       },
       turn(...args) {
+        if (args[0] === Turn.Start) starts++;
         try {
           takeTurn?.applyIgnored(undefined, args);
         } catch {
@@ -91,13 +105,19 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         }
       },
       async drain(): Promise<Heap> {
-        const heap = await isolate.getHeapStatistics();
+        const measured = isolate.getHeapStatistics();
+        if (starts >= BATCH) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
+        starts = 0;
+        const heap = await measured;
         return {
           usedBytes: heap.used_heap_size + heap.externally_allocated_size,
           residentBytes: heap.total_physical_size + heap.externally_allocated_size,
         };
       },
-      admit: () => void Atomics.store(cells, Cell.Starts, 0),
+      admit() {
+        Atomics.store(cells, Cell.Starts, 0);
+        Atomics.store(cells, Cell.Needed, 0);
+      },
       revoke: () => Atomics.exchange(cells, Cell.Starts, REVOKED),
       cpuMs() {
         try {

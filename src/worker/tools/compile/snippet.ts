@@ -56,7 +56,14 @@ function assignVars({ vars }: Survey, source: string, edits: Edits): void {
   }
 }
 
-function asFunction(program: Program, source: string, found: Survey, globalsShow: boolean, session: boolean, earlier: Shift[]): Compiled {
+function asFunction(
+  program: Program,
+  source: string,
+  found: Survey,
+  globalsShow: boolean,
+  session: boolean,
+  earlier: Shift[],
+): Compiled {
   const edits = new Edits(source);
   const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
   if (globalsShow) assignVars(found, source, edits);

@@ -4,7 +4,7 @@ import { execFile, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { Sandbox } from 'glovebox';
+import { Sandbox } from '../dist/index.js';
 import { compare, figure, latency, median, table } from './measure.js';
 
 const DOWNLOAD_BYTES = 500e6;

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createSocket } from 'node:dgram';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { after, test } from 'node:test';
 import { Sandbox } from 'glovebox';
 import { CLIENTS, goDirect, NO_WAY_OUT } from './support/clients.js';
@@ -29,9 +29,10 @@ const plain = await site({ after });
 const secure = await site({ after }, trusted);
 
 function holds(pid, inode) {
-  return readdirSync(`/proc/${pid}/fd`).some((fd) => {
+  const folder = `/proc/${pid}/fd`;
+  return (existsSync(folder) ? readdirSync(folder) : []).some((fd) => {
     try {
-      return readlinkSync(`/proc/${pid}/fd/${fd}`) === `socket:[${inode}]`;
+      return readlinkSync(`${folder}/${fd}`) === `socket:[${inode}]`;
     } catch {
       return false; // Closed since the listing.
     }
@@ -50,6 +51,13 @@ for (const { server } of [plain, secure]) {
     fromExit.push(tor.exitPids.some((pid) => holds(pid, inode)));
   });
 }
+
+test('the watchers notice a DNS query and a direct connection', async () => {
+  await assert.rejects(lookup('leak.test'));
+  assert.match(queries.splice(0).join(), /leak/);
+  await fetch(plain.url);
+  assert.deepEqual(fromExit.splice(0), [false]);
+});
 
 test('checkTor passes', () => sandbox.checkTor());
 
@@ -87,10 +95,4 @@ test('with Tor stopped, runs fail', async () => {
 test('no DNS query and no direct connection was made', async () => {
   assert.deepEqual(queries, []);
   assert.deepEqual(fromExit, Array(2 * Object.keys(CLIENTS).length).fill(true));
-
-  // Both watchers do notice a leak.
-  await assert.rejects(lookup('leak.test'));
-  assert.match(queries[0], /leak/);
-  await fetch(plain.url);
-  assert.equal(fromExit.at(-1), false);
 });

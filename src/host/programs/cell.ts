@@ -2,6 +2,8 @@
 import { createServer, type Server, Socket } from 'node:net';
 import { FAILED, FrameReader, READY, slices } from './frames.js';
 
+const BUILD_MS = 60_000;
+
 /** What only the cell's launcher can do. */
 interface Parent {
   signal(name: 'SIGTERM' | 'SIGKILL'): void;
@@ -20,7 +22,6 @@ type Listener = { close(): void };
 export class Cell {
   /** Gives undefined when the cell can take a job, or else why it never will. */
   readonly ready: Promise<string | undefined>;
-  isReady = false;
   closed = false;
   user: CellUser | undefined;
   readonly #setup: Buffer;
@@ -37,7 +38,11 @@ export class Cell {
     this.#parent = parent;
     this.#awaited = hasBridge ? 2 : 1;
     this.ready = new Promise((resolve) => {
-      this.#settle = resolve;
+      const tooSlow = setTimeout(() => this.kill(), BUILD_MS).unref();
+      this.#settle = (failure) => {
+        clearTimeout(tooSlow);
+        resolve(failure);
+      };
     });
   }
 
@@ -77,8 +82,7 @@ export class Cell {
   }
 
   #arrived(): void {
-    this.isReady = --this.#awaited === 0;
-    if (this.isReady) this.#settle();
+    if (--this.#awaited === 0) this.#settle();
   }
 
   /** Hands over each connection that the program makes to the bridge's port. */
@@ -135,7 +139,7 @@ export class Cell {
     this.#listener?.close();
     this.#bridge?.close();
     this.#parent.forget();
-    this.#settle('the launcher ended');
+    this.#settle('its process ended');
     this.user?.closed();
   }
 }

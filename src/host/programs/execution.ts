@@ -1,10 +1,10 @@
 /** One task in one cell: sends it, takes its output, and holds the last word on its time. */
-import { StringDecoder } from 'node:string_decoder';
 import type { Status } from '../../protocol/types.js';
 import { MIB } from '../options.js';
 import type { Ending } from '../result.js';
 import type { Cell, CellUser } from './cell.js';
 import { DONE, EXITED, FAILED, FILE, FILE_DATA, message, STDERR, STDOUT, WAITING, WORKING } from './frames.js';
+import { Output } from './output.js';
 import { extraCollectBytes, type Task } from './task.js';
 
 /** The cell keeps the deadline itself. It is killed if it is this late, or takes this long to collect files. */
@@ -20,28 +20,10 @@ export interface Outcome extends Ending {
   files?: Array<[name: string, data: Uint8Array]>;
 }
 
-class Output {
-  text = '';
-  readonly #decoder = new StringDecoder('utf8');
-  readonly #listener: ((text: string) => unknown) | undefined;
-
-  constructor(listener: ((text: string) => unknown) | undefined) {
-    this.#listener = listener;
-  }
-
-  /** With no bytes, ends the stream: half a character becomes U+FFFD. */
-  add(bytes?: Buffer): void {
-    const text = bytes ? this.#decoder.write(bytes) : this.#decoder.end();
-    this.text += text;
-    if (!text || !this.#listener) return;
-    // A listener's failure is not the run's, and has nobody to be thrown to.
-    (async () => this.#listener?.(text))().catch(() => {});
-  }
-}
-
 export class Execution implements CellUser {
+  /** Rejects only with what one of the caller's listeners threw. */
   readonly outcome: Promise<Outcome>;
-  #resolve!: (outcome: Outcome) => void;
+  #resolve!: (outcome: Outcome | Promise<never>) => void;
   readonly #cell: Cell;
   readonly #task: Task;
   readonly #setWorking: (working: boolean) => void;
@@ -55,14 +37,19 @@ export class Execution implements CellUser {
   #cause: Ending | undefined;
   #exit: Omit<Outcome, 'status'> | undefined;
   #done = false;
+  #thrown: { error: unknown } | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(cell: Cell, task: Task, setWorking: (working: boolean) => void) {
     this.#cell = cell;
     this.#task = task;
     this.#setWorking = setWorking;
-    this.#stdout = new Output(task.request.onStdout);
-    this.#stderr = new Output(task.request.onStderr);
+    const fail = (error: unknown) => {
+      this.#thrown ??= { error };
+      if (!cell.closed) this.abort();
+    };
+    this.#stdout = new Output(task.request.onStdout, fail);
+    this.#stderr = new Output(task.request.onStderr, fail);
     this.#bytesLeft = task.request.outputLimit + extraCollectBytes(task);
     this.outcome = new Promise((resolve) => {
       this.#resolve = resolve;
@@ -163,6 +150,10 @@ export class Execution implements CellUser {
     this.#timer = undefined;
     // Where the limit cut a character in two, its first half is dropped.
     if (this.#cause?.status !== 'output') for (const output of [this.#stdout, this.#stderr]) output.add();
+    if (this.#thrown) {
+      this.#resolve(Promise.reject(this.#thrown.error));
+      return;
+    }
     const complete = this.#done && this.#exit;
     const last = this.#files.at(-1);
     if (last) last[1] = last[1].subarray(0, this.#filled);

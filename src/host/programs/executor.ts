@@ -38,7 +38,7 @@ export class Executor {
       lease = typeof got === 'object' ? got : undefined;
       if (call.aborted) return ABORTED;
       if (!lease || lease.cell.closed) {
-        return { status: 'crashed', error: `The jail could not be built: ${lease ? 'the launcher ended' : got}` };
+        return { status: 'crashed', error: `The jail could not be built: ${lease ? 'its process ended' : got}` };
       }
 
       if (network) lease.cell.openBridge((socket) => network.accept(socket));
@@ -57,7 +57,7 @@ export class Executor {
   }
 
   /** A cell that is ready, or why none could be built. */
-  async #lease(task: Task, env: Env, networkEnv: Env | undefined): Promise<Lease | string> {
+  async #lease(task: Task, env: Env, networkEnv: Env | undefined, retries = 2): Promise<Lease | string> {
     const { request, workplace, language } = task;
     const warm = await this.#warmth.of(task, env, networkEnv ?? {});
     const diskBytes = request.diskLimit * MIB;
@@ -79,7 +79,8 @@ export class Executor {
       this.#warmth.giveUp(language.name);
       return this.#lease(task, env, networkEnv);
     }
-    if (this.#hasWorked) return failure;
+    // The launcher may just have died. Nothing of the run has happened yet, so another can take over.
+    if (this.#hasWorked) return retries > 0 ? this.#lease(task, env, networkEnv, retries - 1) : failure;
     throw noJail([refused(this.jail.site.backend, failure)]);
   }
 }

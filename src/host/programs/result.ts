@@ -40,8 +40,8 @@ export function programResult(
 /** What a failed build is called: the compiler's first error, or a checker's last word. */
 export function buildError({ status, error, stderr }: ProcessResult): string {
   if (status === 'aborted' || status === 'busy') return error;
-  if (status !== 'error') return `Did not compile: ${error}`;
+  if (status !== 'error') return `${error} while compiling`;
   const lines = stderr.slice(0, 100_000).trim().split('\n');
   const line = lines.find((each) => /\berror: |undefined reference|^\w*Error\b|syntax error/i.test(each));
-  return `Did not compile: ${line ?? (lines.at(-1) || error)}`;
+  return line ?? (lines.at(-1) || error);
 }

@@ -33,6 +33,8 @@ export class Warmth {
     const started = { ...task.language.env, ...networkEnv };
     if (row.warm !== 'node' || task.request.processLimit < WARM_NODE_TASKS || !startsAlike(started, env))
       return undefined;
+    // Node has already looked for this file, and remembers that there was none.
+    if (task.inputs.some(({ name }) => name === 'package.json')) return undefined;
     return { argv: task.command.toSpliced(1, 0, '--require', WARM_NODE_PATH), env: started };
   }
 

@@ -86,7 +86,8 @@ class Meter:
         self.cpu_seconds = 0.0
         self.peak_bytes = 0
         self.reaped_seconds = 0.0
-        self.last_total_seconds = 0.0
+        self.lost_seconds = 0.0
+        self.shortfall_seconds = 0.0
         self.divided_at_bytes = 0
         # The sizes of the largest anonymous shared mappings ever made, as a heap.
         self.mappings: list[int] = []
@@ -99,7 +100,7 @@ class Meter:
 
     def note_exit(self, usage: resource.struct_rusage, limit: int) -> None:
         self.reaped_seconds += usage.ru_utime + usage.ru_stime
-        self.cpu_seconds = max(self.cpu_seconds, self.reaped_seconds)
+        self.cpu_seconds = max(self.cpu_seconds, self.reaped_seconds + self.lost_seconds)
         peak = usage.ru_maxrss * 1024
         # The kernel's high-water mark starts from this process's size, which is no proof that a limit was passed.
         self.peak_bytes = max(self.peak_bytes, peak if peak > self.own_bytes + (4 << 20) else min(peak, limit))
@@ -130,6 +131,16 @@ class Meter:
                 pass
         return sum(heapq.nlargest(len(live), self.mappings)) + max(0, len(live) - MAPPINGS_KEPT) * self.mappings[0]
 
+    def add_up_cpu(self, processes: list[Process]) -> None:
+        total = self.reaped_seconds + self.lost_seconds + sum(process.cpu_seconds for process in processes)
+        self.cpu_seconds = max(self.cpu_seconds, total)
+        # A process that nobody waits for takes its time with it, and what it was seen to use is charged again here.
+        # The total also dips by rounding to ticks, and for one look if a child is reaped while we read.
+        shortfall = max(0, self.cpu_seconds - total - 2 * len(processes) / TICKS_PER_S)
+        lost = min(shortfall, self.shortfall_seconds)
+        self.lost_seconds += lost
+        self.shortfall_seconds = shortfall - lost
+
     def sample(self, limit: int) -> tuple[int, bool]:
         """Returns the memory in use, and whether any process wants a core."""
         found: dict[str, Process] = {}
@@ -141,11 +152,7 @@ class Meter:
                     # It has gone since the listing.
                     pass
 
-        # The total falls when a process ends that nobody waits for. What it was seen to use stays charged.
-        total = self.reaped_seconds + sum(process.cpu_seconds for process in found.values())
-        self.cpu_seconds += max(0, total - self.last_total_seconds)
-        self.last_total_seconds = total
-
+        self.add_up_cpu(list(found.values()))
         processes = [process for process in found.values() if not process.has_memory_of(found.get(process.parent))]
         sockets = int(read("/proc/self/net/sockstat").split()[2])
         unseen = max(0, sockets - FREE_SOCKETS) * SOCKET_BYTES + sum(process.page_tables for process in processes)
@@ -156,9 +163,10 @@ class Meter:
             return unseen + sum(process.resident for process in processes) + max(0, mapped - shared)
 
         memory = in_use()
-        if len(processes) <= 1:
-            self.peak_bytes = max(self.peak_bytes, memory)
-        elif memory > min(limit, self.divided_at_bytes * 1.1):
+        # The largest process is a floor that is quick to find, however slow the program makes the exact count.
+        floor = memory if len(processes) <= 1 else max(process.resident for process in processes)
+        self.peak_bytes = max(self.peak_bytes, floor)
+        if floor <= limit and memory > max(floor, min(limit, self.divided_at_bytes * 1.1)):
             self.divided_at_bytes = memory
             for process in processes:
                 process.divide_shared_pages()

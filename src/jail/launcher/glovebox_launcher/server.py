@@ -71,7 +71,7 @@ class Server:
         messages: list[Any] = []
         while not messages:
             messages = self.receive()
-        config = messages[0]
+        config = messages.pop(0)
         check_isolation(config["hostNamespaces"])
         os.umask(0o022)
         kernel.SYSCALLS.update(config["syscalls"])
@@ -89,17 +89,18 @@ class Server:
         gc.freeze()
 
         while True:
-            readable, _, _ = select.select([wire.CHANNEL, signals], [], [])
-            if signals in readable:
-                os.read(signals, 4096)
-                self.reap()
-            for message in self.receive() if wire.CHANNEL in readable else []:
+            for message in messages:
                 cell = message["cell"]
                 if "signal" not in message:
                     if self.start(cell, confinement, signals):
                         return
                 elif cell in self.cells:
                     os.kill(self.cells[cell], message["signal"])
+            readable, _, _ = select.select([wire.CHANNEL, signals], [], [])
+            if signals in readable:
+                os.read(signals, 4096)
+                self.reap()
+            messages = self.receive() if wire.CHANNEL in readable else []
 
 
 def serve() -> None:

@@ -72,7 +72,12 @@ def ran_to_its_end(names: dict[str, object]) -> bool:
 
 def finish() -> None:
     """Skips the interpreter's teardown where nobody could tell. It writes to every page, and each is then copied."""
+    if sys._getframe().f_back:
+        # The program has called the exit functions itself.
+        return
     if len(sys._current_frames()) == 1 and "__main__" in sys.modules:
+        # The teardown starts so too. It puts a file ahead of its buffer, so that in a cycle it is flushed first.
+        gc.collect()
         succeeded = ran_to_its_end(vars(sys.modules.pop("__main__")))
         gc.collect()
         # Frozen objects are not listed, so these are the ones that the program made.

@@ -39,6 +39,8 @@ def write_all(file: int, data: bytes) -> None:
 
 def hand_over(channel: socket.socket, given: socket.socket, kind: str, cell: int) -> None:
     """Moves a socket to the host, in the form in which a Node child sends a handle."""
+    # Node uses a handle as it comes, and its event loop would stop on one that blocks.
+    given.setblocking(False)
     line = '{"cmd":"NODE_HANDLE","type":"%s","msg":{"cell":%d}}\n' % (kind, cell)
     channel.sendmsg([line.encode()], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", given.fileno()))])
     given.close()

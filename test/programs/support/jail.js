@@ -1,0 +1,88 @@
+// What the tests of programs share.
+import assert from 'node:assert/strict';
+import { randomInt } from 'node:crypto';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, describe } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Sandbox } from 'glovebox';
+
+/** Defines the same tests for each back end. They share a sandbox, and `open` makes one with other options. */
+export function eachBackend(title, define) {
+  for (const backend of ['bwrap', 'firejail']) {
+    describe(`${title}, in ${backend}`, () => {
+      const opened = [];
+      const open = (options) => {
+        const sandbox = new Sandbox({ backend, workers: 2, ...options });
+        opened.push(sandbox);
+        return { sandbox, ...runnersOf(sandbox) };
+      };
+      after(() => Promise.all(opened.map((sandbox) => sandbox.close())));
+      define({ backend, open, ...open() });
+    });
+  }
+}
+
+export function runnersOf(sandbox) {
+  const run = (lang, code, options) => sandbox.run({ lang, code, ...options });
+  /** The stdout of a run that must succeed. */
+  const out = async (...args) => {
+    const result = await run(...args);
+    assert.equal(result.status, 'ok', `${result.error}\n${result.stderr}`);
+    return result.stdout;
+  };
+  return { run, out };
+}
+
+/** Asserts on the fields that `expected` has. */
+export function has(result, expected) {
+  const actual = Object.fromEntries(Object.keys(expected).map((name) => [name, result[name]]));
+  assert.deepEqual(actual, expected, `${JSON.stringify(actual)}\n${result.error}\n${result.stderr?.slice(0, 2000)}`);
+}
+
+export function scratchFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), 'glovebox-test-'));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A time for `sleep` that no other process has on its command line. */
+export const markedSeconds = () => `300.${randomInt(1e8, 1e9)}`;
+
+function readProc(pid, file) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+export const processesWith = (mark) =>
+  readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && readProc(pid, 'cmdline').includes(mark));
+
+export function descendants(pid) {
+  const children = readProc(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+  return children.flatMap((child) => [child, ...descendants(child)]);
+}
+
+export const isAlive = (pid) => /^State:\s[^ZX]/m.test(readProc(pid, 'status'));
+
+export const hostUserOf = (pid) => Number(/^Uid:\s(\d+)/m.exec(readProc(pid, 'status'))?.[1]);
+
+export async function eventually(holds, what) {
+  for (let tries = 0; !holds(); tries++) {
+    assert.ok(tries < 1000, `Never happened: ${what}`);
+    await sleep(10);
+  }
+}
+
+/** Starts a program, and resolves at its first output with the promise of its result and the way to abort it. */
+export function started(run, lang, code, options) {
+  const controller = new AbortController();
+  return new Promise((resolve, reject) => {
+    const onStdout = () => resolve({ result, abort: () => controller.abort() });
+    const result = run(lang, code, { ...options, signal: controller.signal, onStdout });
+    result.then((early) => reject(new Error(`It ended first: ${early.error} ${early.stderr}`)), reject);
+  });
+}

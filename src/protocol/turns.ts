@@ -31,9 +31,9 @@ export enum Post {
   Wait,
   /** A run that had waited needs an `End`, to post how it stands. */
   Settled,
-  /** Texts: the value, and its output if the wire does not give it. */
+  /** number: the run's peak bytes, if the engine knows them. Texts: the value, and its output if the wire does not give it. */
   Value,
-  /** Text: the exception. */
+  /** number: as for `Value`. Text: the exception. */
   Throw,
   /** Text: the status. The run has passed a limit, and its isolate must go. */
   Halt,

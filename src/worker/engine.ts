@@ -8,6 +8,8 @@ export interface Engine {
   name: EngineName;
   /** Whether a context with the `Recycled` flavour may serve one run after another. */
   recycles: boolean;
+  /** Whether its own limit covers every kind of memory, so that the worker need not watch its resident size. */
+  limitsAllMemory: boolean;
   createIsolate(memoryLimitMib: number, events: IsolateEvents): Isolate;
 }
 

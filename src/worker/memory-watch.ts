@@ -34,11 +34,16 @@ export class MemoryWatch {
   readonly #running = new Set<Account>();
   /** Those whose code has run since the last sample. */
   readonly #ran = new Set<Account>();
+  readonly #measure: () => number;
   #lastBytes = 0;
+
+  constructor(measure = unexplainedBytes) {
+    this.#measure = measure;
+  }
 
   /** Call it before the first `enter` after a time with no samples. */
   restart(): void {
-    this.#lastBytes = unexplainedBytes();
+    this.#lastBytes = this.#measure();
     this.#ran.clear();
   }
 
@@ -58,7 +63,7 @@ export class MemoryWatch {
 
   /** Charges the growth since the last sample. Returns those that have more than all who ran are allowed together. */
   sample(): Account[] {
-    const bytes = unexplainedBytes();
+    const bytes = this.#measure();
     const growth = bytes - this.#lastBytes;
     this.#lastBytes = bytes;
     let allowed = 0;

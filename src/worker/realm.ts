@@ -286,7 +286,7 @@ export class Realm {
     this.#events.declined(runs);
   }
 
-  #halt(status: 'memory' | 'output'): void {
+  #halt(status: 'memory' | 'output' | 'crashed'): void {
     if (!this.#destroyed) this.#events.halted(this, { status });
   }
 
@@ -326,6 +326,7 @@ export class Realm {
     }
     const run = this.current;
     if (!run) return;
+    if (post === Post.Value || post === Post.Throw) run.memoryBytes = Math.max(run.memoryBytes, number);
     switch (post) {
       case Post.Log:
         run.visible = true;
@@ -353,7 +354,7 @@ export class Realm {
         this.#finish(run, { status: 'error', wire: first });
         break;
       case Post.Halt:
-        this.#halt(first === 'memory' ? 'memory' : 'output');
+        this.#halt(first === 'memory' || first === 'crashed' ? first : 'output');
         break;
     }
   }

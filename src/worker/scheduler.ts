@@ -16,7 +16,7 @@ const BUSY_MS = 10;
 
 export class Scheduler {
   readonly #store: RealmStore;
-  readonly #memory = new MemoryWatch();
+  readonly #memory: MemoryWatch;
   readonly #runs = new Map<number, Run>();
   /** Runs that have not started. */
   #queue: Run[] = [];
@@ -44,6 +44,7 @@ export class Scheduler {
         send([ToHost.Stuck, run.id, ending.status]);
       },
     };
+    this.#memory = new MemoryWatch(engine.limitsAllMemory ? () => 0 : undefined);
     this.#store = new RealmStore(engine, events, () => this.#memory.excuse(REALM_BYTES));
   }
 

@@ -138,5 +138,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     };
   }
 
-  return { name: 'v8', recycles: AUDITED_V8.includes(Number.parseInt(process.versions.v8, 10)), createIsolate };
+  return {
+    name: 'v8',
+    recycles: AUDITED_V8.includes(Number.parseInt(process.versions.v8, 10)),
+    limitsAllMemory: false,
+    createIsolate,
+  };
 }

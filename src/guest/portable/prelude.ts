@@ -1,0 +1,123 @@
+/** Runs before the guest runtime on the portable engine, and gives QuickJS what that expects of V8. */
+import { Op, type ThreadFunction } from '../../protocol/portable.js';
+import {
+  defineProperty,
+  deleteProperty,
+  getPrototypeOf,
+  isObject,
+  SafeString,
+  setOwn,
+  slice,
+  stringify,
+  uncurry,
+} from '../../protocol/primordials.js';
+import { Flavour, type PostFunction, type TurnFunction } from '../../protocol/turns.js';
+import { getTime, installDates } from './dates.js';
+import type { Locales } from './intl.js';
+import { setMethod } from './members.js';
+import { thread } from './thread.js';
+
+type Runtime = (
+  post: PostFunction,
+  service: (name: string, args: string) => unknown,
+  claim: () => boolean,
+  flavour: number,
+) => TurnFunction;
+
+/** The function that wraps the bundle returns this. */
+declare var EXPORTS: (runtime: Runtime, flavour: number) => [TurnFunction, (reason: unknown) => string];
+
+const SOURCE_URL = '\n//# sourceURL=';
+const MAX_CHARACTERS = 8000;
+const lastIndexOf = uncurry(String.prototype.lastIndexOf);
+const SafeSyntaxError = SyntaxError;
+
+/** An indirect `eval` that heeds the `sourceURL` with which the runtime ends its code. */
+function evaluate(code: string): unknown {
+  try {
+    return thread(Op.Evaluate, code, slice(code, lastIndexOf(code, SOURCE_URL) + SOURCE_URL.length));
+  } catch (thrown) {
+    // As on V8, code that does not parse has no frame, and the runtime asks the worker's parser for the place.
+    if (thrown instanceof SafeSyntaxError && !thread(Op.Parses, code)) setOwn(thrown, 'stack', `${thrown}`, false);
+    throw thrown;
+  }
+}
+
+const errors = Error as { prepareStackTrace?: (error: unknown, sites: unknown[]) => unknown };
+
+function tameCallSites(): void {
+  errors.prepareStackTrace = (_error: unknown, sites: unknown[]) => sites[0];
+  const prototype = getPrototypeOf(new Error().stack as never) as { getFunctionName(): string | null };
+  // QuickJS gives out the function of every frame, even a strict one: that would be the runtime's, and `thread`.
+  setMethod(prototype, 'getFunction', 0, () => undefined);
+  const nameOf = uncurry(prototype.getFunctionName);
+  setMethod(prototype, 'getFunctionName', 0, (site) => (nameOf(site) === '<eval>' ? 'eval' : nameOf(site)));
+  // QuickJS keeps the hook behind an accessor. V8 reads it as an ordinary property, which the runtime makes it.
+  errors.prepareStackTrace = (error, sites) => {
+    const hook = errors.prepareStackTrace;
+    return typeof hook === 'function' ? hook(error, sites) : `${error}`;
+  };
+}
+
+/** `Intl` and the methods that depend on it load when a snippet first uses one. */
+function installLocales(): void {
+  let locales: Locales | undefined;
+  const load = (): Locales => {
+    locales ??= (thread(Op.LoadIntl) as (link: ThreadFunction) => Locales)(thread);
+    return locales;
+  };
+  const settle = (value: unknown): unknown => {
+    setOwn(globalThis, 'Intl', value, false);
+    return value;
+  };
+  defineProperty(globalThis, 'Intl', { configurable: true, get: () => settle(load().makeIntl()), set: settle });
+
+  for (const { prototype } of [Number, BigInt]) {
+    const unwrap = uncurry(prototype.valueOf);
+    setMethod(prototype, 'toLocaleString', 0, (self, args) => load().formatNumber(unwrap(self), args));
+  }
+  for (const name of ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString']) {
+    setMethod(Date.prototype, name, 0, (self, args) => load().formatDate(name, getTime(self), args));
+  }
+  for (const name of ['toLocaleLowerCase', 'toLocaleUpperCase']) {
+    setMethod(String.prototype, name, 0, (self, args) => load().changeCase(name, self, args));
+  }
+  setMethod(String.prototype, 'localeCompare', 1, (self, args) => load().compare(self, args));
+  // QuickJS does not pass the locale on to the elements.
+  setMethod(Array.prototype, 'toLocaleString', 0, (self, args) => load().formatList(self, args));
+  const typedArrays = getPrototypeOf(Uint8Array.prototype) as Uint8Array;
+  const checkTypedArray = uncurry(typedArrays.keys);
+  setMethod(typedArrays, 'toLocaleString', 0, (self, args) => checkTypedArray(self) && load().formatList(self, args));
+}
+
+/** A rejected value, as a `Rejected` in JSON. It is built by hand, since a snippet may have given arrays a `toJSON`. */
+function describe(reason: unknown): string {
+  const quote = (value: unknown): string => stringify(slice(SafeString(value), 0, MAX_CHARACTERS));
+  try {
+    if (!isObject(reason)) return `[${quote(reason)}]`;
+    const { name = 'Error', message, stack = `${name}: ${message}` } = reason as Partial<Error>;
+    if (message !== undefined) return `[${quote(message)},${quote(name)},${quote(stack)}]`;
+  } catch {
+    // Its getters threw.
+  }
+  return '["Unhandled rejection"]';
+}
+
+EXPORTS = (runtime, flavour) => {
+  // biome-ignore lint/security/noGlobalEval: it is put back only for a snippet that may use it
+  const realEval = eval;
+  for (const name of ['InternalError', Symbol.toStringTag]) deleteProperty(globalThis, name);
+  tameCallSites();
+  installDates();
+  installLocales();
+  // The runtime takes the global `eval` for its own as it starts, and replaces it unless the snippet may have it.
+  setOwn(globalThis, 'eval', evaluate, false);
+  const takeTurn = runtime(
+    (post, number, first, second) => void thread(Op.Post, post, number, first, second),
+    (name, args) => thread(Op.Service, name, args),
+    () => (thread(Op.Claim) as number) >= 0,
+    flavour,
+  );
+  if (flavour & Flavour.AllowEval) setOwn(globalThis, 'eval', realEval, false);
+  return [takeTurn, describe];
+};

@@ -1,0 +1,77 @@
+/**
+ * The C interface of quickjs-wasi's module. Its JavaScript wrapper is not used: that creates a memory of its own, and
+ * cannot copy an image back into it. The build keeps only the exports that are declared here.
+ */
+
+/** The address of a value that its holder must free. */
+export type Handle = number;
+
+export interface Exports {
+  __stack_pointer: { value: number };
+  _initialize(): void;
+  wasm_malloc(bytes: number): number;
+  wasm_free(address: number): void;
+
+  qjs_init2(intrinsics: number): number;
+  qjs_get_runtime_ptr(): number;
+  JS_SetMaxStackSize(runtime: number, bytes: number): void;
+  qjs_set_memory_limit(bytes: number): void;
+  qjs_set_interrupt_handler(on: number): void;
+  qjs_set_promise_rejection_handler(on: number): void;
+  qjs_get_allocated_size(): number;
+  qjs_get_gc_threshold(): number;
+  qjs_set_gc_threshold(bytes: number): void;
+  qjs_run_gc(): void;
+
+  qjs_eval(code: number, length: number, filename: number, flags: number): Handle;
+  qjs_compile(code: number, length: number, filename: number, flags: number, strip: number, lengthOut: number): number;
+  qjs_eval_bytecode(bytes: number, length: number): Handle;
+  qjs_call(fn: Handle, self: Handle, count: number, handles: number): Handle;
+  qjs_is_job_pending(): number;
+  qjs_execute_pending_job(): number;
+  qjs_get_exception(): Handle;
+  qjs_is_uncatchable_error(value: Handle): number;
+  qjs_throw(value: Handle): Handle;
+
+  qjs_new_host_function(name: number, nameLength: number, arity: number): Handle;
+  qjs_new_string(utf8: number, length: number): Handle;
+  qjs_new_number(value: number): Handle;
+  qjs_get_undefined(): Handle;
+  qjs_get_prop_uint32(object: Handle, index: number): Handle;
+  qjs_get_float64(value: Handle): number;
+  qjs_get_string_len(value: Handle, lengthOut: number): number;
+  qjs_free_cstring(address: number): void;
+  qjs_get_value_ptr(value: Handle): number;
+  qjs_is_exception(value: Handle): number;
+  qjs_free_value(value: Handle): void;
+}
+
+export enum EvalFlag {
+  Global = 0,
+  /** QuickJS's own mode for an indirect `eval`: top-level `let` and `const` stay inside. The build lets it in. */
+  Indirect = 3,
+  CompileOnly = 1 << 5,
+}
+
+export const STRIP_SOURCE = 1 << 4;
+
+/** All that belong to the language. The rest (`performance`, `DOMException`, `atob`) come from the guest runtime. */
+export const INTRINSICS = 2 ** 10 - 1;
+
+export const MIB = 2 ** 20;
+export const PAGE_BYTES = 65536;
+/** The C stack comes first in memory and grows down from here. Static data and the heap follow. */
+export const STACK_TOP = MIB;
+
+// Node's types leave WebAssembly to the DOM's.
+export interface Memory {
+  readonly buffer: SharedArrayBuffer;
+}
+export type Module = object;
+export const { WebAssembly: Wasm } = globalThis as unknown as {
+  WebAssembly: {
+    Module: new (bytes: Uint8Array) => Module;
+    Memory: new (pages: { initial: number; maximum: number; shared: true }) => Memory;
+    Instance: new (module: Module, imports: object) => { exports: Exports };
+  };
+};

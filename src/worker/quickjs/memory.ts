@@ -1,0 +1,42 @@
+/** A guest's memory, which holds all of its state. */
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { type Memory, MIB, PAGE_BYTES, Wasm } from './abi.js';
+
+/**
+ * The size of every memory to begin with. Only the pages in use are resident. A memory cannot shrink, and the
+ * allocator in an image knows only this size, so one that has grown serves no further run.
+ */
+export const INITIAL_BYTES = 6 * MIB;
+/** Addresses stay positive as 32-bit integers. */
+const MAX_BYTES = 2048 * MIB;
+
+export const heapLimit = (memoryLimitMib: number): number => Math.min(memoryLimitMib * MIB, MAX_BYTES - 1);
+
+/** QuickJS counts what it allocates against the limit. The maximum also bounds the gaps between, and text in transit. */
+export function newMemory(memoryLimitMib: number, bytes = INITIAL_BYTES): Memory {
+  const maximum = Math.ceil(Math.min(INITIAL_BYTES + 1.5 * memoryLimitMib * MIB, MAX_BYTES) / PAGE_BYTES);
+  return new Wasm.Memory({ initial: bytes / PAGE_BYTES, maximum, shared: true });
+}
+
+const COLLECT_BYTES = 48 * MIB;
+let droppedBytes = 0;
+let collect: (() => void) | undefined;
+
+/**
+ * Notes that this thread has let go of something large that lives outside its heap. V8 frees that only in a full
+ * collection, and does not count it when it decides on one.
+ */
+export function dropped(bytes: number): void {
+  droppedBytes += bytes;
+  if (droppedBytes < COLLECT_BYTES) return;
+  droppedBytes = 0;
+  if (!collect) {
+    setFlagsFromString('--expose-gc');
+    collect = runInNewContext('gc') as () => void;
+  }
+  collect();
+}
+
+/** An estimate: the part of a new memory that a small run touches, and all that has been added since. */
+export const residentBytes = (size: number): number => (size > INITIAL_BYTES ? size : 1.5 * MIB);

@@ -1,0 +1,56 @@
+/** What a worker and its QuickJS threads say to each other. */
+import type { Post, Turn } from '../../protocol/turns.js';
+import type { Memory } from './abi.js';
+
+export type QueuedTurn = [turn: Turn, number: number, ...texts: string[]];
+
+/** The words that a worker shares with whichever thread runs an isolate. */
+export enum Cell {
+  /** How many runs have started; negative once the rest are revoked. */
+  Starts,
+  /** 1 when the isolate is disposed of. */
+  Stop,
+  /** 1 when the answer of a service has been sent. */
+  Answered,
+  /** 1 while the memory holds a context that is still wanted. Otherwise the next turn starts from the image. */
+  Live,
+  Count,
+}
+
+/** What a thread needs, once, to attach to an isolate. */
+export interface Attachment {
+  memory: Memory;
+  cells: Int32Array;
+  memoryLimitMib: number;
+}
+
+export enum ToThread {
+  Work,
+  Forget,
+}
+
+/** A thread is sent these only while it is idle. While it works it is sent only the answers of services. */
+export type Order =
+  | [type: ToThread.Work, isolate: number, flavour: number, turns: QueuedTurn[], attachment?: Attachment]
+  | [type: ToThread.Forget, isolates: number[]];
+
+export enum FromThread {
+  Ready,
+  Post,
+  Service,
+  Rejection,
+  Done,
+  Died,
+}
+
+/** The guest's copy of a rejected value: an error's parts, or only a text. */
+export type Rejected = [message: string, name?: string, stack?: string];
+
+export type Report =
+  | [type: FromThread.Ready]
+  | [type: FromThread.Post, post: Post, number: number, first: string, second: string]
+  | [type: FromThread.Service, name: string, args: string]
+  | [type: FromThread.Rejection, rejected: Rejected]
+  | [type: FromThread.Done, usedBytes: number, residentBytes: number, busyMs: number]
+  /** The isolate was stopped, or ran out of memory. The thread can go on with others. */
+  | [type: FromThread.Died];

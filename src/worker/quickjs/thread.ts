@@ -1,0 +1,208 @@
+/** A thread that runs QuickJS isolates, one at a time. Between two lots of turns it holds nothing of their state. */
+import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { Op } from '../../protocol/portable.js';
+import { Answer, Flavour, Post, Turn } from '../../protocol/turns.js';
+import { readGuestFile } from '../engine.js';
+import { EvalFlag, type Handle, MIB, type Module } from './abi.js';
+import { answerIntl, dateMethod, intlShape } from './locale.js';
+import { type Hooks, Low, Machine, OutOfMemory } from './machine.js';
+import { dropped, heapLimit, INITIAL_BYTES, residentBytes } from './memory.js';
+import { Cell, FromThread, type Order, type QueuedTurn, type Report, ToThread } from './messages.js';
+import { Workshop } from './workshop.js';
+
+/** Shorter code is parsed in less time than it takes to compile apart. */
+const MIN_BYTECODE_LENGTH = 1024;
+
+interface Guest {
+  machine: Machine;
+  cells: Int32Array;
+  memoryLimitMib: number;
+}
+
+const port = parentPort as MessagePort;
+const tell = (report: Report): void => port.postMessage(report);
+const guests = new Map<number, Guest>();
+/** The answers of the `library` service, which never change. */
+const libraries = new Map<string, string>();
+let intlSource: string | undefined;
+
+// The work in hand.
+let guest: Guest | undefined;
+let flavour = 0;
+let peakBytes = 0;
+let waitedMs = 0;
+let isFirstTurn = false;
+/** The context cannot serve another run, and nor can the memory. */
+let isSpent = false;
+/** Promises that were rejected in this turn and have no handler: address → promise, reason. */
+const unhandled = new Map<number, [Handle, Handle]>();
+
+function stopIfAsked(): void {
+  if (guest && Atomics.load(guest.cells, Cell.Stop) === 1) throw new Error('Stopped');
+}
+
+function post({ machine, cells }: Guest, kind: Post, number: number, first: string, second: string): void {
+  if (kind === Post.Value || kind === Post.Throw) {
+    tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), first, second]);
+    peakBytes = 0;
+  } else if (kind === Post.Dirty) {
+    // The guest runtime is not told that its context is recycled, so it says this after every run.
+    cells[Cell.Live] = 0;
+    isSpent = machine.size > INITIAL_BYTES;
+    if (isSpent || !(flavour & Flavour.Recycled)) tell([FromThread.Post, kind, isSpent ? 1 : 0, '', '']);
+  } else tell([FromThread.Post, kind, number, first, second]);
+}
+
+function service({ cells }: Guest, name: string, args: string): string {
+  const known = name === 'library' ? libraries.get(args) : undefined;
+  if (known) return known;
+  const askedAt = performance.now();
+  Atomics.store(cells, Cell.Answered, 0);
+  stopIfAsked();
+  tell([FromThread.Service, name, args]);
+  Atomics.wait(cells, Cell.Answered, 0);
+  const answer = receiveMessageOnPort(port)?.message as string;
+  stopIfAsked();
+  waitedMs += performance.now() - askedAt;
+  if (name === 'library' && args.length < 100 && answer[0] === Answer.Code) libraries.set(args, answer);
+  return answer;
+}
+
+function evaluate({ machine, memoryLimitMib }: Guest, code: Handle, url: string): Handle {
+  // Libraries and modules are single expressions, and come again in run after run.
+  const text = url.startsWith('snippet') ? '' : machine.text(code);
+  const bytecode = text.length >= MIN_BYTECODE_LENGTH && workshop.bytecode(text, url, memoryLimitMib);
+  return bytecode ? machine.runBytecode(bytecode) : machine.evaluate(code, url, EvalFlag.Indirect);
+}
+
+function parses(machine: Machine, code: Handle): boolean {
+  const { c } = machine;
+  const compiled = machine.evaluate(code, '', EvalFlag.Indirect | EvalFlag.CompileOnly);
+  const failed = c.qjs_is_exception(compiled);
+  c.qjs_free_value(compiled);
+  if (failed) c.qjs_free_value(c.qjs_get_exception());
+  return !failed;
+}
+
+const hooks: Hooks = {
+  call(machine, args) {
+    const text = (index: number): string => machine.text(args[index] as Handle);
+    const number = (index: number): number => machine.c.qjs_get_float64(args[index] as Handle);
+    const from = <T>(start: number, read: (index: number) => T): T[] =>
+      args.slice(start).map((_, i) => read(start + i));
+    const caller = guest as Guest;
+    switch (number(0) as Op) {
+      case Op.Post:
+        post(caller, number(1), number(2), text(3), text(4));
+        return machine.toGuest(undefined);
+      case Op.Service:
+        return machine.toGuest(service(caller, text(1), text(2)));
+      case Op.Claim:
+        return machine.toGuest(isFirstTurn ? 0 : Atomics.add(caller.cells, Cell.Starts, 1));
+      case Op.Evaluate:
+        return evaluate(caller, args[1] as Handle, text(2));
+      case Op.Parses:
+        return machine.toGuest(Number(parses(machine, args[1] as Handle)));
+      case Op.LoadIntl:
+        intlSource ??= readGuestFile('portable/intl.js');
+        return machine.runBytecode(workshop.bytecode(intlSource, 'glovebox') as Uint8Array);
+      case Op.IntlShape:
+        return machine.toGuest(intlShape());
+      case Op.Intl:
+        return machine.toGuest(answerIntl(text(1), text(2), text(3), from(4, text)));
+      case Op.Date: {
+        const method = text(1);
+        return machine.toGuest(method === 'parse' ? Date.parse(text(2)) : dateMethod(method, from(2, number)));
+      }
+    }
+  },
+
+  poll({ c }) {
+    stopIfAsked();
+    const usedBytes = c.qjs_get_allocated_size();
+    peakBytes = Math.max(peakBytes, usedBytes);
+    // QuickJS looks for cycles when its heap has grown by half, even if that is past the limit.
+    const halfway = (usedBytes + heapLimit((guest as Guest).memoryLimitMib)) / 2;
+    if (c.qjs_get_gc_threshold() >>> 0 > 2 * halfway - usedBytes - MIB) c.qjs_set_gc_threshold(halfway);
+  },
+
+  rejection({ c }, promise, reason, isHandled) {
+    const address = c.qjs_get_value_ptr(promise);
+    const earlier = unhandled.get(address) ?? [];
+    unhandled.delete(address);
+    if (!isHandled) unhandled.set(address, [promise, reason]);
+    for (const handle of isHandled ? [...earlier, promise, reason] : earlier) c.qjs_free_value(handle);
+  },
+};
+
+const workshop = new Workshop(workerData as Module, hooks);
+
+/** Only what a guest cannot catch gets this far, and that is running out of memory. */
+function takeTurn(machine: Machine, turn: QueuedTurn): void {
+  const { c } = machine;
+  const args = turn.map((part) => machine.toGuest(part));
+  c.qjs_free_value(machine.must(machine.call(machine.word(Low.TakeTurn), args)));
+  while (c.qjs_is_job_pending()) if (c.qjs_execute_pending_job() < 0) machine.must(0);
+  if (unhandled.size > 0) reportRejection(machine);
+}
+
+function reportRejection(machine: Machine): void {
+  const [promise, reason, ...others] = [...unhandled.values()].flat();
+  unhandled.clear();
+  const description = machine.must(machine.call(machine.word(Low.Describe), [reason as Handle]));
+  tell([FromThread.Rejection, JSON.parse(machine.text(description))]);
+  for (const handle of [description, promise as Handle, ...others]) machine.c.qjs_free_value(handle);
+}
+
+function work({ machine, cells, memoryLimitMib }: Guest, turns: QueuedTurn[]): void {
+  const startedAt = performance.now();
+  peakBytes = waitedMs = 0;
+  isSpent = false;
+  for (const [index, turn] of turns.entries()) {
+    stopIfAsked();
+    // The run before says how it stands in the next turn, which must still be in its own context.
+    if (turn[0] === Turn.Start && index > 0 && cells[Cell.Live]) takeTurn(machine, [Turn.End, 0]);
+    if (isSpent) break;
+    if (!cells[Cell.Live]) {
+      if (turn[0] !== Turn.Start) continue;
+      workshop.restore(machine, flavour & ~Flavour.Recycled, memoryLimitMib);
+      unhandled.clear();
+      cells[Cell.Live] = 1;
+    }
+    isFirstTurn = index === 0;
+    takeTurn(machine, turn);
+  }
+  const usedBytes = cells[Cell.Live] ? machine.c.qjs_get_allocated_size() : 0;
+  tell([FromThread.Done, usedBytes, residentBytes(machine.size), performance.now() - startedAt - waitedMs]);
+}
+
+function forget(id: number): number {
+  const size = guests.get(id)?.machine.size;
+  guests.delete(id);
+  return size ? residentBytes(size) : 0;
+}
+
+port.on('message', (order: Order | string) => {
+  // The answer to a guest that was stopped while it waited.
+  if (typeof order === 'string') return;
+  if (order[0] === ToThread.Forget) {
+    dropped(order[1].reduce((sum, id) => sum + forget(id), 0));
+    return;
+  }
+  const [, id, , turns, attachment] = order;
+  if (attachment) guests.set(id, { ...attachment, machine: new Machine(workerData, attachment.memory, hooks) });
+  guest = guests.get(id) as Guest;
+  flavour = order[2];
+  try {
+    work(guest, turns);
+  } catch (thrown) {
+    // A stopped guest's posts are not heard. Otherwise only a trap in QuickJS is no OutOfMemory.
+    if (!(thrown instanceof OutOfMemory)) tell([FromThread.Post, Post.Halt, 0, 'crashed', '']);
+    tell([FromThread.Died]);
+  }
+  guest = undefined;
+  unhandled.clear();
+});
+
+workshop.image(0);
+tell([FromThread.Ready]);

@@ -1,0 +1,162 @@
+/**
+ * The threads of a worker. An isolate belongs to none: it takes a free one for each lot of turns. So runs that wait
+ * hold no thread, and a thread that has to be ended takes only one run with it.
+ */
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type { Module } from './abi.js';
+import { FromThread, type Order, type Report, ToThread } from './messages.js';
+
+/** Work that has held its thread this long may hold it for much longer. */
+const SLOW_MS = 4;
+/** One to work, and one that is ready if that work turns out to be slow: a thread takes tens of ms to start. */
+const MIN_FREE = 2;
+const MAX_THREADS = 64;
+const IDLE_MS = 10_000;
+
+/** What wants a thread. */
+export interface Client {
+  begin(thread: Thread): void;
+  hear(report: Report): void;
+}
+
+export class Thread {
+  readonly worker: Worker;
+  /** The isolates that it has attached to. */
+  readonly attached = new Set<number>();
+  /** Those that it should let go of, when it is next idle. */
+  toForget: number[] = [];
+  client: Client | undefined;
+  /** When it last took or finished some work. */
+  since = performance.now();
+
+  constructor(module: Module) {
+    this.worker = new Worker(join(__dirname, 'quickjs-thread.cjs'), {
+      workerData: module,
+      // QuickJS must reach its own stack limit first, which a guest can catch.
+      resourceLimits: { stackSizeMb: 64, maxYoungGenerationSizeMb: 6 },
+    });
+  }
+
+  send(message: Order | string): void {
+    this.worker.postMessage(message);
+  }
+}
+
+export class Threads {
+  /** Resolves when the first is ready. */
+  readonly ready: Promise<void>;
+  readonly #module: Module;
+  readonly #all = new Set<Thread>();
+  /** The most recently used is last. */
+  #idle: Thread[] = [];
+  #queue: Client[] = [];
+  #check: NodeJS.Timeout | undefined;
+
+  constructor(module: Module) {
+    this.#module = module;
+    const { worker } = this.#start();
+    this.ready = new Promise((resolve, reject) => worker.once('message', () => resolve()).once('error', reject));
+    setInterval(() => this.#retireIdle(), IDLE_MS / 2).unref();
+  }
+
+  request(client: Client): void {
+    this.#queue.push(client);
+    this.#dispatch();
+  }
+
+  withdraw(client: Client): void {
+    const index = this.#queue.indexOf(client);
+    if (index >= 0) this.#queue.splice(index, 1);
+  }
+
+  /** Lets every thread drop its hold on an isolate's memory. */
+  forget(isolate: number): void {
+    for (const thread of this.#all) if (thread.attached.delete(isolate)) thread.toForget.push(isolate);
+    for (const thread of this.#idle) this.#flushForgotten(thread);
+  }
+
+  #start(): Thread {
+    const thread = new Thread(this.#module);
+    this.#all.add(thread);
+    thread.worker
+      .on('message', (report: Report) => this.#onReport(thread, report))
+      .on('error', (error) => {
+        // With a client, the exit that follows ends its run. Without one, no guest is to blame.
+        if (!thread.client) throw error;
+      })
+      .on('exit', () => {
+        this.#remove(thread);
+        thread.client?.hear([FromThread.Died]);
+        this.#replenish();
+      });
+    return thread;
+  }
+
+  /** Ends a thread, even in the middle of a built-in. Its client hears when it has gone. */
+  end(thread: Thread): void {
+    this.#remove(thread);
+    thread.worker.terminate();
+  }
+
+  #remove(thread: Thread): void {
+    this.#all.delete(thread);
+    this.#idle = this.#idle.filter((other) => other !== thread);
+  }
+
+  #onReport(thread: Thread, report: Report): void {
+    const { client } = thread;
+    const [type] = report;
+    if (type !== FromThread.Ready && type !== FromThread.Done && type !== FromThread.Died) {
+      client?.hear(report);
+      return;
+    }
+    thread.client = undefined;
+    thread.since = performance.now();
+    if (this.#all.has(thread)) {
+      // A new thread is cold, so it is the last to be chosen.
+      if (type === FromThread.Ready) this.#idle.unshift(thread);
+      else this.#idle.push(thread);
+      this.#flushForgotten(thread);
+    }
+    client?.hear(report);
+    this.#dispatch();
+  }
+
+  #flushForgotten(thread: Thread): void {
+    if (thread.toForget.length === 0) return;
+    thread.send([ToThread.Forget, thread.toForget]);
+    thread.toForget = [];
+  }
+
+  #dispatch(): void {
+    while (this.#queue.length > 0 && this.#idle.length > 0) {
+      const thread = this.#idle.pop() as Thread;
+      thread.client = this.#queue.shift() as Client;
+      thread.since = performance.now();
+      thread.client.begin(thread);
+    }
+    this.#check ??= setTimeout(() => {
+      this.#check = undefined;
+      this.#replenish();
+    }, SLOW_MS);
+  }
+
+  /** Quick work shares a few threads, however much of it there is. Each piece of slow work is given one more. */
+  #replenish(): void {
+    const slowBefore = performance.now() - SLOW_MS;
+    let free = 0;
+    let mayTurnSlow = false;
+    for (const { client, since } of this.#all) {
+      if (!client || since > slowBefore) free++;
+      if (client && since > slowBefore) mayTurnSlow = true;
+    }
+    for (; free < MIN_FREE && this.#all.size < MAX_THREADS; free++) this.#start();
+    if (mayTurnSlow) this.#dispatch();
+  }
+
+  #retireIdle(): void {
+    const idleBefore = performance.now() - IDLE_MS;
+    for (const thread of this.#idle.slice(0, -MIN_FREE)) if (thread.since < idleBefore) this.end(thread);
+  }
+}

@@ -1,0 +1,112 @@
+/**
+ * Makes what guests start from: the memory image of a context that is ready for a run, and bytecode. Both are made in
+ * a memory where no guest has run, since they go to every tenant.
+ */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readGuestFile } from '../engine.js';
+import { EvalFlag, INTRINSICS, MIB, type Module, PAGE_BYTES, STACK_TOP, STRIP_SOURCE } from './abi.js';
+import { type Hooks, Low, Machine } from './machine.js';
+import { dropped, heapLimit, INITIAL_BYTES, newMemory } from './memory.js';
+
+/** The rest of the stack is a margin for C code that does not check, and for `Low`. */
+const STACK_BYTES = STACK_TOP - 128 * 1024;
+const FIRST_COLLECTION_BYTES = 2 * MIB;
+const MAX_KEPT_BYTES = 32 * MIB;
+/** Enough to compile the runtime and the libraries. */
+const OWN_LIMIT_MIB = 64;
+
+export interface Image {
+  /** Static data and the heap, which follow the stack. */
+  bytes: Uint8Array;
+  takeTurn: number;
+  describe: number;
+}
+
+export class Workshop {
+  readonly #module: Module;
+  readonly #hooks: Hooks;
+  readonly #staticData = readFileSync(join(__dirname, 'quickjs.data'));
+  readonly #images = new Map<number, Image>();
+  /** By source text, least recently used first. */
+  readonly #bytecode = new Map<string, Uint8Array>();
+  #keptBytes = 0;
+
+  constructor(module: Module, hooks: Hooks) {
+    this.#module = module;
+    this.#hooks = hooks;
+  }
+
+  /** Gives a machine a context that no run has used. */
+  restore(machine: Machine, flavour: number, memoryLimitMib: number): void {
+    const { bytes, takeTurn, describe } = this.image(flavour);
+    machine.write(bytes, STACK_TOP);
+    machine.setWord(Low.TakeTurn, takeTurn);
+    machine.setWord(Low.Describe, describe);
+    machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
+  }
+
+  image(flavour: number): Image {
+    const image = this.#images.get(flavour) ?? this.#boot(flavour);
+    this.#images.set(flavour, image);
+    return image;
+  }
+
+  /** Undefined if the code does not compile within the limit. Only Glovebox's own code loses its source text. */
+  bytecode(code: string, url: string, memoryLimitMib = OWN_LIMIT_MIB): Uint8Array | undefined {
+    let bytecode = this.#bytecode.get(code);
+    if (bytecode) this.#bytecode.delete(code);
+    else {
+      const machine = this.#blank(memoryLimitMib);
+      machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
+      bytecode = machine.compile(code, url, EvalFlag.Global, url === 'glovebox' ? STRIP_SOURCE : 0);
+      dropped(machine.size);
+      if (!bytecode) return undefined;
+      this.#keptBytes += code.length + bytecode.length;
+    }
+    this.#bytecode.set(code, bytecode);
+    for (const [oldCode, old] of this.#bytecode) {
+      if (this.#keptBytes <= MAX_KEPT_BYTES) break;
+      this.#bytecode.delete(oldCode);
+      this.#keptBytes -= oldCode.length + old.length;
+    }
+    return bytecode;
+  }
+
+  #blank(memoryLimitMib: number): Machine {
+    // The allocator knows only the size that the module was linked with, and what it has added itself.
+    const memory = newMemory(memoryLimitMib, STACK_TOP + this.#staticData.length);
+    const machine = new Machine(this.#module, memory, this.#hooks);
+    const { c } = machine;
+    if (c.__stack_pointer.value !== STACK_TOP) throw new Error('This quickjs.wasm has another layout');
+    machine.write(this.#staticData, STACK_TOP);
+    c._initialize();
+    if (c.qjs_init2(INTRINSICS) !== 0) throw new Error('QuickJS did not start');
+    c.JS_SetMaxStackSize(c.qjs_get_runtime_ptr(), STACK_BYTES);
+    return machine;
+  }
+
+  #boot(flavour: number): Image {
+    const [prelude, runtime] = ['portable/prelude.js', 'runtime.js'].map((file) =>
+      this.bytecode(readGuestFile(file), 'glovebox'),
+    );
+    const machine = this.#blank(OWN_LIMIT_MIB);
+    const { c } = machine;
+    const load = (bytecode?: Uint8Array): number => machine.must(machine.runBytecode(bytecode as Uint8Array));
+    const boot = machine.must(machine.call(load(prelude), [c.qjs_new_host_function(Low.Text, 0, 0)]));
+    const booted = machine.must(machine.call(boot, [load(runtime), machine.toGuest(flavour)]));
+    const takeTurn = c.qjs_get_prop_uint32(booted, 0);
+    const describe = c.qjs_get_prop_uint32(booted, 1);
+    c.qjs_set_interrupt_handler(1);
+    c.qjs_set_promise_rejection_handler(1);
+    c.qjs_run_gc();
+    c.qjs_set_gc_threshold(FIRST_COLLECTION_BYTES);
+
+    // This shows the allocator the rest of a guest's memory. So large a block can only come from the free end of the
+    // heap, so nothing above its header needs copying.
+    const end = c.wasm_malloc(INITIAL_BYTES - machine.size - PAGE_BYTES);
+    c.wasm_free(end);
+    if (machine.size > INITIAL_BYTES) throw new Error('The guest runtime does not fit in a new memory');
+    return { bytes: new Uint8Array(machine.bytes(end).subarray(STACK_TOP, end)), takeTurn, describe };
+  }
+}

@@ -31,7 +31,7 @@ export enum Post {
   Wait,
   /** A run that had waited needs an `End`, to post how it stands. */
   Settled,
-  /** number: the run's peak bytes, if the engine knows them. Texts: the value, and its output if the wire does not give it. */
+  /** number: the run's peak bytes, if known. Texts: the value, and its output if the wire does not give it. */
   Value,
   /** number: as for `Value`. Text: the exception. */
   Throw,

@@ -4,6 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Turn } from '../../protocol/turns.js';
 import type { Engine, Heap, Isolate, IsolateEvents } from '../engine.js';
 import { Wasm } from './abi.js';
 import { dropped, newMemory, residentBytes } from './memory.js';
@@ -58,6 +59,8 @@ class QuickJsIsolate implements Isolate, Client {
   }
 
   turn(...turn: QueuedTurn): void {
+    // There is no audit to do ahead of time.
+    if (turn[0] === Turn.Tidy) return;
     if (this.#turns.push(turn) === 1) queueMicrotask(() => this.#proceed());
   }
 

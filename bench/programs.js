@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { dirname } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Sandbox } from 'glovebox';
+import { Sandbox } from '../dist/index.js';
 import { entryArgs, isSystemPath, readonly, systemEntries } from '../dist/jail/bwrap.js';
 import { compare, figure, latency, median, table } from './measure.js';
 

@@ -31,7 +31,7 @@ def prepare(env: dict[str, str], required: list[str], optional: list[str]) -> No
     for name in required:
         importlib.import_module(name)
     # What the interpreter would otherwise do for the first time in every run.
-    sys.path_importer_cache[os.path.abspath(sys.argv[0])] = None  # type: ignore[assignment]
+    sys.path_importer_cache[os.path.abspath(sys.argv[0])] = None
     exec(compile("import sys; text = f'{len(sys.argv)}'", "rehearsal", "exec"), {})
 
     # A cell is made with clone(), which runs no fork handlers. One real fork lets libraries such as OpenBLAS

@@ -13,6 +13,8 @@ const fromPlatform = (...names) => ({
   define: Object.fromEntries(names.map((name) => [name, `platform.${name}`])),
 });
 
+const standIn = (file, ...packages) => Object.fromEntries(packages.map((name) => [name, `./${SOURCE}/${file}`]));
+
 /** @exodus/bytes looks on the global object for native codecs to use, and must find none. */
 const NO_NATIVE_CODECS = { platform: 'neutral', mainFields: ['main'], ...fromPlatform('globalThis') };
 
@@ -23,6 +25,18 @@ const SETTINGS = {
   'text-legacy': NO_NATIVE_CODECS,
   // It only asks whether a value is a URL, and ours show themselves.
   inspect: { define: { URL: 'WeakRef' } },
+  handlebars: fromPlatform('console', 'globalThis'),
+  xml: {
+    ...fromPlatform('Buffer', 'TextDecoder'),
+    alias: standIn('xml/no-entities.ts', '@nodable/entities', 'is-unsafe'),
+  },
+  jwt: {
+    ...fromPlatform('Buffer', 'process'),
+    alias: {
+      ...standIn('jwt/node.cjs', 'buffer', 'safe-buffer', 'util', 'stream', 'semver'),
+      ...standIn('jwt/crypto.cjs', 'crypto'),
+    },
+  },
 };
 
 /** See shared/packages.d.ts. */

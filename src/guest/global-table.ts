@@ -17,6 +17,9 @@ export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['clone', ['structuredClone']],
   ['abort', ['AbortController', 'AbortSignal', 'Event', 'EventTarget']],
   ['dom-exception', ['DOMException']],
+  ['crypto', ['crypto']],
+  ['jwt', ['signJwt']],
+  ['xml', ['parseXML']],
   ['miniapps', ['ocpReturn'], 'miniapps'],
   // miniApps scripts have no network and no timers.
   ['fetch', ['fetch', 'Headers', 'Request', 'Response'], 'standard'],

@@ -1,14 +1,18 @@
 /** The services that a guest's libraries use. */
+import { crypto } from './crypto.js';
+import { templateCode, templateData } from './handlebars.js';
 import { inspectJson } from './inspect.js';
 import type { CodeService, Service } from './service.js';
 import { changeUrl, parseUrl } from './url.js';
 
 /** For `kernel.call`. */
 export const LIBRARY_SERVICES: Record<string, Service> = {
+  crypto,
+  'template-data': templateData,
   'inspect-json': inspectJson,
   'parse-url': parseUrl,
   'change-url': changeUrl,
 };
 
 /** For `kernel.load`. */
-export const GENERATORS: Record<string, CodeService> = {};
+export const GENERATORS: Record<string, CodeService> = { handlebars: templateCode };

@@ -24,3 +24,30 @@ declare module 'untyped/node-inspect-extracted' {
   export function inspect(value: unknown, options?: object): string;
   export function getStringWidth(text: string): number;
 }
+
+declare module 'untyped/fast-xml-parser' {
+  export class XMLParser {
+    constructor(options: object);
+    parse(xml: unknown): unknown;
+  }
+}
+
+declare module 'untyped/jsonwebtoken' {
+  const jwt: { sign(payload: unknown, key: unknown, options: unknown): string };
+  export default jwt;
+}
+
+declare module 'untyped/handlebars/lib/handlebars.runtime.js' {
+  export interface Template {
+    (context: unknown, options: unknown): unknown;
+    _setup(...args: unknown[]): unknown;
+    _child(...args: unknown[]): unknown;
+  }
+  export interface Environment {
+    Exception: new (message: string) => Error;
+    template(specification: object): Template;
+    create(): Environment;
+  }
+  const runtime: Environment;
+  export default runtime;
+}

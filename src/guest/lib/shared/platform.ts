@@ -19,6 +19,8 @@ export const platform = {
   },
   /** For a package that searches the global object. */
   globalThis: {},
+  /** For one that reads Node's version. */
+  process: {},
 };
 
 /** The method by which an object shows itself in a log. */

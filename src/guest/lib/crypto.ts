@@ -1,0 +1,83 @@
+/** `crypto`, the global and the module. The worker's `node:crypto` does the work: see src/worker/tools/crypto.ts. */
+import { createCipheriv, createDecipheriv } from './crypto/ciphers.js';
+import { hkdfSync, pbkdf2Sync, scryptSync } from './crypto/derive.js';
+import { createHash, createHmac, hash } from './crypto/hashes.js';
+import { createPrivateKey, createPublicKey, createSecretKey, generateKeyPairSync, KeyObject } from './crypto/keys.js';
+import { ask } from './crypto/pieces.js';
+import { getRandomValues, randomBytes, randomFillSync, randomInt, randomUUID } from './crypto/random.js';
+import { rsaCipher, Sign, sign, Verify, verify } from './crypto/signatures.js';
+import { bytesOf } from './shared/bytes.js';
+import { callable, coded, invalidType } from './shared/errors.js';
+import { later } from './shared/later.js';
+
+type Work = (...args: never[]) => unknown;
+
+/** It takes a callback as its last argument. */
+const withCallback =
+  (work: Work) =>
+  (...args: never[]): void =>
+    later(callable(args.pop() as never, 'callback'), () => work(...args));
+
+/** It returns its result, unless it is given a callback. */
+const withOptionalCallback =
+  (work: Work) =>
+  (...args: never[]): unknown =>
+    (typeof args[args.length - 1] === 'function' ? withCallback(work) : work)(...args);
+
+function timingSafeEqual(first: unknown, second: unknown): boolean {
+  const [a, b] = [first, second].map((value, index) => {
+    const bytes = bytesOf(value);
+    if (bytes) return bytes;
+    throw invalidType(`buf${index + 1}`, 'an instance of ArrayBuffer, Buffer, TypedArray, or DataView', value);
+  }) as [Uint8Array, Uint8Array];
+  if (a.length !== b.length) {
+    throw coded(new RangeError('Input buffers must have the same byte length'), 'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH');
+  }
+  let difference = 0;
+  for (let i = 0; i < a.length; i++) difference |= (a[i] as number) ^ (b[i] as number);
+  return difference === 0;
+}
+
+let constants: object | undefined;
+
+export const crypto = {
+  createHash,
+  createHmac,
+  hash,
+  createCipheriv,
+  createDecipheriv,
+  createSign: (algorithm: unknown): Sign => new Sign(algorithm),
+  createVerify: (algorithm: unknown): Verify => new Verify(algorithm),
+  sign: withOptionalCallback(sign),
+  verify: withOptionalCallback(verify),
+  publicEncrypt: rsaCipher('publicEncrypt'),
+  publicDecrypt: rsaCipher('publicDecrypt'),
+  privateEncrypt: rsaCipher('privateEncrypt'),
+  privateDecrypt: rsaCipher('privateDecrypt'),
+  KeyObject,
+  createPrivateKey,
+  createPublicKey,
+  createSecretKey,
+  generateKeyPairSync,
+  pbkdf2Sync,
+  scryptSync,
+  hkdfSync,
+  pbkdf2: withCallback(pbkdf2Sync),
+  scrypt: withCallback(scryptSync),
+  hkdf: withCallback(hkdfSync),
+  randomBytes: withOptionalCallback(randomBytes),
+  randomInt: withOptionalCallback(randomInt),
+  randomFillSync,
+  randomUUID,
+  getRandomValues,
+  timingSafeEqual,
+  getHashes: (): string[] => ask('getHashes'),
+  getCiphers: (): string[] => ask('getCiphers'),
+  getCurves: (): string[] => ask('getCurves'),
+  get constants(): object {
+    constants ??= ask<object>('constants');
+    return constants;
+  },
+};
+
+export default crypto;

@@ -1,0 +1,27 @@
+import type { Bytes } from '../buffer/bytes.js';
+import { secretOf } from './keys.js';
+import { asBuffer, ask, string, toPiece } from './pieces.js';
+
+export const pbkdf2Sync = (
+  password: unknown,
+  salt: unknown,
+  iterations: unknown,
+  length: unknown,
+  digest: unknown,
+): Bytes =>
+  asBuffer(
+    ask('pbkdf2', toPiece(password, 'password'), toPiece(salt, 'salt'), iterations, length, string(digest, 'digest')),
+  );
+
+export function scryptSync(
+  password: unknown,
+  salt: unknown,
+  length: unknown,
+  options: Record<string, unknown> = {},
+): Bytes {
+  const { cost, blockSize, parallelization, N = cost, r = blockSize, p = parallelization, maxmem } = options;
+  return asBuffer(ask('scrypt', toPiece(password, 'password'), toPiece(salt, 'salt'), length, { N, r, p, maxmem }));
+}
+
+export const hkdfSync = (digest: unknown, key: unknown, salt: unknown, info: unknown, length: unknown): ArrayBuffer =>
+  ask('hkdf', string(digest, 'digest'), secretOf(key, 'ikm'), toPiece(salt, 'salt'), toPiece(info, 'info'), length);

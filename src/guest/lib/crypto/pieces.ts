@@ -1,0 +1,52 @@
+/** Data on its way to the worker's `crypto`, and back. */
+import type { Piece } from '../../../protocol/crypto-calls.js';
+import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
+import type { Bytes } from '../buffer/bytes.js';
+import { bytesOf } from '../shared/bytes.js';
+import { invalidType } from '../shared/errors.js';
+import { platform } from '../shared/platform.js';
+
+export const ask = <Result>(operation: string, ...args: unknown[]): Result => kernel.call('crypto', operation, ...args);
+
+export const asBuffer = (bytes: Uint8Array): Bytes => platform.Buffer.from(bytes.length > 64 ? bytes.buffer : bytes);
+
+/** What the worker gave for an encoding, which is bytes if it knew none of that name. */
+export const asOutput = (output: string | Uint8Array): string | Bytes =>
+  typeof output === 'string' ? output : asBuffer(output);
+
+export const outputEncoding = (encoding: unknown): string => (encoding ? `${encoding}` : 'buffer');
+
+export function string(value: unknown, name: string): string {
+  if (typeof value !== 'string') throw invalidType(name, 'of type string', value);
+  return value;
+}
+
+export function toPiece(value: unknown, name: string, encoding?: unknown): Piece {
+  if (typeof value === 'string') return [value, typeof encoding === 'string' ? encoding : null];
+  const bytes = bytesOf(value);
+  if (!bytes) throw invalidType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', value);
+  return bytes;
+}
+
+/** For a piece that is sent later, when its bytes may have changed. */
+export const copyOf = (piece: Piece): Piece => (piece instanceof Uint8Array ? new Uint8Array(piece) : piece);
+
+export const lengthOf = (piece: Piece): number => (piece instanceof Uint8Array ? piece : piece[0]).length;
+
+/** Calls `take` with each part of the data, none too long for one call. */
+export function eachSlice(data: unknown, encoding: unknown, take: (piece: Piece) => void): void {
+  const piece = toPiece(data, 'data', encoding);
+  if (lengthOf(piece) <= CRYPTO_SLICE) take(piece);
+  else if (piece instanceof Uint8Array) {
+    for (let at = 0; at < piece.length; at += CRYPTO_SLICE) take(piece.subarray(at, at + CRYPTO_SLICE));
+  } else if (/^(hex|base64(url)?)$/i.test(`${encoding}`)) eachSlice(platform.Buffer.from(data, encoding), null, take);
+  else {
+    const [text] = piece;
+    for (let at = 0, end = 0; at < text.length; at = end) {
+      end = at + CRYPTO_SLICE;
+      // Not between the halves of a surrogate pair.
+      if ((text.charCodeAt(end - 1) & 0xfc00) === 0xd800) end--;
+      take([text.slice(at, end), piece[1]]);
+    }
+  }
+}

@@ -1,0 +1,1 @@
+module.exports = kernel.library('crypto').crypto;

@@ -1,0 +1,8 @@
+/** Stands in for the parser's tables of entities and of unsafe text, which `parseXML` never uses but would load. */
+export const XML = {};
+export const HTML = undefined;
+export const CURRENCY = undefined;
+export const COMMON_HTML = undefined;
+export const ENTITY_ACTION = undefined;
+export const EntityDecoder = undefined;
+export const isUnsafe = undefined;

@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { connect } from 'node:net';
+import { afterEach, test } from 'node:test';
+import { killAll, serve, until, withKey } from './helpers.js';
+
+afterEach(killAll);
+
+const inFlight = async (server, options) =>
+  Number(/^glovebox_http_requests_in_flight (\d+)/m.exec((await server.send('/metrics', undefined, options)).body)[1]) -
+  1;
+
+test('a full queue is a 429 with Retry-After, and the service recovers', async () => {
+  const server = await serve({ workers: 1, maxQueue: 2 });
+  const answers = await Promise.all(Array.from({ length: 40 }, () => server.run({ lang: 'sh', code: 'sleep 0.3' })));
+  const refused = answers.filter(({ code }) => code === 429);
+  assert.ok(refused.length > 0 && refused.length < 40);
+  for (const { headers, body } of refused)
+    assert.deepEqual([headers['retry-after'], body.code], ['1', 'GLOVEBOX_BUSY']);
+  assert.ok(answers.every(({ code, body }) => code === 429 || body.status === 'ok'));
+  assert.equal((await server.run({ code: '1 + 1' })).body.value, 2);
+});
+
+test("large requests in hand are bounded, and one tenant's do not shut out another", async () => {
+  const keys = { greedy: 'greedy-0123456789', modest: 'modest-0123456789' };
+  const server = await serve({ keys });
+  const uploads = Array.from({ length: 8 }, () => {
+    const upload = request(`${server.url}/v1/run`, {
+      method: 'POST',
+      ...withKey(keys.greedy, { 'content-length': 2 ** 24 }),
+    });
+    upload.on('error', () => {}).write('{');
+    return upload;
+  });
+  await until(async () => (await inFlight(server, withKey(keys.modest))) === 8);
+
+  const large = { code: 'params.length', params: 'x'.repeat(1e6) };
+  assert.equal((await server.run(large, withKey(keys.greedy))).code, 429);
+  assert.equal((await server.run(large, withKey(keys.greedy, { 'transfer-encoding': 'chunked' }))).code, 429);
+  assert.equal((await server.run(large, withKey(keys.modest))).body.value, 1e6);
+  for (const upload of uploads) upload.destroy();
+  await until(async () => (await server.run(large, withKey(keys.greedy))).code === 200);
+});
+
+test('pipelined requests whose connection drops are all ended', async () => {
+  const server = await serve({ timeout: 60_000 });
+  const body = JSON.stringify({ code: 'await new Promise((resolve) => setTimeout(resolve, 50_000))' });
+  const socket = connect(new URL(server.url).port, '127.0.0.1');
+  socket.write(`POST /v1/run HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${body.length}\r\n\r\n${body}`.repeat(5));
+  await until(async () => (await inFlight(server)) === 5);
+  socket.destroy();
+  await until(async () => (await server.send('/metrics')).body.includes('status="aborted"} 5'));
+  assert.equal(await inFlight(server), 0);
+});
+
+test('SIGTERM finishes the runs in hand, refuses new ones, and exits with 0', async () => {
+  const server = await serve(`
+    import { once } from 'node:events';
+    setInterval(() => {}, 1000);
+    const released = once(process, 'SIGUSR2');
+    export default { timeout: 60_000, globals: { released: () => released.then(() => 'late') } };`);
+  // An answer that is written but not yet read is in hand too.
+  const unread = request(`${server.url}/v1/run`, { method: 'POST' }).end('{"code": "\'x\'.repeat(7e6)"}');
+  const [response] = await once(unread, 'response');
+  const waiting = server.run({ code: 'released()' });
+  await until(async () => (await inFlight(server)) === 2);
+
+  server.child.kill('SIGTERM');
+  await server.prints('stopping');
+  assert.equal((await server.run({ code: '1' })).code, 503);
+  assert.equal((await server.send('/healthz')).code, 503);
+  server.child.kill('SIGUSR2');
+  assert.equal((await waiting).body.value, 'late');
+  assert.equal(JSON.parse(Buffer.concat(await response.toArray())).value.length, 7e6);
+  assert.equal(await server.exited, 0);
+  assert.equal(server.logs().filter(({ status }) => status === 'ok').length, 2);
+});

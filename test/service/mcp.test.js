@@ -1,0 +1,150 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { after, before, test } from 'node:test';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { unfence } from '../../dist/service/mcp/fence.js';
+import { COMMAND, configFile, until } from './helpers.js';
+
+const config = configFile(`
+  import { currentRun } from ${JSON.stringify(import.meta.resolve('glovebox'))};
+  console.log('loading');
+  const find = (id) => {
+    console.log('finding');
+    return { id, name: 'Ada' };
+  };
+  find.description = 'Takes an id, and gives { id, name }.';
+  const hang = () => new Promise(() => {
+    console.log('hanging');
+    currentRun().signal.addEventListener('abort', () => console.log('aborted'));
+  });
+  export default {
+    snippets: { timeout: 54_321, cpuTimeout: 1000, memoryLimit: 77 },
+    globals: { users: { find }, hang, settings: { token: 'SECRET' } },
+    network: { allow: ['api.example.com'], headers: { 'api.example.com': { authorization: 'SECRET' } } },
+    instructions: 'Prices are in euros.',
+  };`);
+
+let stderr = '';
+const protocolErrors = [];
+
+async function connected(options) {
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [COMMAND, 'mcp', '--config', config],
+    stderr: 'pipe',
+  });
+  transport.stderr.on('data', (text) => {
+    stderr += text;
+  });
+  const client = new Client({ name: 'test', version: '1' }, options);
+  client.onerror = (error) => protocolErrors.push(error);
+  await client.connect(transport);
+  return client;
+}
+
+let client;
+before(async () => {
+  client = await connected();
+});
+after(() => client.close());
+
+const call = (input, options) => client.callTool({ name: 'run_code', arguments: input }, options);
+const textOf = async (input) => (await call(input)).content[0].text;
+
+test('the tool describes the limits, the network and the host functions, and no secret', async () => {
+  const [tool, ...others] = (await client.listTools()).tools;
+  assert.deepEqual([tool.name, others], ['run_code', []]);
+  for (const part of [
+    '54321 ms (1000 ms of CPU), 77 MiB',
+    'await users.find(...): Takes an id, and gives { id, name }.',
+    'settings (data)',
+    'api.example.com',
+    'Prices are in euros.',
+  ]) {
+    assert.ok(tool.description.includes(part), part);
+  }
+  assert.doesNotMatch(JSON.stringify(tool), /SECRET/);
+  assert.ok(tool.inputSchema.properties.lang.enum.includes('python3'));
+});
+
+test('every module that the description names can be required', async () => {
+  const names = /Modules: (.*?)\./.exec((await client.listTools()).tools[0].description)[1].split(', ');
+  assert.equal(
+    await textOf({ code: 'params.names.every((name) => require(name))', params: { names } }),
+    'value:\ntrue',
+  );
+});
+
+test('a snippet calls a host function, whose printing stays off the protocol', async () => {
+  const code = 'console.log("hi"); return (await users.find(params.id)).name';
+  assert.equal(await textOf({ code, params: { id: 1 }, stdin: '' }), 'logs:\nhi\n\nvalue:\nAda');
+  await until(() => stderr.includes('loading') && stderr.includes('finding'));
+  assert.deepEqual(protocolErrors, []);
+});
+
+test('a Markdown fence is stripped, and its tag names the language', async () => {
+  assert.equal(await textOf({ code: '```js\n6 * 7\n```' }), 'value:\n42');
+  assert.equal(await textOf({ code: '```python\nprint(input())\n```\n', stdin: 'in' }), 'stdout:\nin');
+  assert.equal(await textOf({ code: '```js\nconsole.log(typeof process)\n```', lang: 'node' }), 'stdout:\nobject');
+  assert.deepEqual(unfence('\n````Py title="a"\r\nx = """\r\n```\r\n"""\r\n````'), {
+    code: 'x = """\r\n```\r\n"""\r\n',
+    tag: 'py',
+  });
+  for (const code of ['"```"', 'const s = `\n```\n`', '```']) assert.equal(unfence(code).code, code);
+});
+
+test('a failure is an error result that the model can act on', async () => {
+  const { isError, content } = await call({ code: '```js\nconst a = null;\na.b\n```' });
+  assert.equal(isError, true);
+  assert.match(content[0].text, /^failed \(error\).*snippet\.js:2/s);
+  assert.match(await textOf({ code: 'for (;;);' }), /^failed \(timeout\)/);
+  assert.match(await textOf({ lang: 'c', code: 'int main() { oops; }' }), /main\.c:1.*oops/);
+  for (const input of [
+    { code: '1', timeout: 1e6 },
+    { code: '1', stdin: 'x' },
+    { code: '1', lang: 'cobol' },
+  ]) {
+    assert.equal((await call(input)).isError, true);
+  }
+});
+
+test('long output is cut in the middle', async () => {
+  const text = await textOf({ lang: 'sh', code: 'seq 500000' });
+  assert.ok(text.length < 21_000);
+  assert.match(text, /^stdout:\n1\n.*characters left out.*\n500000$/s);
+});
+
+test('collected images are returned as images, and only real ones', async () => {
+  const png = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+  const code = `echo ${png} | base64 -d > dot.png; echo text > fake.png; head -c 6000000 /dev/zero | cat dot.png - > huge.png`;
+  const [text, ...images] = (await call({ lang: 'sh', code })).content;
+  assert.deepEqual(images, [{ type: 'image', mimeType: 'image/png', data: png }]);
+  assert.match(text.text, /fake\.png: left out, not an image/);
+  assert.match(text.text, /huge\.png: left out, too large/);
+});
+
+test('cancelling a call aborts its run', async () => {
+  const controller = new AbortController();
+  const pending = call({ code: 'await hang()' }, { signal: controller.signal });
+  await until(() => stderr.includes('hanging'));
+  controller.abort();
+  await assert.rejects(pending);
+  await until(() => stderr.includes('aborted'));
+});
+
+test('a client of the newest protocol revision works too', async (t) => {
+  const modern = await connected({ versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  t.after(() => modern.close());
+  assert.equal(
+    (await modern.callTool({ name: 'run_code', arguments: { code: '1 + 1' } })).content[0].text,
+    'value:\n2',
+  );
+});
+
+test('it exits when its input closes', async () => {
+  const child = spawn(process.execPath, [COMMAND, 'mcp'], { stdio: ['pipe', 'ignore', 'inherit'] });
+  child.stdin.end();
+  assert.deepEqual(await once(child, 'exit'), [0, null]);
+});

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import * as fc from 'fast-check';
+import { decode, Encoder, TooMuchText } from '../../dist/service/values.js';
+
+const text = (value, maxChars = 1e7) => JSON.stringify(new Encoder(maxChars).encode(value));
+const roundTrip = (value) => decode(JSON.parse(text(value)), 'params');
+const tag = (type, value) => ({ $glovebox: type, value });
+
+test('what JSON can hold is written as JSON writes it', () => {
+  const plain = fc.jsonValue().map((value) => JSON.parse(JSON.stringify(value)));
+  fc.assert(
+    fc.property(plain, (value) => text(value) === JSON.stringify(value)),
+    { seed: 7, numRuns: 500 },
+  );
+});
+
+test('any value comes back as it went, and encoding leaves it untouched', () => {
+  const anything = fc.anything({
+    key: fc.oneof(fc.string(), fc.constantFrom('$glovebox', 'value', '__proto__')),
+    withBigInt: true,
+    withMap: true,
+    withSet: true,
+    withTypedArray: true,
+    withUnicodeString: true,
+  });
+  fc.assert(
+    fc.property(anything, (value) => {
+      const before = structuredClone(value);
+      assert.deepEqual(roundTrip(value), before);
+      assert.deepEqual(value, before);
+    }),
+    { seed: 7, numRuns: 1000 },
+  );
+});
+
+test('each type has its documented form', () => {
+  for (const [value, json] of [
+    [undefined, { $glovebox: 'undefined' }],
+    [-0, tag('number', '-0')],
+    [Number.NaN, tag('number', 'NaN')],
+    [2n ** 70n, tag('bigint', '1180591620717411303424')],
+    [new Date(0), tag('Date', '1970-01-01T00:00:00.000Z')],
+    [/a\/b/gi, tag('RegExp', '/a\\/b/gi')],
+    [new Map([[1, 'a']]), tag('Map', [[1, 'a']])],
+    [new Set(['a']), tag('Set', ['a'])],
+    [Uint8Array.of(0, 104, 105).subarray(1), tag('bytes', 'aGk=')],
+    [Uint16Array.of(1), tag('Uint16Array', 'AQA=')],
+    [Uint8Array.of(1).buffer, tag('ArrayBuffer', 'AQ==')],
+    [{ $glovebox: 'bigint', value: '1' }, tag('object', { $glovebox: 'bigint', value: '1' })],
+  ]) {
+    assert.deepEqual(JSON.parse(text(value)), json);
+    assert.deepEqual(decode(json, 'params'), value);
+  }
+  assert.ok(Number.isNaN(roundTrip(new Date(Number.NaN)).getTime()));
+  const { name, message, cause } = roundTrip(new RangeError('far', { cause: 1n }));
+  assert.deepEqual({ name, message, cause }, { name: 'RangeError', message: 'far', cause: 1n });
+});
+
+test('a cycle counts the containers back to its target, and a shared object is written twice', () => {
+  const shared = { n: 1 };
+  const root = { twice: [shared, shared], inner: new Map() };
+  root.inner.set('up', [root, root.inner]);
+  assert.deepEqual(JSON.parse(text(root)), {
+    twice: [{ n: 1 }, { n: 1 }],
+    inner: tag('Map', [['up', [tag('cycle', 3), tag('cycle', 2)]]]),
+  });
+  const back = roundTrip(root);
+  assert.equal(back.inner.get('up')[0], back);
+  assert.equal(back.inner.get('up')[1], back.inner);
+});
+
+test('a small value with an enormous text is stopped', () => {
+  let doubled = [1];
+  for (let level = 0; level < 60; level++) doubled = [doubled, doubled];
+  assert.throws(() => text(doubled, 1e5), TooMuchText);
+  assert.throws(() => text(new Array(4e9)), TooMuchText);
+});
+
+test('a tag that makes no sense is refused, and names the field', () => {
+  for (const json of [
+    tag('Symbol', 'x'),
+    tag('constructor', 'AA=='),
+    tag('bigint', '1.5'),
+    tag('bigint', '9'.repeat(1e6)),
+    tag('number', '12'),
+    tag('Date', 'soon'),
+    tag('RegExp', '/(/'),
+    tag('bytes', 'not base64!'),
+    tag('bytes', `${' '.repeat(1e6)}!`),
+    tag('Uint16Array', 'AQ=='),
+    tag('Map', [1]),
+    tag('Set', {}),
+    [tag('cycle', 2)],
+    [tag('cycle', 0)],
+    JSON.parse('['.repeat(5000) + ']'.repeat(5000)),
+  ]) {
+    assert.throws(() => decode(json, 'params'), { code: 'GLOVEBOX_INVALID_OPTION', field: 'params' });
+  }
+});

@@ -12,7 +12,6 @@ export interface Language {
 export interface Result {
   status: string;
   error: string;
-  output: string;
   durationMs: number;
   memoryBytes: number;
   value?: unknown;

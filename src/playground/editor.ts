@@ -58,7 +58,14 @@ export class Editor {
 
   open(code: string, language: string): void {
     const label = EditorView.contentAttributes.of({ 'aria-label': 'Code' });
-    const extensions = [basicSetup, syntaxHighlighting(colours), SYNTAX[language] ?? [], failure, label];
+    const extensions = [
+      basicSetup,
+      EditorView.lineWrapping,
+      syntaxHighlighting(colours),
+      SYNTAX[language] ?? [],
+      failure,
+      label,
+    ];
     this.#view.setState(EditorState.create({ doc: code, extensions }));
   }
 

@@ -10,8 +10,12 @@ export const EXAMPLES: Record<string, Example[]> = {
   javascript: [
     {
       title: 'Total an order',
-      code: `// The input is \`params\`. The result is what you return, or the last expression.
-const money = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'EUR' });
+      code: `// The input is \`params\`.
+// The result is what you return, or the last expression.
+const money = new Intl.NumberFormat('en-US', {
+  style: 'currency',
+  currency: 'EUR',
+});
 
 let total = 0;
 for (const { name, count, price } of params.items) {
@@ -42,8 +46,11 @@ return 'Lift-off';
       code: `const { createHmac } = require('crypto');
 const Handlebars = require('handlebars');
 
-const text = Handlebars.compile('Hello {{name}}, you have {{count}} new messages.')(params);
-return { text, signature: createHmac('sha256', 'secret').update(text).digest('base64url') };
+const template = 'Hello {{name}}, you have {{count}} new messages.';
+const text = Handlebars.compile(template)(params);
+const hmac = createHmac('sha256', 'secret').update(text);
+
+return { text, signature: hmac.digest('base64url') };
 `,
       input: '{ "name": "Ada", "count": 3 }',
     },
@@ -98,10 +105,12 @@ interface Reading {
   value: number;
 }
 
-const level = ({ value }: Reading): Level => (value > 50 ? Level.High : Level.Low);
+function level({ value }: Reading): Level {
+  return value > 50 ? Level.High : Level.Low;
+}
 
 export default ({ readings }: { readings: Reading[] }) =>
-  readings.map((reading) => \`\${reading.sensor}: \${Level[level(reading)]}\`);
+  readings.map((each) => \`\${each.sensor}: \${Level[level(each)]}\`);
 `,
       input: '{ "readings": [{ "sensor": "oxygen", "value": 12 }, { "sensor": "argon", "value": 88 }] }',
     },
@@ -123,16 +132,19 @@ for word, count in words.most_common(3):
       code: `# Images saved in the working folder are shown with the output.
 from math import cos, pi, sin
 
-curves = []
-for n in range(1, 25):
-    angles = (step * pi / 90 for step in range(181))
-    points = " ".join(f"{n * 9 * sin(a):.1f},{n * 5 * cos(3 * a + n / 9):.1f}" for a in angles)
-    curves.append(f'<polyline points="{points}" stroke="hsl({160 + n * 5} 70% 42%)"/>')
+def curve(n):
+    for step in range(181):
+        a = step * pi / 90
+        yield f"{n * 9 * sin(a):.1f},{n * 5 * cos(3 * a + n / 9):.1f}"
 
-with open("curves.svg", "w") as file:
-    file.write('<svg xmlns="http://www.w3.org/2000/svg" width="460" viewBox="-230 -135 460 270" fill="none">')
-    file.write("".join(curves) + "</svg>")
-print(f"Drew {len(curves)} curves")
+with open("curves.svg", "w") as svg:
+    svg.write('<svg xmlns="http://www.w3.org/2000/svg" width="460" ')
+    svg.write('viewBox="-230 -135 460 270" fill="none">')
+    for n in range(1, 25):
+        points, colour = " ".join(curve(n)), f"hsl({160 + n * 5} 70% 42%)"
+        svg.write(f'<polyline points="{points}" stroke="{colour}"/>')
+    svg.write("</svg>")
+print(f"Drew {n} curves")
 `,
     },
     {

@@ -1,6 +1,7 @@
 /** The output panel. What a guest made is shown as text, or in an `img`, where even SVG runs no script. */
 import type { Language, Result } from './client.js';
 import { byId, element } from './dom.js';
+import { valueText } from './value-text.js';
 
 const IMAGE_TYPES = new Map([
   ['png', 'image/png'],
@@ -33,12 +34,6 @@ function meter(id: string, used: number | undefined, limit: number, unit: string
   byId<HTMLMeterElement>(id).value = (used ?? 0) / limit;
   const amount = used === undefined ? 'up to' : `${used < 0.05 ? '< 0.1' : figure(used)} of`;
   byId(`${id}-text`).textContent = `${amount} ${figure(limit)} ${unit}`;
-}
-
-function valueText({ value, output }: Result): string {
-  // Deep nesting makes indented text far longer than the value.
-  const text = typeof value === 'object' && output.length < MAX_CHARS ? JSON.stringify(value, null, 2) : output;
-  return text.length > MAX_CHARS ? text.slice(0, MAX_CHARS) + CUT : text || '""';
 }
 
 export class Output {
@@ -79,7 +74,8 @@ export class Output {
     if (exception) this.write('error', exception.stack);
     if ('value' in result) {
       this.#follow();
-      byId('value').textContent = valueText(result);
+      const text = valueText(result.value);
+      byId('value').textContent = text.length > MAX_CHARS ? text.slice(0, MAX_CHARS) + CUT : text;
       byId('value-box').hidden = false;
     }
     for (const [name, file] of Object.entries(result.files ?? {}).slice(0, MAX_IMAGES)) this.#image(name, file.value);

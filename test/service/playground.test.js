@@ -161,6 +161,14 @@ test("a guest's output is only ever text or an inert image", async (t) => {
   assert.equal(await page.$('#injected, #images svg, #images script'), null);
 });
 
+test('values that JSON cannot hold are shown as JavaScript writes them', async (t) => {
+  const page = await open(t);
+  await type(page, 'javascript', 'const a = [1n, NaN, undefined, new Set(["s"]), {}]; a.push(a); a');
+  await run(page);
+  const text = await page.textContent('#value');
+  assert.equal(text.replace(/\s+/g, ' '), '[ 1n, NaN, undefined, Set [ "s" ], {}, [Circular] ]');
+});
+
 test('a flood of output is cut, and params that are not JSON are refused', async (t) => {
   const page = await open(t);
   await type(page, 'sh', 'seq 500000');

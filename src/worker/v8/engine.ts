@@ -105,6 +105,8 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         }
       },
       async drain(): Promise<Heap> {
+        // isolated-vm takes a stack trace here, which is slow unless the stack is empty.
+        await undefined;
         const measured = isolate.getHeapStatistics();
         if (starts >= BATCH) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
         starts = 0;
@@ -128,7 +130,9 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         return cpuMs;
       },
       isDead: () => isolate.isDisposed,
-      dispose() {
+      async dispose() {
+        // After a `drain` that was asked for first.
+        await undefined;
         try {
           isolate.dispose();
         } catch {

@@ -42,6 +42,8 @@ export class Run {
   /** Runs with the same key may follow one another in a context. */
   readonly contextKey: string;
 
+  /** What services key a guest's handles on. A session's runs share one, which lasts as long as its context. */
+  owner: object = this;
   compiled: Compiled | undefined;
   /** When its clock began to run, by `performance.now`; undefined while it is stopped. */
   #startedAt: number | undefined;

@@ -109,6 +109,7 @@ export class Scheduler {
       this.#end(first, { status: 'error' });
       return;
     }
+    if (first.session) first.owner = realm;
     const batch = [first];
     if (realm.stride > 1) {
       const queued = this.#queue;

@@ -47,6 +47,11 @@ function onThread(run: Run, workerData: unknown[]): Promise<unknown> {
   }).finally(() => run.signal.removeEventListener('abort', stop));
 }
 
+const fileOf = (tool: string): string => join(__dirname, 'tools', `${tool}.cjs`);
+
+/** A tool's exports, for a service that bounds its own use of them. */
+export const loadTool = <Exports>(name: string): Exports => require(fileOf(name));
+
 /** Throws or rejects with what the tool threw. All of its time but the loading is charged to the run. */
 export function useTool<Result>(
   run: Run,
@@ -55,9 +60,8 @@ export function useTool<Result>(
   text: string,
   options?: unknown,
 ): Result | Promise<Result> {
-  const file = join(__dirname, 'tools', `${name}.cjs`);
   if (text.length <= MAX_INLINE_LENGTH) {
-    const tool = require(file) as Tool;
+    const tool = loadTool<Tool>(name);
     const work = (): unknown => tool[job]?.(text, options);
     try {
       return run.charge(text.length <= (tool.QUICK_LENGTH ?? 0) ? work : () => withinSlice(work)) as Result;
@@ -65,5 +69,5 @@ export function useTool<Result>(
       if ((thrown as { code?: unknown } | undefined)?.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw thrown;
     }
   }
-  return run.charge(() => onThread(run, [file, job, text, options])) as Promise<Result>;
+  return run.charge(() => onThread(run, [fileOf(name), job, text, options])) as Promise<Result>;
 }

@@ -16,7 +16,6 @@ import {
   create,
   getOwnPropertyDescriptor,
   hasOwn,
- 
   ownKeys,
   setOwn,
 } from '../../protocol/primordials.js';

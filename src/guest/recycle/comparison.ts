@@ -23,7 +23,10 @@ export function compileComparison(properties: Property[]): () => boolean {
   for (let start = 0; start < properties.length; start += PER_FUNCTION) {
     const tests = properties
       .slice(start, start + PER_FUNCTION)
-      .map(([object, key, value]) => `${constant(object)}[${typeof key === 'string' ? JSON.stringify(key) : constant(key)}]===${constant(value)}`);
+      .map(
+        ([object, key, value]) =>
+          `${constant(object)}[${typeof key === 'string' ? JSON.stringify(key) : constant(key)}]===${constant(value)}`,
+      );
     functions.push(`f${functions.length}=()=>${tests.join('&&')}`);
   }
   const declarations = [...constants.map((_, index) => `c${index + 1}=c[${index}]`), ...functions];

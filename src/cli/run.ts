@@ -50,8 +50,8 @@ export default async function run(args: string[]): Promise<number> {
   const { run } = invocation;
   try {
     if (invocation.json) {
-      const { encodeResult } = await import('../service/values.js');
-      const result = encodeResult(await sandbox.run(run), run.outputLimit);
+      const { encodeResult } = await import('../service/runner.js');
+      const result = encodeResult(await sandbox.run(run), run.outputLimit ?? 8 * 2 ** 20);
       writeOutput(stdout, `${JSON.stringify(result)}\n`);
       return exitCodeOf(result);
     }

@@ -1,9 +1,8 @@
 /** What the portable engine's code in a guest asks of the thread that runs it. */
 export enum Op {
-  /** The guest runtime's three links: see src/guest/port.ts. */
+  /** The guest runtime's links: see src/guest/port.ts. */
   Post,
   Service,
-  Claim,
   /** Code, URL → its completion value, as an indirect `eval` gives it. */
   Evaluate,
   /** Code → whether it has no syntax error. */

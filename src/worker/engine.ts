@@ -51,5 +51,12 @@ export interface Isolate {
   dispose(): void;
 }
 
+/** Being woken for each result of a batch costs more than the run does. So from this size on the worker naps. */
+export const BATCH = 3;
+export const NAP_MS = 2;
+
+/** What `revoke` leaves in the count of starts. */
+export const REVOKED = -(2 ** 30);
+
 /** A file of dist/guest/. */
 export const readGuestFile = (name: string): string => readFileSync(join(__dirname, '../guest', name), 'utf8');

@@ -115,7 +115,8 @@ EXPORTS = (runtime, flavour) => {
   const takeTurn = runtime(
     (post, number, first, second) => void thread(Op.Post, post, number, first, second),
     (name, args) => thread(Op.Service, name, args),
-    () => (thread(Op.Claim) as number) >= 0,
+    // The thread has claimed the run already.
+    () => true,
     flavour,
   );
   if (flavour & Flavour.AllowEval) setOwn(globalThis, 'eval', realEval, false);

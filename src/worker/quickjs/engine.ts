@@ -5,7 +5,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Turn } from '../../protocol/turns.js';
-import type { Engine, Heap, Isolate, IsolateEvents } from '../engine.js';
+import { BATCH, type Engine, type Heap, type Isolate, type IsolateEvents, NAP_MS, REVOKED } from '../engine.js';
 import { Wasm } from './abi.js';
 import { dropped, newMemory, residentBytes } from './memory.js';
 import {
@@ -19,7 +19,6 @@ import {
 } from './messages.js';
 import { type Client, type Thread, Threads } from './threads.js';
 
-const REVOKED = -(2 ** 30);
 /** A guest that has not stopped by now is inside a built-in that never looks up. */
 const STOP_MS = 10;
 
@@ -107,8 +106,12 @@ class QuickJsIsolate implements Isolate, Client {
     this.#beganAt = performance.now();
     const attachment = thread.attached.has(this.#id) ? undefined : this.#attachment;
     thread.attached.add(this.#id);
-    thread.send([ToThread.Work, this.#id, this.#flavour, this.#turns, attachment]);
+    const turns = this.#turns;
     this.#turns = [];
+    Atomics.store(this.#cells, Cell.Needed, 0);
+    thread.send([ToThread.Work, this.#id, this.#flavour, turns, attachment]);
+    if (turns.filter(([turn]) => turn === Turn.Start).length >= BATCH)
+      Atomics.wait(this.#cells, Cell.Needed, 0, NAP_MS);
   }
 
   hear(report: Report): void {

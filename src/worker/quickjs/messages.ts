@@ -14,6 +14,8 @@ export enum Cell {
   Answered,
   /** 1 while the memory holds a context that is still wanted. Otherwise the next turn starts from the image. */
   Live,
+  /** 1 once the thread needs the worker: its turns are over, or it calls a service. */
+  Needed,
   Count,
 }
 

@@ -31,7 +31,6 @@ let guest: Guest | undefined;
 let flavour = 0;
 let peakBytes = 0;
 let waitedMs = 0;
-let isFirstTurn = false;
 /** The context cannot serve another run, and nor can the memory. */
 let isSpent = false;
 /** Promises that were rejected in this turn and have no handler: address → promise, reason. */
@@ -39,6 +38,11 @@ const unhandled = new Map<number, [Handle, Handle]>();
 
 function stopIfAsked(): void {
   if (guest && Atomics.load(guest.cells, Cell.Stop) === 1) throw new Error('Stopped');
+}
+
+function rouse(cells: Int32Array): void {
+  Atomics.store(cells, Cell.Needed, 1);
+  Atomics.notify(cells, Cell.Needed);
 }
 
 function post({ machine, cells }: Guest, kind: Post, number: number, first: string, second: string): void {
@@ -60,6 +64,7 @@ function service({ cells }: Guest, name: string, args: string): string {
   Atomics.store(cells, Cell.Answered, 0);
   stopIfAsked();
   tell([FromThread.Service, name, args]);
+  rouse(cells);
   Atomics.wait(cells, Cell.Answered, 0);
   const answer = receiveMessageOnPort(port)?.message as string;
   stopIfAsked();
@@ -97,8 +102,6 @@ const hooks: Hooks = {
         return machine.toGuest(undefined);
       case Op.Service:
         return machine.toGuest(service(caller, text(1), text(2)));
-      case Op.Claim:
-        return machine.toGuest(isFirstTurn ? 0 : Atomics.add(caller.cells, Cell.Starts, 1));
       case Op.Evaluate:
         return evaluate(caller, args[1] as Handle, text(2));
       case Op.Parses:
@@ -160,16 +163,19 @@ function work({ machine, cells, memoryLimitMib }: Guest, turns: QueuedTurn[]): v
   isSpent = false;
   for (const [index, turn] of turns.entries()) {
     stopIfAsked();
-    // The run before says how it stands in the next turn, which must still be in its own context.
-    if (turn[0] === Turn.Start && index > 0 && cells[Cell.Live]) takeTurn(machine, [Turn.End, 0]);
-    if (isSpent) break;
+    if (turn[0] === Turn.Start && index > 0) {
+      // Claimed first: once the worker has the result before it, it takes this run to have begun.
+      const isRevoked = Atomics.add(cells, Cell.Starts, 1) < 0;
+      // The run before says how it stands in its next turn, which must still be in its own context.
+      takeTurn(machine, [Turn.End, 0]);
+      if (isRevoked || cells[Cell.Live] || isSpent) break;
+    }
     if (!cells[Cell.Live]) {
       if (turn[0] !== Turn.Start) continue;
       workshop.restore(machine, flavour & ~Flavour.Recycled, memoryLimitMib);
       unhandled.clear();
       cells[Cell.Live] = 1;
     }
-    isFirstTurn = index === 0;
     takeTurn(machine, turn);
   }
   const usedBytes = cells[Cell.Live] ? machine.c.qjs_get_allocated_size() : 0;
@@ -200,6 +206,7 @@ port.on('message', (order: Order | string) => {
     if (!(thrown instanceof OutOfMemory)) tell([FromThread.Post, Post.Halt, 0, 'crashed', '']);
     tell([FromThread.Died]);
   }
+  rouse(guest.cells);
   guest = undefined;
   unhandled.clear();
 });

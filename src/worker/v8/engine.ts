@@ -4,7 +4,16 @@
  */
 import type Ivm from 'isolated-vm';
 import { Turn, type TurnFunction } from '../../protocol/turns.js';
-import { type Engine, type Heap, type Isolate, type IsolateEvents, readGuestFile } from '../engine.js';
+import {
+  BATCH,
+  type Engine,
+  type Heap,
+  type Isolate,
+  type IsolateEvents,
+  NAP_MS,
+  REVOKED,
+  readGuestFile,
+} from '../engine.js';
 
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
 const AUDITED_V8 = [13, 14];
@@ -18,12 +27,6 @@ enum Cell {
   /** 1 once the guest needs the worker: its turns are over, or it calls a service. */
   Needed,
 }
-
-/** Being woken for each result of a batch costs more than the run does. So from this size on the worker naps. */
-const BATCH = 3;
-const NAP_MS = 2;
-
-const REVOKED = -(2 ** 30);
 
 /**
  * Evaluates to a function that boots the runtime. A service that answers with `undefined` is slow: the guest sleeps

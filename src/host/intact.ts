@@ -1,0 +1,96 @@
+/** Refuses to work when a bundler or minifier has changed Glovebox's own code in a way that could drop a control. */
+import { existsSync } from 'node:fs';
+import { GloveboxError } from '../protocol/errors.js';
+import type { LanguageRow } from '../protocol/language-row.js';
+import type { Mount, NetworkOptions, SandboxOptions, SnippetRun, TorOptions } from '../protocol/types.js';
+
+type OptionName = keyof (SandboxOptions &
+  SnippetRun &
+  NetworkOptions &
+  TorOptions &
+  NonNullable<SandboxOptions['fs']> &
+  Mount &
+  LanguageRow);
+
+/**
+ * Options are checked by their names as strings, and read as properties. A minifier that renamed the property would
+ * let a caller's `'timeout'` pass the check and never be read. It would rename the key here too, but not the value.
+ */
+const NAMES: { [Name in OptionName]: Name } = {
+  code: 'code',
+  lang: 'lang',
+  timeout: 'timeout',
+  cpuTimeout: 'cpuTimeout',
+  memoryLimit: 'memoryLimit',
+  outputLimit: 'outputLimit',
+  tenant: 'tenant',
+  signal: 'signal',
+  network: 'network',
+  params: 'params',
+  globals: 'globals',
+  modules: 'modules',
+  filename: 'filename',
+  lineOffset: 'lineOffset',
+  columnOffset: 'columnOffset',
+  allowEval: 'allowEval',
+  preset: 'preset',
+  ocpvars: 'ocpvars',
+  onLog: 'onLog',
+  stdin: 'stdin',
+  args: 'args',
+  env: 'env',
+  cwd: 'cwd',
+  files: 'files',
+  collect: 'collect',
+  processLimit: 'processLimit',
+  diskLimit: 'diskLimit',
+  onStdout: 'onStdout',
+  onStderr: 'onStderr',
+  workers: 'workers',
+  maxQueue: 'maxQueue',
+  timezone: 'timezone',
+  engine: 'engine',
+  backend: 'backend',
+  fs: 'fs',
+  tor: 'tor',
+  languages: 'languages',
+  allow: 'allow',
+  headers: 'headers',
+  maxRequests: 'maxRequests',
+  maxConnections: 'maxConnections',
+  maxBytes: 'maxBytes',
+  host: 'host',
+  port: 'port',
+  verify: 'verify',
+  roBind: 'roBind',
+  rwBind: 'rwBind',
+  guest: 'guest',
+  binary: 'binary',
+  file: 'file',
+  run: 'run',
+  compile: 'compile',
+  compileLimits: 'compileLimits',
+  check: 'check',
+  extensions: 'extensions',
+  mounts: 'mounts',
+  unixLines: 'unixLines',
+  warm: 'warm',
+  preload: 'preload',
+};
+
+const FIX = 'Mark "glovebox" as external, and keep its files as they were installed.';
+let isIntact = false;
+
+export function checkIntact(): void {
+  if (isIntact) return;
+  for (const [key, name] of Object.entries(NAMES)) {
+    if (key !== name)
+      throw new GloveboxError('GLOVEBOX_BAD_BUILD', `A minifier has renamed "${name}" in Glovebox. ${FIX}`);
+  }
+  // A CommonJS bundle has no URL.
+  const here: string | undefined = import.meta.url;
+  if (!here?.startsWith('file:') || !existsSync(new URL('../worker/main.cjs', here))) {
+    throw new GloveboxError('GLOVEBOX_BAD_BUILD', `Glovebox cannot find its worker, so it seems to be bundled. ${FIX}`);
+  }
+  isIntact = true;
+}

@@ -50,7 +50,7 @@ export default async function run(args: string[]): Promise<number> {
   const { run } = invocation;
   try {
     if (invocation.json) {
-      const { encodeResult } = await import('../service/runner.js');
+      const { encodeResult } = await import('../service/encode.js');
       const result = encodeResult(await sandbox.run(run), run.outputLimit ?? 8 * 2 ** 20);
       writeOutput(stdout, `${JSON.stringify(result)}\n`);
       return exitCodeOf(result);

@@ -1,9 +1,9 @@
 /** Turns a client's request into a run. A client can ask for less than the operator gives, and never for more. */
 import type { LanguageInfo, NetworkOptions, ProgramRun, SnippetRun } from '../index.js';
 import type { Config } from './config.js';
+import { decode } from './decode.js';
 import { check, invalid, Refusal } from './refusal.js';
 import { MIB, type programLimits, programRun, type snippetLimits, snippetRun } from './schemas.js';
-import { decode } from './values.js';
 
 type Kind = LanguageInfo['kind'];
 type LimitName = keyof typeof programLimits.shape;

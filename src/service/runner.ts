@@ -2,8 +2,6 @@
 import { GloveboxError, type Probe, type ProgramResult, Sandbox, type SnippetResult } from '../index.js';
 import { type Config, SERVICE_OPTIONS } from './config.js';
 import { Policy, type Run } from './policy.js';
-import { MIB } from './schemas.js';
-import { Encoder, TooMuchText } from './values.js';
 
 export type Result = SnippetResult | ProgramResult;
 
@@ -38,22 +36,5 @@ export async function openRunner(config: Config): Promise<Runner> {
   } catch (error) {
     await sandbox.close();
     throw error;
-  }
-}
-
-/** The result with its values encoded, ready for `JSON.stringify`. */
-export function encodeResult(result: Result, outputLimit: number): Result {
-  if ('files' in result) {
-    return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
-  }
-  const encoder = new Encoder(4 * outputLimit + MIB);
-  try {
-    const value = result.value === undefined ? undefined : encoder.encode(result.value);
-    const exception = result.exception && (encoder.encode(result.exception) as SnippetResult['exception']);
-    return { ...result, value, exception };
-  } catch (error) {
-    if (!(error instanceof TooMuchText)) throw error;
-    const failure = { success: false, status: 'output', error: 'The value is too large as JSON', output: '' } as const;
-    return { ...result, ...failure, value: undefined, exception: undefined };
   }
 }

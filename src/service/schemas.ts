@@ -1,6 +1,6 @@
 /** What a client may send to run something. The same schemas check requests and describe them in OpenAPI. */
 import * as z from 'zod';
-import { TAG } from './values.js';
+import { TAG } from './encode.js';
 
 export const MIB = 1024 * 1024;
 const DAY_MS = 86_400_000;

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
-import { decode, Encoder, TooMuchText } from '../../dist/service/values.js';
+import { decode } from '../../dist/service/decode.js';
+import { Encoder, TooMuchText } from '../../dist/service/encode.js';
 
 const text = (value, maxChars = 1e7) => JSON.stringify(new Encoder(maxChars).encode(value));
 const roundTrip = (value) => decode(JSON.parse(text(value)), 'params');

@@ -2,10 +2,10 @@
 import type { FastifyInstance } from 'fastify';
 import * as z from 'zod';
 import type { ProcessResult, ProgramResult } from '../../index.js';
+import { TAG } from '../encode.js';
 import type { Language, Policy } from '../policy.js';
 import { check, invalid, parseJson, Refusal } from '../refusal.js';
 import { MIB } from '../schemas.js';
-import { TAG } from '../values.js';
 import type { TextBody } from './body.js';
 import type { RunFor } from './run.js';
 

@@ -1,9 +1,9 @@
 /** A result as a model reads it: text of a bounded size, and images. */
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { ProgramResult, SnippetResult } from '../../index.js';
+import { base64 } from '../encode.js';
 import type { Result } from '../runner.js';
 import { MIB } from '../schemas.js';
-import { base64 } from '../values.js';
 
 /** Of each part of the text. A model's context is far smaller than a run's output limit. */
 const MAX_PART_CHARS = 20_000;

@@ -1,0 +1,138 @@
+/**
+ * Values as JSON. What JSON can hold stays as it is, and anything else becomes
+ * `{ "$glovebox": type, "value": ... }`. docs/service.md lists the types.
+ */
+import type { ProgramResult, SnippetResult } from '../index.js';
+import type { Result } from './runner.js';
+
+export const TAG = '$glovebox';
+/** About what a tag adds to the JSON text. */
+const TAG_CHARS = 32;
+
+export type Fields = Record<string, unknown>;
+
+export const base64 = ({ buffer, byteOffset, byteLength }: ArrayBufferView): string =>
+  Buffer.from(buffer, byteOffset, byteLength).toString('base64');
+
+/** An object that appears twice is written twice, so a small value can have an enormous text. */
+export class TooMuchText extends Error {}
+
+export class Encoder {
+  /** The containers around the value in hand, and their depths. */
+  readonly #open = new Map<object, number>();
+  #charsLeft: number;
+
+  constructor(maxChars: number) {
+    this.#charsLeft = maxChars;
+  }
+
+  /** Gives what `JSON.stringify` can write without loss. Parts that need no change are not copied. */
+  encode(value: unknown): unknown {
+    switch (typeof value) {
+      case 'string':
+        this.#spend(value.length + 2);
+        return value;
+      case 'number':
+        if (Object.is(value, -0)) return this.#tag('number', '-0');
+        if (!Number.isFinite(value)) return this.#tag('number', String(value));
+        break;
+      case 'bigint':
+        return this.#tag('bigint', String(value));
+      case 'undefined':
+        return this.#tag('undefined');
+      case 'object':
+        if (value !== null) return this.#object(value);
+    }
+    this.#spend(2);
+    return value;
+  }
+
+  #spend(chars: number): void {
+    this.#charsLeft -= chars;
+    if (this.#charsLeft < 0) throw new TooMuchText();
+  }
+
+  #tag(type: string, value?: unknown): Fields {
+    this.#spend(TAG_CHARS + (typeof value === 'string' ? value.length : 0));
+    return { [TAG]: type, value };
+  }
+
+  #object(value: object): unknown {
+    const depth = this.#open.get(value);
+    if (depth !== undefined) return this.#tag('cycle', this.#open.size - depth);
+    this.#spend(8);
+    this.#open.set(value, this.#open.size);
+    const encoded = this.#contents(value);
+    this.#open.delete(value);
+    return encoded;
+  }
+
+  #contents(value: object): unknown {
+    if (Array.isArray(value)) return this.#items(value);
+    if (Object.getPrototypeOf(value) !== Object.prototype) {
+      if (value instanceof Date) return this.#tag('Date', value.toJSON());
+      if (value instanceof RegExp) return this.#tag('RegExp', String(value));
+      if (value instanceof Set) return this.#tag('Set', this.#items([...value]));
+      if (value instanceof Map) {
+        const pairs = Array.from(value, (pair) => this.#items(pair));
+        return this.#tag('Map', pairs);
+      }
+      if (value instanceof Uint8Array) return this.#tag('bytes', base64(value));
+      if (ArrayBuffer.isView(value)) return this.#tag(value.constructor.name, base64(value));
+      if (value instanceof ArrayBuffer) return this.#tag('ArrayBuffer', base64(new Uint8Array(value)));
+      if (value instanceof Error) {
+        const { name, message, stack, cause } = value;
+        return this.#tag(
+          'Error',
+          this.#fields({ ...(value as object), name, message, stack, ...(cause !== undefined && { cause }) }),
+        );
+      }
+      if ([Number, String, Boolean, BigInt].some((box) => value instanceof box)) return this.encode(value.valueOf());
+    }
+    const fields = this.#fields(value as Fields);
+    return Object.hasOwn(value, TAG) ? this.#tag('object', fields) : fields;
+  }
+
+  #items(items: unknown[]): unknown[] {
+    // An array of holes is cheap to send here, however long it is.
+    if (items.length > this.#charsLeft) throw new TooMuchText();
+    let copy = items;
+    for (let index = 0; index < items.length; index++) {
+      const encoded = this.encode(items[index]);
+      if (encoded === items[index]) continue;
+      if (copy === items) copy = items.slice();
+      copy[index] = encoded;
+    }
+    return copy;
+  }
+
+  #fields(fields: Fields): Fields {
+    let copy = fields;
+    for (const key in fields) {
+      this.#spend(key.length);
+      const encoded = this.encode(fields[key]);
+      if (encoded === fields[key]) continue;
+      // The spread makes every key an own one, so that assigning `__proto__` sets no prototype.
+      if (copy === fields) copy = { ...fields };
+      copy[key] = encoded;
+    }
+    return copy;
+  }
+}
+
+/** The result with its values encoded, ready for `JSON.stringify`. */
+export function encodeResult(result: Result, outputLimit = 8 * 2 ** 20): Result {
+  if ('files' in result) {
+    return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
+  }
+  const encoder = new Encoder(4 * outputLimit + 2 ** 20);
+  try {
+    const value = result.value === undefined ? undefined : encoder.encode(result.value);
+    const exception = result.exception && (encoder.encode(result.exception) as SnippetResult['exception']);
+    return { ...result, value, exception };
+  } catch (error) {
+    if (!(error instanceof TooMuchText)) throw error;
+    const failure = { success: false, status: 'output', error: 'The value is too large as JSON', output: '' } as const;
+    return { ...result, ...failure, value: undefined, exception: undefined };
+  }
+}

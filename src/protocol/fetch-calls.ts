@@ -14,7 +14,8 @@ export type FetchCall =
   | [call: 'read', id: number, asText: boolean]
   | [call: 'cancel', id: number];
 
-export type BodyPart = [content: Content, done: boolean];
+/** Null at the end. A bare string crosses faster than one in a list. */
+export type BodyPart = Content | null;
 
 /** A small response takes one round trip. If `wholeBody` is null, the body is to be read. */
 export type FetchReply = [

@@ -60,7 +60,7 @@ test("bytes for the worker are never a view of the host's memory", async (t) => 
   const { run, get } = await open(t, { allow: [web.host] });
   const whole = (await get(`${web.url}/bytes?size=200`)).at(-1);
   await get(`${web.url}/unfinished`);
-  const [part] = await run.call(['read', 2, false]);
+  const part = await run.call(['read', 2, false]);
   assert.deepEqual([whole.buffer.byteLength, part.buffer.byteLength], [200, 5]);
 });
 
@@ -126,7 +126,7 @@ test('whatever a server answers is a response or a rejection', async (t) => {
     const { run, get } = await open(t, { allow: [host] });
     async function readAll() {
       let done = (await get(`http://${host}`)).at(-1) !== null;
-      while (!done) [, done] = await run.call(['read', 1, true]);
+      while (!done) done = (await run.call(['read', 1, true])) === null;
     }
     await assert.rejects(readAll(), { name: 'NetworkError' }, reply);
   }

@@ -136,6 +136,7 @@ test('text is decoded as in Node, wherever the body is split', () =>
       await (await mirror('\ufeff{"a":1}')).json(),
       [...new Uint8Array(await (await mirror('\ufeffé')).arrayBuffer())],
       await (await mirror(Uint8Array.of(97, 255, 0xe2, 0x82))).text(),
+      (await (await mirror(new TextEncoder().encode(large).subarray(1, -2))).text()).replaceAll('€𝄞a', ''),
       (await (await mirror(`\ufeff${large}`)).text()) === large,
     ];
   }));

@@ -80,9 +80,9 @@ test('a special address is allowed where it is listed, on that port alone', () =
   assert.ok(!allows(['10.0.0.5'], 'db.internal', { resolved: '10.0.0.5' }));
 });
 
-test('"localhost" opens loopback and nothing else that is special', () => {
+test('"localhost" opens loopback and nothing else', () => {
   for (const resolved of ['127.0.0.1', '::1']) assert.ok(allows(['localhost:443'], 'localhost', { resolved }));
-  assert.ok(!allows(['localhost'], 'localhost', { resolved: '10.0.0.1' }));
+  for (const resolved of ['10.0.0.1', PUBLIC]) assert.ok(!allows(['localhost'], 'localhost', { resolved }));
   assert.ok(!allows(['localhost', '*'], 'example.com', { resolved: '127.0.0.1' }));
 });
 

@@ -1,11 +1,12 @@
 // Real clients in the jail, through the public API.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import { createServer } from 'node:net';
 import { after, test } from 'node:test';
 import { Sandbox } from 'glovebox';
 import { goDirect, NO_WAY_OUT, PROGRAMS } from './support/clients.js';
 import { enterNamespace } from './support/namespace.js';
-import { eventually, pattern, site } from './support/servers.js';
+import { eventually, listen, pattern, site } from './support/servers.js';
 
 const identities = enterNamespace({ localNames: ['site.test', 'a.site.test'] });
 const plain = await site({ after });
@@ -43,7 +44,7 @@ test('Node reaches the gateway from a shell, from an ES module and with an agent
   const files = {
     'main.mjs': `
       import { Agent, get } from 'node:https';
-      process.stdout.write(await (await fetch('${secure.url}')).text());
+      process.stdout.write(await (await fetch('${secure.url}/mirror', new Request('http://a', { method: 'PUT', body: 'hello' }))).text());
       get('${secure.url}', { agent: new Agent({ minVersion: 'TLSv1.3' }) }, (reply) => reply.pipe(process.stdout));`,
   };
   const code = `require('child_process').execSync(process.execPath + ' main.mjs', { stdio: 'inherit' })`;
@@ -99,6 +100,26 @@ test('large bodies pass intact both ways, and maxBytes cuts them', async () => {
     const cut = await sandbox.run({ lang: 'bash', code, network: { allow: ['127.0.0.1'], maxBytes: 1e6 } });
     assert.equal(cut.status, 'error');
     assert.match(cut.connections[0].error, /network.maxBytes/);
+  }
+});
+
+test('a stream that is cut, by maxBytes or by the server, does not look finished', async (t) => {
+  const endless = await listen(
+    t,
+    createServer((socket) => socket.once('data', () => socket.write(pattern(1e6)))),
+  );
+  const resetting = await listen(
+    t,
+    createServer((socket) => socket.once('data', () => socket.resetAndDestroy())),
+  );
+  for (const { host } of [endless, resetting]) {
+    const code = `
+import os, socket
+tunnel = socket.create_connection(("127.0.0.1", int(os.environ["https_proxy"].split(":")[2])))
+tunnel.sendall(b"CONNECT ${host} HTTP/1.1\\r\\n\\r\\ngo")
+while tunnel.recv(65536): pass`;
+    const { stderr } = await sandbox.run({ lang: 'python3', code, network: { allow: [host], maxBytes: 100_000 } });
+    assert.match(stderr, /ConnectionResetError/);
   }
 });
 

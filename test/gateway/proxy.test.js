@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { buffer, text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
@@ -220,8 +221,11 @@ test('no more than maxBytes pass, in either direction', async (t) => {
     tunnelTo(web.host) + GET.replace('/', '/bytes?size=5000000'),
     plain(`${web.url}/bytes?size=5000000`),
   ]) {
-    const { run, ask } = await proxyFor(t, { allow: [web.host], maxBytes: 200_000 });
-    assert.ok((await ask(request)).length <= 200_000);
+    const { run, ask, dial } = await proxyFor(t, { allow: [web.host], maxBytes: 200_000 });
+    const socket = dial().resume();
+    socket.write(request);
+    await finished(socket, { writable: false }).catch(() => {});
+    assert.ok(socket.bytesRead <= 200_000);
     assert.match(run.traffic.connections[0].error, /200000 bytes \(network.maxBytes\)/);
     assert.match(await ask(tunnelTo(web.host)), /403 Exceeded the limit of 200000 bytes/);
   }
@@ -254,11 +258,15 @@ test('closing the run ends its connections, and one that is still being resolved
   let answer;
   const resolve = () => new Promise((found) => (answer = found));
   const { run, ask, open } = await proxyFor(t, { allow: [web.host, 'site.test'] }, { resolve });
-  const asked = [ask(tunnelTo(web.host)), ask(plain(`${web.url}/silent`)), ask(tunnelTo(`site.test:${web.port}`))];
+  const asked = Promise.allSettled([
+    ask(tunnelTo(web.host)),
+    ask(plain(`${web.url}/silent`)),
+    ask(tunnelTo(`site.test:${web.port}`)),
+  ]);
   await eventually(() => web.open.size === 2 && web.requests.length === 1 && answer);
   run.close();
   answer([{ address: '127.0.0.1', family: 4 }]);
-  await Promise.allSettled([...asked, ask(tunnelTo(web.host))]);
+  await Promise.allSettled([asked, ask(tunnelTo(web.host))]);
   await eventually(() => web.open.size === 0 && open.size === 0);
   assert.equal(web.accepted, 2);
 });

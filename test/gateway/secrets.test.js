@@ -110,6 +110,9 @@ test('plain HTTP carries a secret to a private address, or where the key says ht
 
 test('a certificate that is not trusted, or is for another name, stops the request', async (t) => {
   const impostor = await site(t, identities.selfSigned);
+  // The host's own carelessness must not reach the gateway.
+  process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0';
+  t.after(() => delete process.env.NODE_TLS_REJECT_UNAUTHORIZED);
   const headers = { 'site.test': { 'x-key': SECRET }, 'other.test': { 'x-key': SECRET } };
   const before = secure.requests.length;
   assert.equal((await get(at('other.test'), headers)).exception.code, 'ERR_TLS_CERT_ALTNAME_INVALID');

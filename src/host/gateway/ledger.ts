@@ -12,6 +12,8 @@ const overLimit = (count: number, unit: string, option: string): NetworkError =>
   new NetworkError(OVER_LIMIT, `Exceeded the limit of ${count} ${unit} (network.${option})`);
 
 export class Ledger {
+  /** Called just before every socket is destroyed. */
+  onStop: (() => void) | undefined;
   readonly #maxRequests: number;
   readonly #maxConnections: number;
   readonly #maxBytes: number;
@@ -110,7 +112,9 @@ export class Ledger {
 
   #stop(why: NetworkError): void {
     this.#stopped = why;
-    for (const [socket, update] of this.#sockets) {
+    this.onStop?.();
+    // Newest first, so that a TLS socket goes before the one beneath it.
+    for (const [socket, update] of [...this.#sockets].reverse()) {
       update?.();
       socket.destroy(why);
     }

@@ -92,20 +92,27 @@ function connectForFetch({ hostname: host, port, protocol }: FetchTarget, done: 
   }, done);
 }
 
-/** Node does not export the class of its `fetch` dispatcher. Loading `Headers` leaves an instance in a global. */
-function newDispatcher(): unknown {
+/** Node does not export the class of its `fetch` dispatcher, but loading `Headers` leaves an instance in a global. */
+function replaceDispatcher(): void {
   void Headers;
   const globals = globalThis as unknown as Record<symbol, { constructor: new (options: object) => unknown }>;
-  const instance = globals[Symbol.for('undici.globalDispatcher.2')] ?? globals[Symbol.for('undici.globalDispatcher.1')];
-  return instance && new instance.constructor({ connect: connectForFetch });
+  for (const version of [1, 2]) {
+    const key = Symbol.for(`undici.globalDispatcher.${version}`);
+    const Dispatcher = globals[key]?.constructor;
+    // Any other class is the program's own choice.
+    if (Dispatcher?.name === 'Agent') Reflect.set(globals, key, new Dispatcher({ connect: connectForFetch }));
+  }
 }
 
+/** Waits for the first call, since Node takes tens of milliseconds to load its `fetch`. */
 function patchFetch(direct: typeof fetch): void {
-  let dispatcher: unknown;
+  let replaced = false;
   globalThis.fetch = function fetch(input, init) {
-    if (!process.env.https_proxy) return direct(input, init);
-    dispatcher ??= newDispatcher();
-    return direct(input, { dispatcher, ...init } as RequestInit);
+    if (!replaced && process.env.https_proxy) {
+      replaceDispatcher();
+      replaced = true;
+    }
+    return direct(input, init);
   };
 }
 

@@ -67,8 +67,8 @@ export class Policy {
     const address = canonicalHost(resolved);
     if (address === undefined || !isIP(address)) return false;
     if (this.#lists({ host: address, port: target.port })) return true;
-    if (isPublic(address)) return !own.has(address) || this.#lists(target);
-    return isWithin(target.host, 'localhost') && ipaddr.parse(address).range() === 'loopback';
+    if (isWithin(target.host, 'localhost')) return ipaddr.parse(address).range() === 'loopback';
+    return isPublic(address) && (!own.has(address) || this.#lists(target));
   }
 
   #lists(target: Target): boolean {

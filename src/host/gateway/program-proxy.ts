@@ -6,7 +6,7 @@ import { httpProxy } from './http-proxy.js';
 import type { Ledger } from './ledger.js';
 import { readBytes } from './read-bytes.js';
 import { SOCKS_VERSION, serveSocks } from './socks-proxy.js';
-import { tunnels } from './tunnel.js';
+import { cut, tunnels } from './tunnel.js';
 
 /** Each costs the host a descriptor, even one that never asks for anything and so meets no other limit. */
 const MAX_OPEN = 256;
@@ -14,7 +14,8 @@ const MAX_OPEN = 256;
 export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) => void {
   const tunnel = tunnels(dialer, ledger);
   const serveHttp = httpProxy(new HttpClient(dialer, ledger), tunnel, ledger);
-  let open = 0;
+  const open = new Set<Socket>();
+  ledger.onStop = () => open.forEach(cut);
 
   async function serve(program: Socket): Promise<void> {
     const first = await readBytes(program, 1);
@@ -25,11 +26,11 @@ export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) 
   }
 
   return (program) => {
-    if (open >= MAX_OPEN) return void program.destroy();
-    open++;
+    if (open.size >= MAX_OPEN) return void program.destroy();
+    open.add(program);
     program.allowHalfOpen = true;
     program.setNoDelay(true);
-    ledger.own(program).once('close', () => open--);
+    ledger.own(program).once('close', () => open.delete(program));
     serve(program).catch(() => program.destroy());
   };
 }

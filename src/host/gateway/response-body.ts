@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable, type Transform } from 'node:stream';
-import { TextDecoder } from 'node:util';
+import { StringDecoder } from 'node:string_decoder';
 import { constants, createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
 import type { BodyPart, Content } from '../../protocol/fetch-calls.js';
 import type { Target } from './hosts.js';
@@ -33,8 +33,8 @@ const DECODERS = new Map<string, Decoder>([
   ['br', { create: () => createBrotliDecompress(brotliOptions), bytes: 17 * KIB * KIB }],
 ]);
 
-/** What servers are offered. Brotli is unpacked if it comes, but not asked for, because of its window of 16 MiB. */
-export const ACCEPT_ENCODING = 'gzip, deflate';
+/** The others are unpacked if they come. Servers disagree on what deflate is, and Brotli can take a 16 MiB window. */
+export const ACCEPT_ENCODING = 'gzip';
 
 /** In the order to apply them. As the Fetch standard says, a body with an unknown coding is left as it is. */
 function decodersFor({ headers }: IncomingMessage): Decoder[] {
@@ -51,12 +51,12 @@ export class ResponseBody {
   readonly #incoming: IncomingMessage;
   readonly #ledger: Ledger;
   readonly #stream: Readable;
+  readonly #text = new StringDecoder();
   #chunks: Buffer[] = [];
   #queuedBytes = 0;
   #ended = false;
   #error: NetworkError | undefined;
   #wake: (() => void) | undefined;
-  #text: TextDecoder | undefined;
 
   constructor(incoming: IncomingMessage, target: Target, ledger: Ledger) {
     this.#incoming = incoming;
@@ -90,10 +90,9 @@ export class ResponseBody {
   async read(asText: boolean): Promise<BodyPart> {
     await this.#until(1);
     const bytes = this.#take();
-    if (this.#error && bytes.length === 0) throw this.#error;
-    if (!asText) return [ownBytes(bytes), this.#ended];
-    this.#text ??= new TextDecoder('utf-8', { ignoreBOM: true });
-    return [this.#text.decode(bytes, { stream: !this.#ended }), this.#ended];
+    if (bytes.length > 0) return asText ? this.#text.write(bytes) : ownBytes(bytes);
+    if (this.#error) throw this.#error;
+    return this.#text.end() || null;
   }
 
   cancel(): void {

@@ -38,7 +38,7 @@ export class RunNetwork {
     return { torEnabled: this.#torEnabled, connections: this.#ledger.connections };
   }
 
-  /** Serves a connection that a program made to its proxy port: HTTP proxy (CONNECT and plain) or SOCKS5. */
+  /** Serves a TCP connection that a program made to its proxy port: HTTP proxy (CONNECT and plain) or SOCKS5. */
   accept(socket: Socket): void {
     if (this.#closed) return void socket.destroy();
     this.#proxy ??= programProxy(this.#dialer, this.#ledger);

@@ -141,7 +141,7 @@ export class SnippetFetch {
     exchange.reading = true;
     try {
       const part = await body.read(asText);
-      if (part[1]) this.#finish(id, exchange);
+      if (part === null) this.#finish(id, exchange);
       return part;
     } catch (error) {
       this.#cancel(id, exchange);

@@ -7,11 +7,18 @@ import type { Ledger } from './ledger.js';
 /** Connects, writes `greeting` to the program, and then relays both ways. Rejects with a NetworkError. */
 export type Tunnel = (program: Socket, target: Target, greeting: string | Uint8Array) => Promise<void>;
 
+/** Ends a connection with a reset, so that the other end does not take part of a stream for the whole. */
+export function cut(socket: Socket): void {
+  // libuv refuses to reset a socket that is being shut down, and would leave it open.
+  if (socket.writableEnded || socket.destroyed) socket.destroy();
+  else socket.resetAndDestroy();
+}
+
 function relay(from: Socket, to: Socket): void {
   // One side may have finished sending and still wait for the answer.
   from.allowHalfOpen = true;
   from.pipe(to);
-  from.once('close', () => to.destroySoon());
+  from.once('close', (hadError) => (hadError ? cut(to) : to.destroySoon()));
 }
 
 export const tunnels =

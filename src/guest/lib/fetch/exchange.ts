@@ -28,7 +28,7 @@ export class Exchange implements Parts {
 
   async read(asText: boolean): Promise<BodyPart> {
     const part = await this.#ask<BodyPart>('read', this.#id, asText);
-    if (part[1]) this.#finish();
+    if (part === null) this.#finish();
     return part;
   }
 

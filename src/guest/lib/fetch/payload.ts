@@ -4,7 +4,7 @@ import type { BodyPart, Content } from '../../../protocol/fetch-calls.js';
 import { streams, toBytes } from './platform.js';
 
 export interface Parts {
-  /** With `asText`, every part may come as text. Otherwise only an empty one does. */
+  /** With `asText`, every part may come as text. */
   read(asText: boolean): Promise<BodyPart>;
   cancel?(): void;
 }
@@ -19,18 +19,21 @@ function partsOf(stream: Stream): Parts {
     async read() {
       const { done, value } = await reader.read();
       if (!done && !(value instanceof Uint8Array)) throw new TypeError('A body stream must give Uint8Array chunks');
-      return [value ?? '', done];
+      return value ?? null;
     },
   };
+}
+
+function onePart(content: Content): Parts {
+  const left = content.length > 0 ? [content] : [];
+  return { read: async () => left.pop() ?? null };
 }
 
 async function gather(parts: Parts, asText: boolean): Promise<Content> {
   const chunks: Uint8Array[] = [];
   let text = '';
   let size = 0;
-  for (let done = false; !done; ) {
-    const [content, last] = await parts.read(asText);
-    done = last;
+  for (let content = await parts.read(asText); content !== null; content = await parts.read(asText)) {
     if (typeof content === 'string') text += content;
     else {
       chunks.push(content);
@@ -75,13 +78,13 @@ export class Payload {
   get stream(): Stream {
     if (this.#stream) return this.#stream;
     const source = this.used ? '' : (this.#source as Content | Parts);
-    const parts: Parts = isWhole(source) ? { read: async () => [source, true] } : source;
+    const parts: Parts = isWhole(source) ? onePart(source) : source;
     const underlying = {
       pull: async (controller: { enqueue(chunk: Uint8Array): void; close(): void }) => {
         this.used = true;
-        const [content, done] = await parts.read(false);
-        if (content.length > 0) controller.enqueue(toBytes(content));
-        if (done) controller.close();
+        const content = await parts.read(false);
+        if (content === null) controller.close();
+        else controller.enqueue(toBytes(content));
       },
       cancel: () => {
         this.used = true;

@@ -23,8 +23,11 @@ const SETTINGS = {
   buffer: NO_NATIVE_CODECS,
   text: NO_NATIVE_CODECS,
   'text-legacy': NO_NATIVE_CODECS,
-  // It only asks whether a value is a URL, and ours show themselves.
-  inspect: { define: { URL: 'WeakRef' } },
+  inspect: {
+    inject: [`${SOURCE}/inspect/built-ins.ts`],
+    // Of URL it only asks whether a value is one, and ours show themselves.
+    define: { globalThis: 'builtIns', global: 'globalThis', URL: 'WeakRef' },
+  },
   handlebars: fromPlatform('console', 'globalThis'),
   xml: {
     ...fromPlatform('Buffer', 'TextDecoder'),
@@ -51,9 +54,14 @@ const untyped = {
 /** A library's top level runs in every run, and a plain object is much cheaper to make than a module namespace. */
 function asFunction(module) {
   const [clause = '', list = ''] = /export\{([^{}]*)\};\s*$/.exec(module) ?? [];
-  const fields = list.split(',').map((item) => item.split(' as ').reverse().join(':'));
+  const exports = list.split(',').map((item) => item.split(' as '));
+  const fields = exports.map(([local, name = local]) => `${name}:${local}`);
+  // The bundler renames a class that clashes with another name, or refers to itself.
+  const renamed = exports.filter(([local, name = local]) => /^[A-Z]/.test(name) && (local !== name || module.includes(`class _${name}`)));
+  const names = renamed.map(([local, name = local]) => `Object.defineProperty(${local},"name",{value:"${name}"});`);
+  const body = module.slice(0, module.length - clause.length);
   // Strict, so that no guest can reach the function itself, which outlives the run.
-  return `(function(kernel){"use strict";${module.slice(0, module.length - clause.length)};return{${fields}}})`;
+  return `(function(kernel){"use strict";${body};${names.join('')}return{${fields}}})`;
 }
 
 async function bundle(name) {

@@ -58,6 +58,7 @@ const write = (size: number, signed: boolean, little: boolean): Method =>
 
 const readSized = (signed: boolean, little: boolean): Method =>
   function (offset: unknown, size: unknown) {
+    if (offset === undefined) throw invalidType('offset', 'of type number', offset);
     return readInteger(this, offset, integer(size, 'byteLength', 1, 6), signed, little);
   };
 

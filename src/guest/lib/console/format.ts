@@ -1,5 +1,4 @@
 /** `util.format`. */
-import { INSPECT } from '../shared/platform.js';
 import { show, showWith } from './show.js';
 
 /** `%s` calls an object's own idea of its text, and otherwise inspects it. */
@@ -7,7 +6,7 @@ function hasOwnText(value: object): boolean {
   const isWritten = (method: unknown): boolean =>
     typeof method === 'function' && !/\[native code\]\s*\}\s*$/.test(Function.prototype.toString.call(method));
   const { toString: method, [Symbol.toPrimitive]: convert } = value as Record<PropertyKey, unknown>;
-  return (isWritten(method) || isWritten(convert)) && !(value instanceof Uint8Array && INSPECT in value);
+  return isWritten(method) || isWritten(convert);
 }
 
 function asString(value: unknown): string {

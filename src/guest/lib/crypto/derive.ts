@@ -1,17 +1,14 @@
 import type { Bytes } from '../buffer/bytes.js';
+import { integer } from '../shared/errors.js';
 import { secretOf } from './keys.js';
 import { asBuffer, ask, string, toPiece } from './pieces.js';
 
-export const pbkdf2Sync = (
-  password: unknown,
-  salt: unknown,
-  iterations: unknown,
-  length: unknown,
-  digest: unknown,
-): Bytes =>
-  asBuffer(
-    ask('pbkdf2', toPiece(password, 'password'), toPiece(salt, 'salt'), iterations, length, string(digest, 'digest')),
-  );
+const MAX_COUNT = 2 ** 31 - 1;
+
+export function pbkdf2Sync(password: unknown, salt: unknown, iterations: unknown, length: unknown, digest: unknown): Bytes {
+  const counts = [integer(iterations, 'iterations', 1, MAX_COUNT), integer(length, 'keylen', 0, MAX_COUNT)];
+  return asBuffer(ask('pbkdf2', toPiece(password, 'password'), toPiece(salt, 'salt'), ...counts, string(digest, 'digest')));
+}
 
 export function scryptSync(
   password: unknown,

@@ -21,8 +21,8 @@ declare module 'untyped/@exodus/bytes/encoding.js' {
 }
 
 declare module 'untyped/node-inspect-extracted' {
-  export function inspect(value: unknown, options?: object): string;
-  export function getStringWidth(text: string): number;
+  const port: { inspect(value: unknown, options?: object): string; getStringWidth(text: string): number };
+  export default port;
 }
 
 declare module 'untyped/fast-xml-parser' {

@@ -1,0 +1,76 @@
+// Runs the same code in a sandbox and in this Node, on the same seeded inputs.
+import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
+import { after } from 'node:test';
+import { inspect } from 'node:util';
+import fc from 'fast-check';
+import { Sandbox } from 'glovebox';
+
+export const require = createRequire(import.meta.url);
+
+const SEED = Number(process.env.SEED ?? 20270102);
+
+export const sample = (arbitrary, numRuns = 300) => fc.sample(arbitrary, { seed: SEED, numRuns });
+
+/** Any code units, lone surrogates too, with more of those that encodings treat specially. */
+export const anyText = fc.string({
+  unit: fc.oneof(
+    fc.constantFrom(...'abcXYZ019=+/-_ %&?#\n\0éÿ€😀', '\ud83d', '\udc00', '\ufeff'),
+    fc.integer({ min: 0, max: 0xffff }).map((code) => String.fromCharCode(code)),
+  ),
+  maxLength: 24,
+  size: 'max',
+});
+
+/** Bytes as an array, with more of those at the edges of UTF-8's ranges. */
+export const anyBytes = fc.array(
+  fc.oneof(fc.nat(255), fc.constantFrom(0, 97, 98, 0x80, 0xbf, 0xc2, 0xe0, 0xed, 0xa0, 0xef, 0xbb, 0xf0, 0xf4, 0x90)),
+  { maxLength: 20, size: 'max' },
+);
+
+/** One sandbox for each engine, closed when the file's tests end. */
+export function eachEngine(options) {
+  return ['v8', 'quickjs'].map((engine) => {
+    const sandbox = new Sandbox({ engine, workers: 1, timeout: 60_000, ...options });
+    after(() => sandbox.close());
+    return [engine, sandbox];
+  });
+}
+
+export async function run(sandbox, code, options) {
+  const { status, error, value } = await sandbox.run({ code, ...options });
+  assert.equal(status, 'ok', error);
+  return value;
+}
+
+/** What `work` gives for each input, with a Buffer as its bytes and an error as its class and code. */
+async function outcomes(work, inputs, require) {
+  const plain = (value) => {
+    if (Buffer.isBuffer(value)) return { buffer: [...value] };
+    return Array.isArray(value) ? value.map(plain) : value;
+  };
+  const all = [];
+  for (const input of inputs) {
+    try {
+      all.push(plain(await work(input, require)));
+    } catch (error) {
+      all.push({ threw: error.name, code: error.code });
+    }
+  }
+  return all;
+}
+
+/** `work(input, require)` is sent as text, so it can use nothing from around it. */
+export async function agree(sandbox, inputs, work) {
+  const actual = await run(sandbox, `(${outcomes})(${work}, params, require)`, { params: inputs });
+  const expected = structuredClone(await outcomes(work, structuredClone(inputs), require));
+  assert.equal(actual.length, inputs.length);
+  for (const [i, input] of inputs.entries()) {
+    const show = (value) => inspect(value, { depth: 5, breakLength: Infinity, compact: true });
+    assert.deepEqual(
+      actual[i],
+      expected[i],
+      `${show(input)} gives\n${show(actual[i])}, and in Node\n${show(expected[i])}`,
+    );
+  }
+}

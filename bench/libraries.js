@@ -6,8 +6,8 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { buildSync } from 'esbuild';
-import { Sandbox } from 'glovebox';
 import ivm from 'isolated-vm';
+import { Sandbox } from '../dist/index.js';
 import { compare, figure, rate, table } from './measure.js';
 
 const IN_FLIGHT = { inFlight: 64 };
@@ -16,10 +16,16 @@ const lodash = readFileSync(createRequire(import.meta.url).resolve('lodash/lodas
 
 /** A script that sets up the baseline's globals, with the packages that it requires bundled and minified. */
 const bundled = (contents, options) =>
-  buildSync({ stdin: { contents, resolveDir: here('.') }, bundle: true, minify: true, write: false, ...options }).outputFiles[0].text;
+  buildSync({ stdin: { contents, resolveDir: here('.') }, bundle: true, minify: true, write: false, ...options })
+    .outputFiles[0].text;
 
 const NODE_FOR_JWT = here('support/node-for-jwt.cjs');
-const rows = Array.from({ length: 20 }, (_, i) => ({ id: i, name: `Item ${i}`, price: 1.5 * i + 1, group: `g${i % 4}` }));
+const rows = Array.from({ length: 20 }, (_, i) => ({
+  id: i,
+  name: `Item ${i}`,
+  price: 1.5 * i + 1,
+  group: `g${i % 4}`,
+}));
 const xmlRow = ({ id, name, price }) => `<row id="${id}"><name>${name}</name><price>${price}</price></row>`;
 
 const WORK = {
@@ -81,12 +87,13 @@ function baselines({ setup, code, params }) {
     return { isolate, scripts: [library, code].map((text) => isolate.compileScriptSync(text)) };
   });
   const options = { timeout: 3000, copy: true };
-  const globals = [['params', params], ...(library.includes('hostHmac') ? [['hostHmac', hmac]] : [])];
+  const globals = [['params', params, { copy: true }]];
+  if (library.includes('hostHmac')) globals.push(['hostHmac', new ivm.Callback(hmac)]);
   return {
     sync() {
       const { isolate, scripts } = lanes[0];
       const context = isolate.createContextSync();
-      for (const [name, value] of globals) context.global.setSync(name, value, options);
+      for (const args of globals) context.global.setSync(...args);
       scripts[0].runSync(context);
       const value = scripts[1].runSync(context, options);
       context.release();
@@ -95,7 +102,7 @@ function baselines({ setup, code, params }) {
     async async(i) {
       const { isolate, scripts } = lanes[i % lanes.length];
       const context = await isolate.createContext();
-      for (const [name, value] of globals) context.global.setIgnored(name, value, options);
+      for (const args of globals) context.global.setIgnored(...args);
       scripts[0].runIgnored(context);
       const value = await scripts[1].run(context, options);
       context.release();

@@ -57,7 +57,9 @@ function asFunction(module) {
   const exports = list.split(',').map((item) => item.split(' as '));
   const fields = exports.map(([local, name = local]) => `${name}:${local}`);
   // The bundler renames a class that clashes with another name, or refers to itself.
-  const renamed = exports.filter(([local, name = local]) => /^[A-Z]/.test(name) && (local !== name || module.includes(`class _${name}`)));
+  const renamed = exports.filter(
+    ([local, name = local]) => /^[A-Z]/.test(name) && (local !== name || module.includes(`class _${name}`)),
+  );
   const names = renamed.map(([local, name = local]) => `Object.defineProperty(${local},"name",{value:"${name}"});`);
   const body = module.slice(0, module.length - clause.length);
   // Strict, so that no guest can reach the function itself, which outlives the run.

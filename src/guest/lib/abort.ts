@@ -111,7 +111,7 @@ export class AbortController {
     return 'AbortController';
   }
 
-  [INSPECT](_depth: number, options: object, inspect: Inspect): string {
-    return `AbortController ${inspect({ signal: this.#signal }, options)}`;
+  [INSPECT](depth: number, options: object, inspect: Inspect): string {
+    return `AbortController ${inspect({ signal: this.#signal }, { ...options, depth: (depth ?? Infinity) - 1 })}`;
   }
 }

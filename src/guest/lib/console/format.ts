@@ -3,10 +3,12 @@ import { show, showWith } from './show.js';
 
 /** `%s` calls an object's own idea of its text, and otherwise inspects it. */
 function hasOwnText(value: object): boolean {
-  const isWritten = (method: unknown): boolean =>
-    typeof method === 'function' && !/\[native code\]\s*\}\s*$/.test(Function.prototype.toString.call(method));
-  const { toString: method, [Symbol.toPrimitive]: convert } = value as Record<PropertyKey, unknown>;
-  return isWritten(method) || isWritten(convert);
+  const own = value as Record<PropertyKey, unknown>;
+  const builtIn = [Object, Array, Error, Date, RegExp, Uint8Array, Number, String, Boolean, BigInt, Symbol];
+  return ['toString', Symbol.toPrimitive].some(
+    (key) =>
+      typeof own[key] === 'function' && builtIn.every(({ prototype }) => Reflect.get(prototype, key) !== own[key]),
+  );
 }
 
 function asString(value: unknown): string {

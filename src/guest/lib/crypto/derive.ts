@@ -5,9 +5,17 @@ import { asBuffer, ask, string, toPiece } from './pieces.js';
 
 const MAX_COUNT = 2 ** 31 - 1;
 
-export function pbkdf2Sync(password: unknown, salt: unknown, iterations: unknown, length: unknown, digest: unknown): Bytes {
+export function pbkdf2Sync(
+  password: unknown,
+  salt: unknown,
+  iterations: unknown,
+  length: unknown,
+  digest: unknown,
+): Bytes {
   const counts = [integer(iterations, 'iterations', 1, MAX_COUNT), integer(length, 'keylen', 0, MAX_COUNT)];
-  return asBuffer(ask('pbkdf2', toPiece(password, 'password'), toPiece(salt, 'salt'), ...counts, string(digest, 'digest')));
+  return asBuffer(
+    ask('pbkdf2', toPiece(password, 'password'), toPiece(salt, 'salt'), ...counts, string(digest, 'digest')),
+  );
 }
 
 export function scryptSync(

@@ -9,11 +9,19 @@ export interface WarmPython extends Start {
   preload: string[];
 }
 
-/** Imported by every warm Python. More would make each fork slower. */
-export const COMMON_PYTHON_MODULES = [
-  ...['bisect', 'collections', 'copy', 'csv', 'datetime', 'decimal', 'fractions', 'functools'],
-  ...['heapq', 'itertools', 'json', 'math', 'operator', 'random', 're', 'string', 'time', 'typing'],
-];
+/**
+ * Run once by every warm Python. It imports the commonest modules (more would make each fork slower), and uses them,
+ * so that the interpreter's caches are filled before the fork and not in every run.
+ */
+export const PYTHON_REHEARSAL = String.raw`
+import bisect, collections, copy, csv, datetime, decimal, fractions, functools, heapq, itertools, json, math
+import operator, random, re, string, time, typing
+
+for n in range(50):
+    words = re.findall(r"(\w+)[a-z,]*|\d{2}.$", f"run {n}") + re.sub("n", "", "run").split()
+    json.loads(json.dumps([collections.Counter(words), random.randint(0, n), str(datetime.date.today())]))
+    re.purge()
+`;
 
 /** Variables that an interpreter, its C library or a numeric library reads only as it starts. */
 const READ_AT_START = new RegExp(

@@ -126,8 +126,9 @@ export class Cell {
     this.close();
   }
 
-  /** The launcher has gone. A cell that has a socket learns of that through it, after its last frames. */
-  orphan(): void {
+  /** Its process has gone. A cell that has a run learns of that through its socket, after its last frames. */
+  orphan(why?: string): void {
+    if (why) this.#settle(why);
     if (!this.user) this.close();
   }
 

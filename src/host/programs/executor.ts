@@ -46,9 +46,9 @@ export class Executor {
       call.onAbort = () => execution.abort();
       void execution.start(env, lease.isWarm);
       // With others waiting, throughput matters, so the next cell is built now. Otherwise latency does.
-      if (slots.waiting > 0) lease.refill();
+      if (slots.waiting > 0) lease.refill(slots.waiting);
       const outcome = await execution.outcome;
-      setImmediate(lease.refill).unref();
+      setImmediate(lease.refill, slots.waiting).unref();
       return outcome;
     } finally {
       slot.release();

@@ -43,7 +43,7 @@ export interface Lease {
   cell: Cell;
   isWarm: boolean;
   /** Builds spares of the same shape. */
-  refill(): void;
+  refill(runsWaiting: number): void;
   end(): Promise<void> | void;
 }
 
@@ -186,7 +186,12 @@ export class Jail {
     }
     const key = JSON.stringify(shape);
     const cell = this.#spares.take(key, () => this.#builder(shape, () => this.#launchers.get(name) as Launcher));
-    return { cell, isWarm: !!shape.warm, refill: () => this.#spares.refill(key), end: () => cell.kill() };
+    return {
+      cell,
+      isWarm: !!shape.warm,
+      refill: (waiting) => this.#spares.refill(key, waiting),
+      end: () => cell.kill(),
+    };
   }
 
   async close(): Promise<void> {

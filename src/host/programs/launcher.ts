@@ -8,7 +8,7 @@ import { HOST_NAME } from '../../jail/bwrap.js';
 import { seccompFilter } from '../../jail/seccomp.js';
 import { CELL_NAMESPACES } from '../../jail/steps.js';
 import { USER_ID } from '../../jail/view.js';
-import { COMMON_PYTHON_MODULES, type WarmPython } from '../../jail/warm.js';
+import { PYTHON_REHEARSAL, type WarmPython } from '../../jail/warm.js';
 import { Cell } from './cell.js';
 
 const START_MS = 60_000;
@@ -24,7 +24,7 @@ function configuration(warm: WarmPython | undefined): object {
     user: USER_ID,
     syscalls: launcherSyscalls(),
     filter: seccompFilter(process.arch, true).toString('hex'),
-    warm: warm ? [warm.env, warm.preload, COMMON_PYTHON_MODULES] : null,
+    warm: warm ? [warm.env, warm.preload, PYTHON_REHEARSAL] : null,
   };
 }
 
@@ -70,7 +70,8 @@ export class Launcher {
       child.on('exit', () => (child.stderr?.closed ? resolve() : child.stderr?.on('close', resolve)));
     });
     this.ready = new Promise((resolve, reject) => {
-      child.on('message', (message: { cell: number; modules?: string[] }, handle) => {
+      child.on('message', (message: { cell: number; failure?: string; modules?: string[] }, handle) => {
+        if (message.failure) return this.#cells.get(message.cell)?.orphan(message.failure);
         if (!message.modules) return this.#receive(message.cell, handle as Socket);
         clearTimeout(tooSlow);
         resolve(new Set(message.modules));
@@ -90,6 +91,7 @@ export class Launcher {
     for (const cell of [...this.#cells.values()]) cell.orphan();
   }
 
+  /** After the configuration, a message is a cell's number and a signal for it, or 0 to make it. */
   #send(message: object): void {
     if (this.#child.connected) this.#child.send(message, () => {});
   }
@@ -104,11 +106,11 @@ export class Launcher {
   newCell(setup: Buffer, hasBridge: boolean): Cell {
     const number = ++this.#lastCell;
     const cell = new Cell(setup, hasBridge, {
-      signal: (name) => this.#send({ cell: number, signal: constants.signals[name] }),
+      signal: (name) => this.#send([number, constants.signals[name]]),
       forget: () => this.#cells.delete(number),
     });
     this.#cells.set(number, cell);
-    if (this.alive) this.#send({ cell: number });
+    if (this.alive) this.#send([number, 0]);
     else cell.orphan();
     return cell;
   }

@@ -3,6 +3,7 @@ import type { Cell } from './cell.js';
 
 const MAX_SHAPES = 6;
 const MAX_DEPTH = 4;
+const BATCH = 3;
 const IDLE_MS = 60_000;
 
 interface Stock {
@@ -36,11 +37,14 @@ export class Spares {
   }
 
   /** Builds toward the depth, one cell for each time of asking, so that a shape used once costs little. */
-  refill(shape: string): void {
+  refill(shape: string, waiting: number): void {
     const stock = this.#stocks.get(shape);
     // With every place taken, shapes are changing too fast for a first sight to mean a second.
     if (!stock || (stock.asked === 1 && this.#stocks.size === MAX_SHAPES)) return;
-    while (stock.cells.length < Math.min(stock.asked, this.#depth)) stock.cells.push(stock.build());
+    if (stock.cells.length >= this.#depth) return;
+    // Forks that come together cost the launcher less, so with runs waiting it goes past the depth.
+    const wanted = Math.min(stock.asked, this.#depth + Math.min(waiting, BATCH));
+    while (stock.cells.length < wanted) stock.cells.push(stock.build());
   }
 
   #drop(shape: string): void {

@@ -82,9 +82,12 @@ class Cell:
         wire.write_all(self.link, last_words + wire.frame(wire.DONE, b"" if fits else b"!"))
 
 
-def run_cell(number: int, link: int, channel: socket.socket, signals: int, confinement: Confinement) -> None:
+def run_cell(number: int, channel: socket.socket, signals: int, confinement: Confinement) -> None:
     """Returns only in a forked Python that is about to run its program."""
     try:
+        ours, theirs = socket.socketpair()
+        wire.hand_over(channel, theirs, "net.Socket", number)
+        link = ours.detach()
         try:
             confinement.enter()
             cell = Cell(link)

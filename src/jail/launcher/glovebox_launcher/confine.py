@@ -50,7 +50,7 @@ class Confinement:
     """Made once, in the launcher, so that a cell has the least left to do."""
 
     def __init__(self, config: dict[str, Any]) -> None:
-        self.clone_flags: int = config["namespaces"] | signal.SIGCHLD
+        self.clone_call = kernel.words(kernel.SYSCALLS["clone"], config["namespaces"] | signal.SIGCHLD, 0, 0, 0, 0)
         self.host_name: str = config["hostName"]
         self.maps = [
             ("/proc/self/setgroups", "deny"),
@@ -69,7 +69,7 @@ class Confinement:
 
     def clone(self) -> int:
         """Forks into new namespaces. fork() and then unshare() would need a second fork to enter the PID namespace."""
-        return kernel.syscall("clone", self.clone_flags, 0, 0, 0, 0)
+        return kernel.check(kernel.libc.syscall(*self.clone_call), "clone")
 
     def enter(self) -> None:
         kernel.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -18,7 +18,7 @@ SYSCALLS: dict[str, int] = {}
 
 # PyDLL keeps the interpreter's lock during a call, so a child of clone() starts in a consistent state.
 libc = ctypes.PyDLL(None, use_errno=True)
-for _name in ("unshare", "mount", "umount2", "prctl", "capset", "signalfd", "sigprocmask", "exit", "syscall"):
+for _name in ("unshare", "mount", "umount2", "prctl", "capset", "signalfd", "sigprocmask", "fflush", "syscall"):
     # Looked up once here, not again in each run.
     getattr(libc, _name)
 

@@ -27,85 +27,98 @@ def check_isolation(host_namespaces: dict[str, str]) -> None:
 
 
 class Server:
+    """After each fork, every page that this process writes to is copied. So it does as little as it can."""
+
     def __init__(self) -> None:
         # Neither Node nor bubblewrap closes what the host itself inherited, and it could be any file or socket.
         os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
         self.channel = socket.socket(fileno=wire.CHANNEL)
         self.channel.setblocking(True)
         self.unread = b""
+        # Process ID -> the host's number for the cell.
         self.cells: dict[int, int] = {}
+        self.messages: list[Any] = []
+        while not self.messages:
+            self.receive()
+        self.config = config = self.messages.pop(0)
 
-    def receive(self) -> list[Any]:
-        data = os.read(wire.CHANNEL, 65536)
+        check_isolation(config["hostNamespaces"])
+        os.umask(0o022)
+        kernel.SYSCALLS.update(config["syscalls"])
+        self.confinement = Confinement(config)
+        if config["warm"]:
+            warm_python.prepare(*config["warm"])
+        # A signalfd reads the signals of whichever process reads it, so each cell uses this one too.
+        kernel.block_signals(WATCHED_SIGNALS)
+        self.signals = kernel.signal_reader(WATCHED_SIGNALS)
+
+        self.tell({"modules": sorted({name.partition(".")[0] for name in sys.modules})})
+        # The collector would write to every object that it visits.
+        gc.collect()
+        gc.freeze()
+        if hasattr(kernel.libc, "malloc_trim"):
+            kernel.libc.malloc_trim(0)
+
+    def tell(self, message: object) -> None:
+        self.channel.sendall(json.dumps(message).encode() + b"\n")
+
+    def receive(self) -> None:
+        data = os.read(wire.CHANNEL, wire.CHUNK_BYTES)
         if not data:
             # The host has closed the sandbox, or died. Every cell dies with this process.
             os._exit(0)
         *lines, self.unread = (self.unread + data).split(b"\n")
-        return [json.loads(line) for line in lines if not line.startswith(b'{"cmd":"NODE_')]
+        for line in lines:
+            # Node acknowledges each handle.
+            if not line.startswith(b'{"cmd":"NODE_'):
+                self.messages.append(wire.parse(line))
 
     def reap(self) -> None:
+        os.read(self.signals, 128)
         while self.cells:
-            pid, _ = os.waitpid(-1, os.WNOHANG)
+            pid, status = os.waitpid(-1, os.WNOHANG)
             if pid == 0:
                 return
-            self.cells = {cell: each for cell, each in self.cells.items() if each != pid}
+            cell = self.cells.pop(pid, None)
+            if cell and status:
+                self.tell({"cell": cell, "failure": "its process ended"})
 
-    def start(self, cell: int, confinement: Confinement, signals: int) -> bool:
-        """Returns true in a warm Python that is about to run its program."""
-        ours, theirs = socket.socketpair()
-        wire.hand_over(self.channel, theirs, "net.Socket", cell)
-        link = ours.detach()
-        try:
-            pid = confinement.clone()
-        except OSError as error:
-            wire.write_all(link, wire.failure(error))
-        else:
-            if pid == 0:
-                run_cell(cell, link, self.channel, signals, confinement)
-                return True
-            self.cells[cell] = pid
-        os.close(link)
-        return False
+    def send_signal(self, cell: int, number: int) -> None:
+        for pid, each in self.cells.items():
+            if each == cell:
+                os.kill(pid, number)
 
     def run(self) -> None:
-        messages: list[Any] = []
-        while not messages:
-            messages = self.receive()
-        config = messages.pop(0)
-        check_isolation(config["hostNamespaces"])
-        os.umask(0o022)
-        kernel.SYSCALLS.update(config["syscalls"])
-        confinement = Confinement(config)
-        if config["warm"]:
-            warm_python.prepare(*config["warm"])
-
-        # A signalfd reads the signals of whichever process reads it, so each cell uses this one too.
-        kernel.block_signals(WATCHED_SIGNALS)
-        signals = kernel.signal_reader(WATCHED_SIGNALS)
-        # The collector would write to every object that it visits, and each page written is copied.
-        gc.collect()
-        loaded = sorted({name.partition(".")[0] for name in sys.modules})
-        self.channel.sendall(json.dumps({"modules": loaded}).encode() + b"\n")
-        gc.freeze()
-
+        """Returns only in a warm Python that is about to run its program."""
         while True:
-            for message in messages:
-                cell = message["cell"]
-                if "signal" not in message:
-                    if self.start(cell, confinement, signals):
-                        return
-                elif cell in self.cells:
-                    os.kill(self.cells[cell], message["signal"])
-            readable, _, _ = select.select([wire.CHANNEL, signals], [], [])
-            if signals in readable:
-                os.read(signals, 4096)
+            for cell, number in self.messages:
+                if number:
+                    self.send_signal(cell, number)
+                    continue
+                try:
+                    pid = self.confinement.clone()
+                except OSError as error:
+                    self.tell({"cell": cell, "failure": str(error)})
+                    continue
+                if pid == 0:
+                    return run_cell(cell, self.channel, self.signals, self.confinement)
+                self.cells[pid] = cell
+            self.messages.clear()
+            readable, _, _ = select.select([wire.CHANNEL, self.signals], [], [])
+            if self.signals in readable:
                 self.reap()
-            messages = self.receive() if wire.CHANNEL in readable else []
+            if wire.CHANNEL in readable:
+                self.receive()
+
+
+SERVERS: list[Server] = []
 
 
 def serve() -> None:
     try:
-        Server().run()
+        # It stays referenced, since freeing it in a run would write to its pages.
+        SERVERS.append(Server())
+        SERVERS[0].run()
     except BaseException as error:
         # `site` would swallow an exception and go on to run main.py.
         print(error if isinstance(error, SystemExit) else f"{type(error).__name__}: {error}", file=sys.stderr)

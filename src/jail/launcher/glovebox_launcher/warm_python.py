@@ -2,18 +2,39 @@
 from __future__ import annotations
 
 import atexit
+import ctypes
 import gc
 import importlib
 import os
+import site
 import sys
 from types import ModuleType
 
 from . import kernel, wire
 
 LAUNCHER_FOLDER = os.path.dirname(os.path.dirname(__file__))
+RTLD_DI_LINKMAP = 2
+# The offset of l_next in a struct link_map.
+NEXT_LIBRARY_AT = 24
 
 
-def prepare(env: dict[str, str], required: list[str], optional: list[str]) -> None:
+class Libraries:
+    """The dynamic linker's list of what it has loaded."""
+
+    def mark(self) -> None:
+        self.end = ctypes.c_void_p()
+        kernel.libc.dlinfo(ctypes.c_void_p(kernel.libc._handle), RTLD_DI_LINKMAP, ctypes.byref(self.end))
+        while self.end.value:
+            self.end = ctypes.c_void_p.from_address(self.end.value + NEXT_LIBRARY_AT)
+
+    def grew(self) -> bool:
+        return bool(self.end)
+
+
+LIBRARIES = Libraries()
+
+
+def prepare(env: dict[str, str], required: list[str], rehearsal: str) -> None:
     """Runs once, in the launcher."""
     # Registered first, so it runs last.
     atexit.register(finish)
@@ -22,17 +43,20 @@ def prepare(env: dict[str, str], required: list[str], optional: list[str]) -> No
     os.environ.update(env)
     # The installation may have a sitecustomize of its own, which ours has hidden.
     ours = sys.modules.pop("sitecustomize")
-    for name in ["sitecustomize", *optional]:
-        try:
-            importlib.import_module(name)
-        except ImportError:
-            pass
+    try:
+        importlib.import_module("sitecustomize")
+    except ImportError:
+        pass
     sys.modules.setdefault("sitecustomize", ours)
+    # This is the step that `site` would take next, in every run.
+    if site.ENABLE_USER_SITE:
+        site.execusercustomize()
+    site.execusercustomize = lambda: None
     for name in required:
         importlib.import_module(name)
     # What the interpreter would otherwise do for the first time in every run.
     sys.path_importer_cache[os.path.abspath(sys.argv[0])] = None
-    exec(compile("import sys; text = f'{len(sys.argv)}'", "rehearsal", "exec"), {})
+    exec(rehearsal, {})
 
     # A cell is made with clone(), which runs no fork handlers. One real fork lets libraries such as OpenBLAS
     # stop their threads, which they start again when they are used.
@@ -42,6 +66,7 @@ def prepare(env: dict[str, str], required: list[str], optional: list[str]) -> No
     os.waitpid(pid, 0)
     if len(os.listdir("/proc/self/task")) > 1:
         sys.exit("a preloaded module has started a thread, so the interpreter cannot be forked")
+    LIBRARIES.mark()
 
 
 def take_job(handoff: int) -> None:
@@ -83,7 +108,11 @@ def finish() -> None:
         # Frozen objects are not listed, so these are the ones that the program made.
         if not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
             if succeeded and flushed():
-                kernel.libc.exit(0)
+                # The exit handlers of C libraries matter only for one that the program has loaded.
+                if LIBRARIES.grew():
+                    kernel.libc.exit(0)
+                kernel.libc.fflush(None)
+                os._exit(0)
             return
     gc.unfreeze()
 

@@ -1,0 +1,1 @@
+require('./work.cjs')(require('glovebox'));

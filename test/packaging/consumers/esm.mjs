@@ -1,0 +1,4 @@
+import * as glovebox from 'glovebox';
+import work from './work.cjs';
+
+await work(glovebox);

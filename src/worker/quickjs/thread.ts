@@ -130,6 +130,8 @@ const hooks: Hooks = {
   },
 
   rejection({ c }, promise, reason, isHandled) {
+    // A promise's executor turns even this into a rejection.
+    if (c.qjs_is_uncatchable_error(reason)) throw new OutOfMemory();
     const address = c.qjs_get_value_ptr(promise);
     const earlier = unhandled.get(address) ?? [];
     unhandled.delete(address);

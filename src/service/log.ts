@@ -14,8 +14,8 @@ export function openLog(config: Config): Log {
     timestamp: stdTimeFunctions.isoTime,
     formatters: { level: (level: string) => ({ level }) },
   };
-  // Lines are dropped past `maxLength`, so that a reader who stops reading does not fill the memory.
-  return pino(options, destination({ sync: false, maxLength: 16 * MIB }));
+  // Lines go out in batches. They are dropped past `maxLength`, so that a stalled reader cannot fill the memory.
+  return pino(options, destination({ sync: false, minLength: 8192, periodicFlush: 50, maxLength: 16 * MIB }));
 }
 
 export interface RunFacts {

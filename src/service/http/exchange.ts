@@ -25,7 +25,7 @@ declare module 'fastify' {
 interface Connection {
   signal: AbortSignal;
   /** How to end each of its requests. Node says nothing of pipelined ones when their connection closes. */
-  enders: Set<() => void>;
+  enders: (() => void)[];
 }
 
 /** Follows each request to its end, which comes exactly once. */
@@ -41,13 +41,14 @@ export class Exchanges {
       const started = performance.now();
       const { signal, enders } = this.#connection(request.raw.socket);
       const end = (): void => {
-        if (!enders.delete(end)) return;
+        if (request.over) return;
+        enders.splice(enders.indexOf(end), 1);
         request.over = true;
         // 499 is nginx's status for a client that hung up.
         onEnd(request, response.writableEnded ? response.statusCode : 499, performance.now() - started);
         if (--this.#inFlight === 0) this.#onIdle?.();
       };
-      enders.add(end);
+      enders.push(end);
       response.on('close', end);
       request.hangUp = signal;
       this.#inFlight++;
@@ -71,11 +72,11 @@ export class Exchanges {
     const known = this.#connections.get(socket);
     if (known) return known;
     const controller = new AbortController();
-    const connection: Connection = { signal: controller.signal, enders: new Set() };
+    const connection: Connection = { signal: controller.signal, enders: [] };
     setMaxListeners(0, controller.signal);
     socket.once('close', () => {
       controller.abort();
-      for (const end of connection.enders) end();
+      for (const end of [...connection.enders]) end();
     });
     this.#connections.set(socket, connection);
     return connection;

@@ -2,6 +2,7 @@
 import { strictEqual } from 'node:assert';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
 import { Sandbox } from '../dist/index.js';
 import { compare, figure, latency, table } from './measure.js';
 import { quickjsEmscripten, vercelRun } from './peers.js';
@@ -38,7 +39,10 @@ export default async function portable() {
   for (const [name, work, peers] of works.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? ''))) {
     const glovebox = () => value(sandbox, ...work);
     for (const peer of Object.values(peers)) strictEqual(await peer(), await glovebox());
-    const rates = await compare({ glovebox, ...peers }, IN_FLIGHT);
+    const { run, ...others } = peers;
+    const rates = await compare({ glovebox, ...others }, IN_FLIGHT);
+    // It refuses more than 32 at once, and is fastest with one for each core.
+    if (run) Object.assign(rates, await compare({ run }, { inFlight: availableParallelism() }));
     for (const peer of Object.keys(peers)) {
       const ratio = `${figure(rates.glovebox / rates[peer])}x`;
       rows.push([name, rates.glovebox, peer, rates[peer], ratio, peer === 'run' ? '20x' : '3x']);

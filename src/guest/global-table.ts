@@ -15,7 +15,7 @@ export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['text', ['TextEncoder', 'TextDecoder']],
   ['url', ['URL', 'URLSearchParams']],
   ['clone', ['structuredClone']],
-  ['abort', ['AbortController', 'AbortSignal', 'Event', 'EventTarget']],
+  ['abort', ['AbortController', 'AbortSignal']],
   ['dom-exception', ['DOMException']],
   ['crypto', ['crypto']],
   ['jwt', ['signJwt']],

@@ -4,8 +4,6 @@ import { coded, integer, invalidType } from './shared/errors.js';
 import { INSPECT, type Inspect, platform } from './shared/platform.js';
 import type * as Timers from './timers.js';
 
-export { Event, EventTarget };
-
 /** Only this library can make a signal, or abort one. */
 const OURS = Symbol();
 let abort: (signal: AbortSignal, reason: unknown) => void;

@@ -50,8 +50,7 @@ export class Handles {
 
 const byOwner = new WeakMap<object, Handles>();
 
-export function handlesOf(owner: Run): Handles {
-  const { memoryLimitMib } = owner;
+export function handlesOf({ owner, memoryLimitMib }: Run): Handles {
   const handles = byOwner.get(owner) ?? new Handles(memoryLimitMib);
   byOwner.set(owner, handles);
   return handles;

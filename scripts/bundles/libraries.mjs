@@ -33,11 +33,11 @@ const SETTINGS = {
     ...fromPlatform('Buffer', 'TextDecoder'),
     alias: standIn('xml/no-entities.ts', '@nodable/entities', 'is-unsafe'),
   },
-  jwt: {
+  jsonwebtoken: {
     ...fromPlatform('Buffer', 'process'),
     alias: {
-      ...standIn('jwt/node.cjs', 'buffer', 'safe-buffer', 'util', 'stream', 'semver'),
-      ...standIn('jwt/crypto.cjs', 'crypto'),
+      ...standIn('jsonwebtoken/node.cjs', 'buffer', 'safe-buffer', 'util', 'stream', 'semver'),
+      ...standIn('jsonwebtoken/crypto.cjs', 'crypto'),
     },
   },
 };

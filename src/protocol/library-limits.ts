@@ -1,7 +1,7 @@
 /** How much a guest's library gives its worker in one call. A worker's other runs wait while it answers. */
 
-/** Characters of JSON to format for a log. */
-export const MAX_INSPECTED_JSON = 16 * 1024;
+/** Characters of JSON to format for a log, or to sign. */
+export const MAX_JSON_ARGUMENT = 16 * 1024;
 
 /** Bytes or characters to hash, encrypt or fill. */
 export const CRYPTO_SLICE = 128 * 1024;

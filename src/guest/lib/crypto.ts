@@ -1,16 +1,18 @@
 /** `crypto`, the global and the module. The worker's `node:crypto` does the work: see src/worker/tools/crypto.ts. */
-import { createCipheriv, createDecipheriv } from './crypto/ciphers.js';
-import { hkdfSync, pbkdf2Sync, scryptSync } from './crypto/derive.js';
 import { createHash, createHmac, hash } from './crypto/hashes.js';
-import { createPrivateKey, createPublicKey, createSecretKey, generateKeyPairSync, KeyObject } from './crypto/keys.js';
-import { ask } from './crypto/pieces.js';
+import { ask, keyed } from './crypto/pieces.js';
 import { getRandomValues, randomBytes, randomFillSync, randomInt, randomUUID } from './crypto/random.js';
-import { rsaCipher, Sign, sign, Verify, verify } from './crypto/signatures.js';
 import { bytesOf } from './shared/bytes.js';
 import { callable, coded, invalidType } from './shared/errors.js';
 import { later } from './shared/later.js';
 
 type Work = (...args: never[]) => unknown;
+
+/** Loads its library when first called. */
+const lazy =
+  (name: Exclude<keyof ReturnType<typeof keyed>, 'KeyObject'>): Work =>
+  (...args) =>
+    (keyed()[name] as Work)(...args);
 
 /** It takes a callback as its last argument. */
 const withCallback =
@@ -44,27 +46,26 @@ export const crypto = {
   createHash,
   createHmac,
   hash,
-  createCipheriv,
-  createDecipheriv,
-  createSign: (algorithm: unknown): Sign => new Sign(algorithm),
-  createVerify: (algorithm: unknown): Verify => new Verify(algorithm),
-  sign: withOptionalCallback(sign),
-  verify: withOptionalCallback(verify),
-  publicEncrypt: rsaCipher('publicEncrypt'),
-  publicDecrypt: rsaCipher('publicDecrypt'),
-  privateEncrypt: rsaCipher('privateEncrypt'),
-  privateDecrypt: rsaCipher('privateDecrypt'),
-  KeyObject,
-  createPrivateKey,
-  createPublicKey,
-  createSecretKey,
-  generateKeyPairSync,
-  pbkdf2Sync,
-  scryptSync,
-  hkdfSync,
-  pbkdf2: withCallback(pbkdf2Sync),
-  scrypt: withCallback(scryptSync),
-  hkdf: withCallback(hkdfSync),
+  createCipheriv: lazy('createCipheriv'),
+  createDecipheriv: lazy('createDecipheriv'),
+  createSign: lazy('createSign'),
+  createVerify: lazy('createVerify'),
+  publicEncrypt: lazy('publicEncrypt'),
+  publicDecrypt: lazy('publicDecrypt'),
+  privateEncrypt: lazy('privateEncrypt'),
+  privateDecrypt: lazy('privateDecrypt'),
+  createPrivateKey: lazy('createPrivateKey'),
+  createPublicKey: lazy('createPublicKey'),
+  createSecretKey: lazy('createSecretKey'),
+  generateKeyPairSync: lazy('generateKeyPairSync'),
+  pbkdf2Sync: lazy('pbkdf2Sync'),
+  scryptSync: lazy('scryptSync'),
+  hkdfSync: lazy('hkdfSync'),
+  pbkdf2: withCallback(lazy('pbkdf2Sync')),
+  scrypt: withCallback(lazy('scryptSync')),
+  hkdf: withCallback(lazy('hkdfSync')),
+  sign: withOptionalCallback(lazy('sign')),
+  verify: withOptionalCallback(lazy('verify')),
   randomBytes: withOptionalCallback(randomBytes),
   randomInt: withOptionalCallback(randomInt),
   randomFillSync,
@@ -74,6 +75,9 @@ export const crypto = {
   getHashes: (): string[] => ask('getHashes'),
   getCiphers: (): string[] => ask('getCiphers'),
   getCurves: (): string[] => ask('getCurves'),
+  get KeyObject() {
+    return keyed().KeyObject;
+  },
   get constants(): object {
     constants ??= ask<object>('constants');
     return constants;

@@ -1,15 +1,37 @@
-/** `signJwt` and the module `jsonwebtoken`. The package runs here, on the guest's `crypto` and `Buffer`. */
-import jwt from 'untyped/jsonwebtoken';
+/** `signJwt` and the module `jsonwebtoken`. */
+import type * as Package from './jsonwebtoken.js';
 import { later } from './shared/later.js';
+import { exactJson } from './shared/plain.js';
 
-type Callback = (error: unknown, token?: string) => void;
+const inGuest = (): typeof Package.jwt => kernel.library<typeof Package>('jsonwebtoken').jwt;
 
-/** Given a callback, the package would sign through Node's streams. */
+/** Plain claims and a secret go to the worker's copy of the package, which is loaded already. All else is done here. */
+function sign(payload: unknown, key: unknown, options: unknown): string {
+  const json = exactJson([payload, key, options ?? {}]);
+  return (json && kernel.call<string | undefined>('sign-jwt', json)) || inGuest().sign(payload, key, options);
+}
+
 export function signJwt(payload: unknown, key: unknown, options?: unknown, callback?: unknown): string | undefined {
   if (typeof options === 'function') return signJwt(payload, key, {}, options);
-  if (typeof callback !== 'function') return jwt.sign(payload, key, options);
-  later(callback as Callback, () => jwt.sign(payload, key, options));
+  if (typeof callback !== 'function') return sign(payload, key, options);
+  // Given the callback, the package would sign through Node's streams.
+  later(callback as () => void, () => sign(payload, key, options));
   return undefined;
 }
 
-export default kernel.miniapps ? { sign: signJwt } : { ...jwt, sign: signJwt };
+export default kernel.miniapps
+  ? { sign: signJwt }
+  : {
+      sign: signJwt,
+      verify: (...args: unknown[]): unknown => inGuest().verify(...args),
+      decode: (...args: unknown[]): unknown => inGuest().decode(...args),
+      get JsonWebTokenError() {
+        return inGuest().JsonWebTokenError;
+      },
+      get NotBeforeError() {
+        return inGuest().NotBeforeError;
+      },
+      get TokenExpiredError() {
+        return inGuest().TokenExpiredError;
+      },
+    };

@@ -1,4 +1,5 @@
 import type { Run } from '../run.js';
+import type * as Jwt from '../tools/jwt.js';
 import { loadTool } from '../toolshop.js';
 import type { Service } from './service.js';
 
@@ -10,4 +11,11 @@ export function crypto(run: Run, operation: string, ...untrustedArgs: never[]): 
   const serve = operations.get(operation);
   if (!serve) throw new TypeError('No such operation');
   return serve(run, ...untrustedArgs);
+}
+
+let jwt: typeof Jwt | undefined;
+
+export function signJwt(_run: Run, untrustedJson: unknown): string | undefined {
+  jwt ??= loadTool<typeof Jwt>('jwt');
+  return jwt.signWithSecret(untrustedJson);
 }

@@ -1,5 +1,5 @@
 /** The services that a guest's libraries use. */
-import { crypto } from './crypto.js';
+import { crypto, signJwt } from './crypto.js';
 import { templateCode, templateData } from './handlebars.js';
 import { inspectJson } from './inspect.js';
 import type { CodeService, Service } from './service.js';
@@ -8,6 +8,7 @@ import { changeUrl, parseUrl } from './url.js';
 /** For `kernel.call`. */
 export const LIBRARY_SERVICES: Record<string, Service> = {
   crypto,
+  'sign-jwt': signJwt,
   'template-data': templateData,
   'inspect-json': inspectJson,
   'parse-url': parseUrl,

@@ -81,6 +81,7 @@ const writeWide = (type: Wide, size: number, little: boolean): Method =>
 
 /** Every name is spelt out: this runs in each run that uses Buffer, where a literal is cheaper than a loop. */
 export const NUMBER_METHODS = {
+  __proto__: Uint8Array.prototype,
   readInt8: read(1, true, false),
   readInt16BE: read(2, true, false),
   readInt32BE: read(4, true, false),

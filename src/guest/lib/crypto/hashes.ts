@@ -1,13 +1,9 @@
 import type { Sink } from '../../../protocol/crypto-calls.js';
 import type { Bytes } from '../buffer/bytes.js';
 import { Feed } from './feed.js';
-import { secretOf } from './keys.js';
-import { ask, asOutput, copyOf, outputEncoding, string } from './pieces.js';
+import { ask, asOutput, copyOf, isCommonHash, keyed, outputEncoding, string, toPiece } from './pieces.js';
 
 type HashOptions = { outputLength?: number } | null | undefined;
-
-/** Every OpenSSL has these. Of any other name the worker is asked at once, since Node refuses a bad one at once. */
-export const isCommonHash = (algorithm: string): boolean => /^(md5|(rsa-)?sha(1|224|256|384|512))$/i.test(algorithm);
 
 function feedFor(sink: Sink & { 1: string }): Feed {
   const feed = new Feed(sink);
@@ -59,8 +55,11 @@ export class Hmac {
 export const createHash = (algorithm: unknown, options?: HashOptions): Hash =>
   new Hash(feedFor(['hash', string(algorithm, 'algorithm'), options?.outputLength ?? null]));
 
-export const createHmac = (algorithm: unknown, key: unknown, options?: { encoding?: string } | null): Hmac =>
-  new Hmac(feedFor(['hmac', string(algorithm, 'hmac'), copyOf(secretOf(key, 'key', options?.encoding))]));
+export function createHmac(algorithm: unknown, key: unknown, options?: { encoding?: string } | null): Hmac {
+  const mayBeKeyObject = typeof key === 'object' && !ArrayBuffer.isView(key);
+  const secret = (mayBeKeyObject ? keyed().secretOf : toPiece)(key, 'key', options?.encoding);
+  return new Hmac(feedFor(['hmac', string(algorithm, 'hmac'), copyOf(secret)]));
+}
 
 export const hash = (algorithm: unknown, data: unknown, encoding: unknown = 'hex'): string | Bytes =>
   createHash(algorithm).update(data).digest(encoding);

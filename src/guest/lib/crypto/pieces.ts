@@ -2,11 +2,17 @@
 import type { Piece } from '../../../protocol/crypto-calls.js';
 import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
 import type { Bytes } from '../buffer/bytes.js';
+import type * as Keyed from '../crypto-keyed.js';
 import { bytesOf } from '../shared/bytes.js';
 import { invalidType } from '../shared/errors.js';
 import { platform } from '../shared/platform.js';
 
 export const ask = <Result>(operation: string, ...args: unknown[]): Result => kernel.call('crypto', operation, ...args);
+
+export const keyed = (): typeof Keyed => kernel.library('crypto-keyed');
+
+/** Every OpenSSL has these. Of any other name the worker is asked at once, since Node refuses a bad one at once. */
+export const isCommonHash = (algorithm: string): boolean => /^(md5|(rsa-)?sha(1|224|256|384|512))$/i.test(algorithm);
 
 export const asBuffer = (bytes: Uint8Array): Bytes => platform.Buffer.from(bytes.length > 64 ? bytes.buffer : bytes);
 

@@ -2,9 +2,8 @@
 import type { Bytes } from '../buffer/bytes.js';
 import { coded } from '../shared/errors.js';
 import { Feed } from './feed.js';
-import { isCommonHash } from './hashes.js';
 import { keyInput } from './keys.js';
-import { asBuffer, ask, string, toPiece } from './pieces.js';
+import { asBuffer, ask, isCommonHash, string, toPiece } from './pieces.js';
 
 const message = (): Feed => new Feed(['message']);
 

@@ -33,7 +33,11 @@ declare module 'untyped/fast-xml-parser' {
 }
 
 declare module 'untyped/jsonwebtoken' {
-  const jwt: { sign(payload: unknown, key: unknown, options: unknown): string };
+  const jwt: {
+    sign(payload: unknown, key: unknown, options: unknown): string;
+    verify(...args: unknown[]): unknown;
+    decode(...args: unknown[]): unknown;
+  } & Record<'JsonWebTokenError' | 'NotBeforeError' | 'TokenExpiredError', unknown>;
   export default jwt;
 }
 

@@ -190,7 +190,7 @@ test('an abort rejects with its reason, and hangs up on the server', async (t) =
 });
 
 test("a refusal names the host and the author's line, and is listed", async () => {
-  const result = await run(`\nawait fetch('https://other.test/path')`);
+  const result = await run(`\nfetch('https://other.test/path').then((response) => response.text())`);
   assert.equal(result.error, 'Refused to connect to other.test:443: network.allow does not list it');
   assert.deepEqual([result.exception.name, result.exception.code], ['TypeError', 'GLOVEBOX_NETWORK_REFUSED']);
   assert.match(result.exception.stack, /snippet\.js:2/);

@@ -1,7 +1,9 @@
 // The `tor` option against a stand-in that shows what the proxy is asked. private-tor.test.js uses the real thing.
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { createServer } from 'node:net';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { Sandbox } from 'glovebox';
 import { CLIENTS } from './support/clients.js';
 import { enterNamespace } from './support/namespace.js';
@@ -88,4 +90,15 @@ test('network.allow narrows Tor, and Tor is not asked for what is refused', asyn
   assert.match((await sandbox.run(snippet(web.url))).error, /^Refused/);
   assert.deepEqual(tor.requests, []);
   assert.equal((await sandbox.run({ ...snippet('http://site.test'), network })).value, 'hello');
+});
+
+test('the command takes --allow-net and --tor', async (t) => {
+  const web = await site(t);
+  const tor = await fakeTor(t, web.port);
+  const command = (url, ...flags) =>
+    promisify(execFile)(process.execPath, ['dist/cli/main.js', 'run', '-e', snippet(url).code, ...flags]);
+  assert.equal((await command(web.url, '--allow-net', web.host)).stdout, 'hello\n');
+  assert.equal((await command('http://site.test', `--tor=${tor.host}`)).stdout, 'hello\n');
+  await assert.rejects(command(web.url, '--allow-net', 'site.test'), { stderr: /Refused to connect to 127.0.0.1/ });
+  assert.equal(tor.requests.length, 1);
 });

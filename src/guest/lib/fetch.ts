@@ -16,17 +16,12 @@ export async function fetch(input: unknown, init?: RequestInit | null): Promise<
   const request = new Request(input, init);
   const { method, redirect } = request;
   const { url, signal } = request[GIVEN];
+  const exchange = new Exchange(signal);
   const sent = [...request[HEADERS]].flat();
   const body = (await request[PAYLOAD]?.consume(false)) ?? null;
 
-  const exchange = new Exchange(signal);
-  const [status, statusText, headers, finalUrl, redirected, whole] = await exchange.start(
-    url,
-    method,
-    sent,
-    body,
-    redirect,
-  );
+  const reply = await exchange.start(url, method, sent, body, redirect);
+  const [status, statusText, headers, finalUrl, redirected, whole] = reply;
 
   const response = Object.assign(new Response(), { status, statusText, type: 'basic', url: finalUrl, redirected });
   response[HEADERS] = headers;

@@ -13,14 +13,16 @@ export class Exchange implements Parts {
     this.#stopWaiting?.();
   };
   #stopWaiting: (() => void) | undefined;
+  /** Where `fetch` was called. By the time it fails, that frame is gone unless the engine follows an `await`. */
+  readonly #caller = new Error();
   #finished = false;
 
   constructor(signal: AbortSignal | null | undefined) {
     this.#signal = signal;
-    signal?.addEventListener('abort', this.#onAbort);
   }
 
   async start(...request: FetchArguments): Promise<FetchReply> {
+    this.#signal?.addEventListener('abort', this.#onAbort);
     const reply = await this.#ask<FetchReply>('fetch', this.#id, ...request);
     if (reply[5] !== null) this.#finish();
     return reply;
@@ -56,10 +58,15 @@ export class Exchange implements Parts {
     } catch (error) {
       if (signal?.aborted) throw signal.reason;
       this.#finish();
-      // The standard makes every network failure a TypeError. Code written for Node looks in `cause`.
-      const { message, code } = error as Error & { code?: string };
-      throw Object.assign(new TypeError(message, { cause: error }), { code });
+      throw this.#failure(error as Error & { code?: string });
     }
     throw signal?.reason;
+  }
+
+  /** The standard makes every network failure a TypeError. Code written for Node looks in `cause`. */
+  #failure(cause: Error & { code?: string }): TypeError {
+    const { message, code } = cause;
+    const stack = `${this.#caller.stack}`.replace(/^.*/, () => `TypeError: ${message}`);
+    return Object.assign(new TypeError(message, { cause }), { code, stack });
   }
 }

@@ -1,6 +1,7 @@
 // The service over loopback. This process makes the load, and each server is a process of its own.
 // BENCH_ONLY=requests,overload,jobs,width picks parts.
 import assert from 'node:assert/strict';
+import { Agent } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import autocannon from 'autocannon';
@@ -62,7 +63,9 @@ async function requests() {
 /** Requests go out by the clock, whether or not earlier ones were answered. */
 async function overload() {
   const server = dropLog(await serve());
-  const job = { code: 'const end = Date.now() + 5; while (Date.now() < end);' };
+  const job = { code: 'let hash = 1; for (let i = 0; i < 3e6; i++) hash = (hash * 31 + i) ^ (hash >>> 7); hash' };
+  // More connections than the queue has places, opened first, so that the load is requests and not handshakes.
+  const agent = new Agent({ keepAlive: true, maxSockets: 1500, maxFreeSockets: 1500 });
   const capacity = () =>
     rate(async () => assert.equal((await server.run(job)).body.status, 'ok'), { inFlight: 8, seconds: 2 });
   const rssMiB = async () =>
@@ -71,12 +74,13 @@ async function overload() {
   const before = await capacity();
   const rows = [['before', '', before, 0, 0, await rssMiB()]];
 
+  await inParallel(3000, 1500, () => server.send('/healthz', undefined, { agent }));
   const SECONDS = 5;
   let pending = 0;
   let counts;
   const fire = async () => {
     pending++;
-    const { code, body } = await server.run(job).catch(() => ({ body: {} }));
+    const { code, body } = await server.run(job, { agent }).catch(() => ({ body: {} }));
     counts[body.status === 'ok' ? 0 : code === 429 ? 1 : 2]++;
     pending--;
   };
@@ -93,9 +97,10 @@ async function overload() {
   }
   await until(() => pending === 0);
   rows.push(['after', '', await capacity(), 0, 0, await rssMiB()]);
+  agent.destroy();
   await server.stop();
   const header = ['when', 'sent/s', 'ok/s', '429/s', 'other/s', "service's MiB"];
-  table('HTTP: ten times the load it can serve, of 5 ms snippets', header, rows);
+  table('HTTP: ten times the load it can serve, of CPU-bound snippets', header, rows);
 }
 
 /** The queue is filled first, so the figure is the workers' own. */

@@ -28,7 +28,7 @@ async function cluster(t, config) {
     serve: () => serve(config, '--redis', redis.url),
     async inspect(look) {
       const connection = new Redis(redis.url);
-      const queue = new Queue('runs', { connection, prefix: 'glovebox' });
+      const queue = new Queue('runs', { connection, prefix: 'glovebox', skipMetasUpdate: true });
       return look(queue, connection).finally(() => queue.close().then(() => connection.disconnect()));
     },
   };
@@ -127,16 +127,31 @@ test('jobs', async (t) => {
   });
 });
 
-test('a result expires, and leaves Redis, though no other job follows it', async (t) => {
+test('a result expires, frees its idempotency key, and leaves Redis though no other job follows it', async (t) => {
   const { submit, read, reaches, worker, inspect } = await cluster(t, { jobs: { keepSeconds: 2 } });
   await worker();
   const once = { headers: { 'idempotency-key': 'a' } };
   const [first, unread] = await Promise.all([submit({ code: '1' }, once), submit({ code: '2' })]);
   await reaches('done', first.body.id);
   await until(async () => (await read(first.body.id)).code === 404);
-  await until(() => inspect(async (_queue, redis) => (await redis.keys(`*${unread.body.id}*`)).length === 0));
   const reused = await submit({ code: '3' }, once);
   assert.equal((await reaches('done', reused.body.id)).result.value, 3);
+  const isGone = async (queue, redis) =>
+    (await redis.keys(`*${unread.body.id}*`)).length === 0 &&
+    !JSON.stringify(await redis.xrange(queue.toKey('events'), '-', '+')).includes('output');
+  await until(() => inspect(isGone));
+});
+
+test('a job that keeps losing its worker is given up', async (t) => {
+  const { submit, reaches, worker, inspect } = await cluster(t, { jobs: { leaseSeconds: 1 } });
+  const { id } = (await submit({ lang: 'sh', code: 'sleep 20' })).body;
+  // As if five workers had died under it already.
+  await inspect((queue, redis) => redis.hset(queue.toKey(id), 'stc', 5));
+  const sixth = await worker();
+  await reaches('running', id);
+  await sixth.stop('SIGKILL');
+  await worker();
+  assert.equal((await reaches('failed', id)).error.code, 'GLOVEBOX_JOB_LOST');
 });
 
 test('with Redis down or frozen a submission gets a prompt 503, and the service recovers', async (t) => {

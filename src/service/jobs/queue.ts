@@ -40,8 +40,14 @@ export class JobQueue {
     this.#log = log;
     // A client is waiting, so a command fails rather than waits for the connection to come back.
     this.#redis = connect(url, log, { enableOfflineQueue: false, maxRetriesPerRequest: 0 });
-    // The version check is one command at the start; if that fails, BullMQ never tries again.
-    this.#queue = new Queue(QUEUE, { connection: this.#redis, prefix: PREFIX, skipVersionCheck: true });
+    this.#queue = new Queue(QUEUE, {
+      connection: this.#redis,
+      prefix: PREFIX,
+      // It is one command at the start, and if that fails BullMQ never tries again.
+      skipVersionCheck: true,
+      // BullMQ copies each result into a stream of events, which nothing here reads.
+      streams: { events: { maxLen: 0 } },
+    });
     // These are the client's own errors, which are logged there.
     this.#queue.on('error', () => {});
     this.#sweeper = setInterval(() => this.#sweep().catch(() => {}), Math.min(settings.keepSeconds, 60) * 1000);
@@ -57,8 +63,11 @@ export class JobQueue {
     const unique = key === undefined ? randomBytes(16).toString('hex') : hash('sha256', JSON.stringify([tenant, key]));
     const id = `job_${unique.slice(0, 32)}`;
     return this.#withRedis(async () => {
-      const [earlier, waiting] = await Promise.all([key && this.#kept(id), this.#queue.getWaitingCount()]);
+      const [found, waiting] = await Promise.all([key && this.#queue.getJob(id), this.#queue.getWaitingCount()]);
+      const earlier = found && !this.#hasExpired(found) && found;
       if (!earlier) {
+        // Not `found.remove()`, which could remove a new job that has taken the id in the meantime.
+        if (found) await this.#sweep();
         if (waiting >= this.#settings.maxWaiting) throw BUSY;
         const keep = { age: this.#settings.keepSeconds };
         const backoff = { type: 'exponential', delay: 500 };
@@ -66,7 +75,7 @@ export class JobQueue {
         await this.#queue.add('run', { version: FORMAT_VERSION, tenant, request }, options);
       }
       // BullMQ ignores an id that exists, so of two submissions at once only the stored job tells which won.
-      const stored = earlier || (key && (await this.#kept(id)));
+      const stored = earlier || (key && (await this.#queue.getJob(id)));
       if (!stored) return { id, state: 'queued' };
       checkVersion(stored.data);
       if (stored.data.request === request || isDeepStrictEqual(JSON.parse(stored.data.request), JSON.parse(request))) {
@@ -79,8 +88,8 @@ export class JobQueue {
   /** Another tenant's job is answered exactly as one that does not exist. */
   find(id: string, tenant: string | undefined): Promise<JobView> {
     return this.#withRedis(async () => {
-      const job = JOB_ID.test(id) ? await this.#kept(id) : undefined;
-      if (job && job.data.tenant === tenant) return this.#view(job);
+      const job = JOB_ID.test(id) ? await this.#queue.getJob(id) : undefined;
+      if (job && job.data.tenant === tenant && !this.#hasExpired(job)) return this.#view(job);
       throw new Refusal('GLOVEBOX_NOT_FOUND', 'No such job, or its result has expired');
     });
   }
@@ -92,11 +101,8 @@ export class JobQueue {
   }
 
   /** BullMQ removes old jobs only when another finishes, so expiry is checked here, and swept for. */
-  async #kept(id: string): Promise<Stored | undefined> {
-    const job = await this.#queue.getJob(id);
-    if (!job?.finishedOn || this.#expiry(job.finishedOn) > Date.now()) return job;
-    await job.remove();
-    return undefined;
+  #hasExpired({ finishedOn }: Stored): boolean {
+    return !!finishedOn && this.#expiry(finishedOn) < Date.now();
   }
 
   async #sweep(): Promise<void> {
@@ -106,6 +112,8 @@ export class JobQueue {
       do removed = await this.#queue.clean(this.#settings.keepSeconds * 1000, SWEEP_BATCH, state);
       while (removed.length === SWEEP_BATCH);
     }
+    // BullMQ's own trimming is approximate, and leaves the last results behind.
+    await this.#redis.del(this.#queue.toKey('events'));
   }
 
   #expiry(finishedOn: number): number {

@@ -1,0 +1,85 @@
+import { deepStrictEqual, equal, match, ok, rejects } from 'node:assert/strict';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { test } from 'node:test';
+import { currentRun } from 'glovebox';
+import { gate, host, makeSandbox, valueFrom } from '../support/sandbox.js';
+
+const sandbox = makeSandbox({ globals: { host } });
+
+test('a function at any depth is async in the guest, and keeps its `this`', async () => {
+  const globals = { app: { rate: 2, tools: [{ base: 20, times(n) { return this.base * n; } }] } };
+  deepStrictEqual(await valueFrom(sandbox, 'const p = app.tools[0].times(app.rate); [p instanceof Promise, await p]', { globals }), [true, 40]);
+});
+
+test('arguments and results cross whole', async () => {
+  equal(await valueFrom(sandbox, "return await host.echo('p\\0q\\udc01')"), 'p\0q\udc01');
+  deepStrictEqual(await valueFrom(sandbox, "return await host.args('a', undefined, null)"), ['a', undefined, null]);
+});
+
+test('what cannot cross is an error that the guest can catch', async () => {
+  const caught = (call, globals) => valueFrom(sandbox, `await ${call}.catch((e) => e.message)`, { globals, outputLimit: 2 ** 20 });
+  match(await caught('host.echo({ f() {} })'), /^arguments\[0\]\.f is a function/);
+  match(await caught('leak()', { leak: async () => ({ f() {} }) }), /\.f is a function/);
+  match(await caught('host.echo("x".repeat(2e6))'), /exceed the output limit/);
+});
+
+test('calls made before an explicit result still happen, however many', async () => {
+  let calls = 0;
+  const globals = { count: () => calls++ };
+  equal(await valueFrom(sandbox, 'for (let i = 0; i < 10000; i++) count().then(count); return 1', { globals, timeout: 30_000 }), 1);
+  equal(calls, 10_000);
+});
+
+test('with no explicit value a run waits for its calls', async () => {
+  deepStrictEqual(await valueFrom(sandbox, 'const seen = []; host.sleep(10).then(() => seen.push(1)); seen'), [1]);
+});
+
+test('a flood of calls is held back inside the guest', async () => {
+  let calls = 0;
+  const never = () => new Promise(() => calls++);
+  const { status } = await sandbox.run({ code: 'for (;;) never()', globals: { never }, memoryLimit: 32, timeout: 2000 });
+  match(status, /memory|timeout/);
+  ok(calls <= 4096);
+});
+
+test("a host function learns its run's tenant, and when it ends", async () => {
+  let seen;
+  const hang = async () => {
+    await null;
+    seen = currentRun();
+    equal(seen.signal.aborted, false);
+    await new Promise(() => {});
+  };
+  equal((await sandbox.run({ code: 'await hang()', globals: { hang }, tenant: 'acme', timeout: 300 })).status, 'timeout');
+  deepStrictEqual([seen.tenant, seen.signal.aborted, currentRun()], ['acme', true, undefined]);
+});
+
+test("callbacks run in their caller's async context", async () => {
+  const request = new AsyncLocalStorage();
+  const ask = (id) => request.run(id, () => valueFrom(sandbox, 'await who()', { globals: { who: () => request.getStore() } }));
+  deepStrictEqual(await Promise.all([1, 2, 3].map(ask)), [1, 2, 3]);
+});
+
+test('a host function can run more code, on one worker', async (t) => {
+  const code = 'params ? params + await nested(params - 1) : 0';
+  const one = makeSandbox({ workers: 1, timeout: 20_000, globals: { nested: (params) => valueFrom(one, code, { params }) } }, t);
+  deepStrictEqual(await Promise.all([5, 6, 7].map((params) => valueFrom(one, code, { params }))), [15, 21, 28]);
+});
+
+test('500 runs wait at once on two workers', async () => {
+  const { pass, open } = gate();
+  let waiting = 0;
+  const wait = () => {
+    if (++waiting === 500) open();
+    return pass();
+  };
+  const runs = Array.from({ length: 500 }, (_, params) => valueFrom(sandbox, 'await wait(); params', { params, globals: { wait }, timeout: 60_000 }));
+  deepStrictEqual(await Promise.all(runs), [...runs.keys()]);
+});
+
+test('an onLog that throws stops the run, and run rejects with its error', async () => {
+  const onLog = () => {
+    throw new Error('my bug');
+  };
+  await rejects(sandbox.run({ code: 'console.log(1); for(;;);', onLog, timeout: 60_000 }), { message: 'my bug' });
+});

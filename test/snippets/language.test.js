@@ -1,0 +1,114 @@
+import { deepStrictEqual, equal, match, ok } from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { test } from 'node:test';
+import { makeSandbox, valueFrom } from '../support/sandbox.js';
+
+const sandbox = makeSandbox({ timeout: 20_000 });
+const typescript = { lang: 'typescript' };
+
+test('TypeScript runs, with enums and parameter properties', async () => {
+  const code = `
+    import type { Missing } from 'nowhere';
+    interface Order { total: number }
+    enum Size { Small, Large = 5 }
+    const enum Unit { Euro = 'EUR' }
+    namespace Shapes { export type Point = [number, number] }
+    class Box<T> { constructor(private readonly item: T) {} get = (): T => this.item }
+    const point: Shapes.Point = [1, 2];
+    const order = (await Promise.resolve(params)) as Order;
+    return [Size.Large, Size[0], Unit.Euro, new Box<number>(order.total!).get(), point] satisfies unknown[];`;
+  deepStrictEqual(await valueFrom(sandbox, code, { ...typescript, params: { total: 3 } }), [5, 'Small', 'EUR', 3, [1, 2]]);
+  equal(await valueFrom(sandbox, 'const n: number = 4; n * 2', typescript), 8);
+  equal(await valueFrom(sandbox, 'export default (p: { n: number }): number => p.n', { ...typescript, params: { n: 1 } }), 1);
+});
+
+test("TypeScript's failures are at the author's line and column", async () => {
+  const top = async (code, options) => /:(\d+:\d+)\)?$/m.exec((await sandbox.run({ code, ...options })).exception.stack)[1];
+  const plain = await top('\n\n\nconst n                    = 1; throw new Error()');
+  equal(await top('enum A {\n  B,\n}\nconst n: Array<number> | 1 = 1; throw new Error()', typescript), plain);
+  equal(await top('type A = 1;\nconst n: number = ;', typescript), '2:19');
+  equal(await top('let a: number;\nlet b: string, a;', typescript), '2:16');
+});
+
+test('a namespace with values is refused, not dropped', async () => {
+  match((await sandbox.run({ code: 'namespace N { export const a = 1 }\nN.a', ...typescript })).error, /namespace/);
+});
+
+test('parsing spends the budget, and holds up no other run', async (t) => {
+  const one = makeSandbox({ workers: 1 }, t);
+  const code = `${'(a ? (b) : '.repeat(40)}${'async (c = '.repeat(40)}1${')'.repeat(80)}`;
+  const controller = new AbortController();
+  const slow = one.run({ code, ...typescript, timeout: 60_000, signal: controller.signal, tenant: 'slow' });
+  equal(await valueFrom(one, '1', { tenant: 'quick' }), 1);
+  controller.abort();
+  equal((await slow).status, 'aborted');
+  equal((await one.run({ code, ...typescript, timeout: 300 })).status, 'timeout');
+});
+
+test('a large source runs', async () => {
+  const code = `let n: number = 0;\n${'n += [1].length as number;\n'.repeat(20_000)}return n`;
+  equal(await valueFrom(sandbox, code, typescript), 20_000);
+});
+
+const modules = {
+  counter: 'let n = 0; exports.next = () => ++n',
+  whole: 'module.exports = function whole() { return this === undefined }',
+  es: 'import { next } from "counter"; export let seen = 0; export const bump = () => (seen = next()); export default "main"',
+  'pkg/index.js': 'module.exports = require("./lib/a") + 1',
+  'pkg/lib/a.js': 'module.exports = require("../b")',
+  'pkg/b.js': 'module.exports = 1',
+  even: 'exports.even = (n) => n === 0 || require("odd").odd(n - 1)',
+  odd: 'const { even } = require("even"); exports.odd = (n) => n !== 0 && even(n - 1)',
+  lazy: 'module.exports = () => import("es")',
+  broken: '\nexport const = 1',
+  thrower: '\n\nexports.fail = () => { throw new Error("inside") }',
+};
+
+for (const [code, expected] of [
+  ['require("counter").next() + require("counter").next()', 3],
+  ['import main, { bump } from "es"; import * as all from "es"; [main, bump(), all.seen]', ['main', 1, 1]],
+  ['const early = next(); import { next } from "counter"; early', 1],
+  ['import whole, { name as called } from "whole"; [typeof whole, called]', ['function', 'whole']],
+  ['(await import("es")).default', 'main'],
+  ['const get = () => import("coun" + "ter"); get().then(({ next }) => next())', 1],
+  ['(await require("lazy")()).default', 'main'],
+  ['require("./pkg")', 2],
+  ['require("even").even(4)', true],
+  ['await import("fs").catch((e) => [e.message, e.code])', ["Cannot find module 'fs'", 'MODULE_NOT_FOUND']],
+]) {
+  test(`modules: ${code}`, async () => deepStrictEqual(await valueFrom(sandbox, code, { modules }), expected));
+}
+
+test("a module's failures name it", async () => {
+  const failure = async (code) => (await sandbox.run({ code, modules })).exception;
+  match((await failure('require("thrower").fail()')).stack, /^Error: inside\n {4}at .*thrower:3:\d+\)?\n {4}at snippet\.js:1/);
+  match((await failure('import "broken"')).message, /broken:2:14/);
+  match((await failure('import { nope } from "es"')).message, /does not provide an export named 'nope'/);
+});
+
+test('module state never carries between runs', async () => {
+  const sly = {
+    ...modules,
+    callee: 'const me = arguments.callee; module.exports = me.n = (me.n ?? 0) + 1',
+    breakout: '},make:((n)=>()=>(e)=>{e.n=++n})(0),rest(){',
+  };
+  for (let i = 0; i < 20; i++) {
+    const code = 'let escaped; try { escaped = require("breakout") } catch {} [require("counter").next(), require("callee"), escaped]';
+    deepStrictEqual(await valueFrom(sandbox, code, { modules: sly, tenant: 't' }), [1, 1, undefined]);
+  }
+  equal((await sandbox.run({ code: 'require("counter")', tenant: 't' })).exception.code, 'MODULE_NOT_FOUND');
+  equal(await valueFrom(sandbox, 'require("counter")', { modules: { counter: 'module.exports = "new"' }, tenant: 't' }), 'new');
+});
+
+test("an npm package works as a module, and the sandbox's modules merge with a run's", async (t) => {
+  const lodash = readFileSync(createRequire(import.meta.url).resolve('lodash'), 'utf8');
+  const own = makeSandbox({ modules: { lodash }, timeout: 20_000 }, t);
+  const code = 'import _ from "lodash"; _.chunk([1, 2, 3], require("size"))';
+  for (let i = 0; i < 6; i++) deepStrictEqual(await valueFrom(own, code, { modules: { size: 'module.exports = 2' } }), [[1, 2], [3]]);
+});
+
+test('more sources than a worker keeps all run', async () => {
+  const values = await Promise.all(Array.from({ length: 3000 }, (_, n) => valueFrom(sandbox, `${n} + require("counter").next()`, { modules, tenant: 'many' })));
+  ok(values.every((value, n) => value === n + 1));
+});

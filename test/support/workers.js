@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+function read(path) {
+  try {
+    return readFileSync(path, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+export function descendants(pid = process.pid) {
+  const children = read(`/proc/${pid}/task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+  return children.flatMap((child) => [child, ...descendants(child)]);
+}
+
+/** The snippet workers that this process, or `pid`, has started. */
+export const workerPids = (pid = process.pid) =>
+  descendants(pid).filter((each) => /^[^\0]*node\0.*worker\/main\.cjs/s.test(read(`/proc/${each}/cmdline`)));
+
+export const isAlive = (pid) => /^State:\s*[^Z\s]/m.test(read(`/proc/${pid}/status`));
+
+export const residentMib = (pid, field = 'VmRSS') =>
+  Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(read(`/proc/${pid}/status`))?.[1] ?? 0) / 1024;
+
+export const environmentOf = (pid) => read(`/proc/${pid}/environ`).split('\0').filter(Boolean);
+
+export const openDescriptors = (pid = process.pid) => readdirSync(`/proc/${pid}/fd`).length;

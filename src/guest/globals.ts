@@ -1,5 +1,5 @@
 /** Injected names. Each is an accessor over the run's own storage, so a snippet may assign or redeclare it freely. */
-import { defineProperty, deleteProperty } from '../protocol/primordials.js';
+import { defineProperty, deleteProperty, setOwn } from '../protocol/primordials.js';
 import { Flavour } from '../protocol/turns.js';
 import { LIBRARY_GLOBALS } from './global-table.js';
 import { library } from './libraries.js';
@@ -45,5 +45,7 @@ export function installGlobals(): void {
     if (only && (only === 'miniapps') !== miniapps) continue;
     for (const name of names) inject(name, () => library(from)[name]);
   }
+  // Packages look for this before they fall back on `Function('return this')()`.
+  setOwn(global, 'global', global, false);
   guardWebAssembly();
 }

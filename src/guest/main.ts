@@ -92,9 +92,11 @@ function tidy(): void {
 }
 
 function begin(id: number, setupJson: string, code: string, params: string, globals: string, ocpvars: string): void {
+  // First, since the worker takes this run as started once it hears the result of the one before.
+  const isClaimed = claim();
   postVerdict();
   tidy();
-  if (state.run || context !== 'clean' || !claim()) return;
+  if (state.run || context !== 'clean' || !isClaimed) return;
   const setup = parse(setupJson) as RunSetup;
   state.run = { id, setup, startedAt: now(), room: setup.outputLimit, closed: false, externalWaits: 0 };
   // A session's earlier run may have left timers.

@@ -46,7 +46,11 @@ function makeScope(): Scope {
 
 /** `eval` gives a syntax error no position, so the worker's parser is asked for it. */
 function locate(thrown: unknown, setup: RunSetup): unknown {
-  if (!(thrown instanceof SafeSyntaxError) || indexOf(`${thrown.stack}`, '\n    at ') >= 0) return thrown;
+  try {
+    if (!(thrown instanceof SafeSyntaxError) || indexOf(`${thrown.stack}`, '\n    at ') >= 0) return thrown;
+  } catch {
+    return thrown;
+  }
   const found = askValue('syntax-error', []) as { message: string; line: number; column: number } | undefined;
   if (!found) return thrown;
   const error = makeError('SyntaxError', found.message);

@@ -54,6 +54,7 @@ export async function verify(sandbox: Sandbox): Promise<string[]> {
   // The sandbox's own defaults must not decide what these runs show, nor hear from them.
   const common = {
     tenant: 'glovebox',
+    network: {},
     timeout: 5000,
     cpuTimeout: 5000,
     memoryLimit: 128,

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { engine, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 
 const sandbox = makeSandbox({ globals: { host } });
-const frames = ({ exception }) => exception.stack.split('\n').slice(1).map((line) => /([^\s(]+)\)?$/.exec(line)[1]);
+const frames = ({ exception }) => exception.stack.split('\n').slice(1).map((line) => /([^\s()]+)\)?$/.exec(line)[1]);
 
 test('a thrown error keeps its name, message, cause and own fields', async () => {
   const result = await sandbox.run({

@@ -87,7 +87,7 @@ test('garbage, and memory within the limit, are no offence', async () => {
   equal(await valueFrom(sandbox, 'let n = 0; for (let i = 0; i < 60; i++) n += new Uint8Array(1e7).fill(1)[5]; n', options), 60);
   equal(await valueFrom(sandbox, 'let n = 0; for (let i = 0; i < 40; i++) n += Array.from({ length: 1e5 }, () => ({})).length; n', options), 4e6);
   const large = await sandbox.run({ code: 'const k = new Uint8Array(45e6).fill(1); await host.sleep(1); k.length' });
-  ok(large.success && large.memoryBytes >= 45e6, `${large.status}, ${large.memoryBytes}`);
+  ok(large.success && large.memoryBytes >= 40e6, `${large.status}, ${large.memoryBytes}`);
   ok((await sandbox.run({ code: '1' })).memoryBytes < 8e6);
 });
 

@@ -20,7 +20,7 @@ const AUDITED_V8 = [13, 14];
 
 /** The words of memory that the worker shares with an isolate. */
 enum Cell {
-  /** How many runs have started; negative once the rest are revoked. */
+  /** How many runs have started, counting the first of a batch from the outset; negative once the rest are revoked. */
   Starts,
   /** 1 when the answer of a slow service is ready. */
   Answered,
@@ -43,10 +43,13 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
     wait(cells, ${Cell.Answered}, 0);
     return service();
   };
-  const take = ${runtime}(post, ask, () => add(cells, ${Cell.Starts}, 1) >= 0, flavour);
+  let starts = 0;
+  const take = ${runtime}(post, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
   return (turn, number, a, b, c, d, e) => {
     take(turn, number, a, b, c, d, e);
-    if (turn === ${Turn.End}) rouse();
+    if (turn !== ${Turn.End}) return;
+    starts = 0;
+    rouse();
   };
 })`;
 
@@ -120,7 +123,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         };
       },
       admit() {
-        Atomics.store(cells, Cell.Starts, 0);
+        Atomics.store(cells, Cell.Starts, 1);
         Atomics.store(cells, Cell.Needed, 0);
       },
       revoke: () => Atomics.exchange(cells, Cell.Starts, REVOKED),

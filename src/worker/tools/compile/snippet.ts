@@ -13,7 +13,7 @@ import { declaredNames, type Survey, survey } from './survey.js';
 
 const COMPLETION = `${SCOPE}Value`;
 /** Without these words, or `eval`, nothing can tell a top-level `var` from a property of the global object. */
-const SEES_GLOBAL_OBJECT = /\b(?:this|globalThis|delete)\b|\\u/;
+const SEES_GLOBAL_OBJECT = /\b(?:this|global|globalThis|delete)\b|\\u/;
 
 /** `earlier` are the shifts that made `text` from the author's source. */
 export function compileSnippet(text: string, options: CompileOptions, earlier: Shift[] = []): Compiled {

@@ -6,20 +6,22 @@ const TIMEOUT = { timeout: 3000, copy: true };
 
 /**
  * Its synchronous form, and its asynchronous form with one isolate for each core. Both compile a source once.
- * `prelude` is a script that runs in each context first.
+ * `prelude` is a script that runs in each context first, and `functions` are host functions that it gets as globals.
  */
-export function isolatedVm({ prelude } = {}) {
+export function isolatedVm({ prelude, functions = {} } = {}) {
   const lanes = Array.from({ length: availableParallelism() + 1 }, () => {
     const isolate = new ivm.Isolate({ memoryLimit: 128 });
     return { isolate, source: undefined, script: undefined, prelude: prelude && isolate.compileScriptSync(prelude) };
   });
   const [own, ...shared] = lanes;
+  const callbacks = Object.entries(functions).map(([name, fn]) => [name, new ivm.Callback(fn)]);
   let turn = 0;
   return {
     sync(code, params = {}) {
       if (own.source !== code) Object.assign(own, { source: code, script: own.isolate.compileScriptSync(code) });
       const context = own.isolate.createContextSync();
       context.global.setSync('params', params, { copy: true });
+      for (const [name, callback] of callbacks) context.global.setSync(name, callback);
       own.prelude?.runSync(context);
       const value = own.script.runSync(context, TIMEOUT);
       context.release();
@@ -30,6 +32,7 @@ export function isolatedVm({ prelude } = {}) {
       if (lane.source !== code) Object.assign(lane, { source: code, script: lane.isolate.compileScript(code) });
       const [script, context] = await Promise.all([lane.script, lane.isolate.createContext()]);
       context.global.setIgnored('params', params, { copy: true });
+      for (const [name, callback] of callbacks) context.global.setIgnored(name, callback);
       lane.prelude?.runIgnored(context);
       const value = await script.run(context, TIMEOUT);
       context.release();

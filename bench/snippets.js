@@ -2,6 +2,7 @@
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { runInNewContext } from 'node:vm';
 import { Sandbox } from '../dist/index.js';
@@ -79,9 +80,10 @@ async function throughput() {
     if (!peers || process.env.BENCH_ONLY) continue;
     const { quickjsEmscripten, vercelRun } = await import('./peers.js');
     const vm = () => runInNewContext(code(), { params: structuredClone(params) }, { timeout: 3000 });
+    // The first two are synchronous, and the last is at its best with one run for each core.
     const others = await compare(
       { vm, quickjs: await quickjsEmscripten(code(), params), run: await vercelRun(code(), params) },
-      { inFlight },
+      { inFlight: availableParallelism() },
     );
     peerRows.push([name, rates.glovebox, others.vm, others.quickjs, others.run]);
   }

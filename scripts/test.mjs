@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { condaNode } from './conda-node.mjs';
 
 const wanted = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })
@@ -11,6 +12,39 @@ const files = readdirSync('test', { recursive: true })
   .sort();
 if (files.length === 0) throw new Error(`No test file matches ${wanted.join(', ')}`);
 
-// One file at a time: the tests of deadlines need a core to themselves.
-const flags = ['--test', '--test-concurrency=1', '--test-timeout=600000', '--test-reporter=spec'];
-process.exitCode = spawnSync(process.execPath, [...flags, ...files], { stdio: 'inherit' }).status ?? 1;
+const inFolders = (...names) => files.filter((file) => names.some((name) => file.startsWith(join('test', name, '/'))));
+
+function pass(title, chosen, { node = process.execPath, flags = [], engine = process.env.GLOVEBOX_TEST_ENGINE } = {}) {
+  if (chosen.length === 0) return;
+  console.log(`\n# ${title}\n`);
+  // One file at a time: the tests of deadlines need a core to themselves.
+  const runner = ['--test', '--test-concurrency=1', '--test-timeout=600000', '--test-reporter=spec'];
+  const env = { ...process.env, GLOVEBOX_TEST_ENGINE: engine };
+  if (spawnSync(node, [...flags, ...runner, ...chosen], { stdio: 'inherit', env }).status === 0) return;
+  console.error(`\nFailed: ${title}`);
+  process.exitCode = 1;
+}
+
+// These load isolated-vm themselves.
+const audit = inFolders('audit');
+const major = Number.parseInt(process.versions.node, 10);
+
+pass(
+  `Node ${major}`,
+  files.filter((file) => !audit.includes(file)),
+);
+
+if (major < 24) console.log('\nThis Node cannot run the V8 engine, so only the portable engine was tested.');
+else {
+  if (!process.env.GLOVEBOX_TEST_ENGINE)
+    pass('The portable engine', inFolders('snippets', 'stdlib'), { engine: 'quickjs' });
+  // Contexts are recycled only on the V8 of these two Nodes, so both must pass.
+  for (const each of audit.length > 0 ? [24, 26] : []) {
+    const bin = each === major ? undefined : condaNode(each);
+    if (each !== major && !bin) {
+      console.log(`\nNode ${each} cannot be had here, so its V8 was not audited.`);
+      if (process.env.CI) process.exitCode = 1;
+    } else pass(`The audit on Node ${each}`, audit, { node: bin && join(bin, 'node'), flags: ['--no-node-snapshot'] });
+  }
+}
+if (process.exitCode) console.error('\nSome tests failed: see above.');

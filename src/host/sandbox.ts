@@ -14,6 +14,7 @@ import type {
 } from '../protocol/types.js';
 import type { Gateway } from './gateway/gateway.js';
 import type { RunNetwork } from './gateway/run-network.js';
+import { checkIntact } from './intact.js';
 import {
   checkNoCode,
   isSnippet,
@@ -43,6 +44,7 @@ export class Sandbox implements AsyncDisposable {
   #closing: Promise<void> | undefined;
 
   constructor(options: SandboxOptions = {}) {
+    checkIntact();
     this.#settings = sandboxSettings(options);
     this.#pool = new Pool(this.#settings);
   }

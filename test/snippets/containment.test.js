@@ -25,13 +25,17 @@ for (const code of GENERATORS) {
 }
 
 test('WebAssembly is there only with allowEval', async () => {
-  const code = '(await WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]))).instance instanceof WebAssembly.Instance';
+  const code =
+    '(await WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]))).instance instanceof WebAssembly.Instance';
   equal((await sandbox.run({ code })).exception.name, 'ReferenceError');
   if (engine === 'v8') equal(await valueFrom(sandbox, code, { allowEval: true }), true);
 });
 
 test('functions are still instances of Function', async () => {
-  deepStrictEqual(await valueFrom(sandbox, '[(() => {}) instanceof Function, Function.name, (async () => {}).constructor.name]'), [true, 'Function', 'AsyncFunction']);
+  deepStrictEqual(
+    await valueFrom(sandbox, '[(() => {}) instanceof Function, Function.name, (async () => {}).constructor.name]'),
+    [true, 'Function', 'AsyncFunction'],
+  );
 });
 
 /** Everything reachable from `found` is called with source text. Says whether any of it made code of that. */
@@ -73,7 +77,13 @@ test("no stack frame or patched built-in hands a guest eval or the engine's obje
 });
 
 test('calls into the worker and the engine at the very end of the stack do no harm', async () => {
-  for (const call of ['console.log("")', 'host.echo(1)', 'new Date(0).toLocaleString("de")', 'JSON.parse("[[[1]]]")', 'require("nothing")']) {
+  for (const call of [
+    'console.log("")',
+    'host.echo(1)',
+    'new Date(0).toLocaleString("de")',
+    'JSON.parse("[[[1]]]")',
+    'require("nothing")',
+  ]) {
     const code = `let tries = 0; const f = () => { try { f() } catch (e) { if (tries++ < 300) { ${call}; throw e } } }; try { f() } catch {} 1`;
     const { status } = await sandbox.run({ code, timeout: 20_000 });
     notEqual(status, 'crashed', call);
@@ -82,9 +92,16 @@ test('calls into the worker and the engine at the very end of the stack do no ha
 
 test("a host function's error brings its name, message and code, and nothing else", async () => {
   const fail = () => {
-    throw Object.assign(new RangeError('over quota', { cause: 'secret' }), { code: 'E_QUOTA', config: { key: 'secret' } });
+    throw Object.assign(new RangeError('over quota', { cause: 'secret' }), {
+      code: 'E_QUOTA',
+      config: { key: 'secret' },
+    });
   };
-  const caught = await valueFrom(sandbox, '\ntry { await fail() } catch (e) { return [e instanceof RangeError, { ...e }, e.cause, e.stack] }', { globals: { fail } });
+  const caught = await valueFrom(
+    sandbox,
+    '\ntry { await fail() } catch (e) { return [e instanceof RangeError, { ...e }, e.cause, e.stack] }',
+    { globals: { fail } },
+  );
   deepStrictEqual(caught.slice(0, 3), [true, { code: 'E_QUOTA' }, undefined]);
   equal(caught[3].replace(/\n {4}at (async )?snippet\.js:2:\d+$/, ''), 'RangeError: over quota');
 });
@@ -94,7 +111,9 @@ test("only a Buffer's own bytes cross, not its pool", async () => {
 });
 
 test('each run has its own random numbers', async () => {
-  const runs = await Promise.all(Array.from({ length: 40 }, () => valueFrom(sandbox, '[Math.random(), Math.random()]')));
+  const runs = await Promise.all(
+    Array.from({ length: 40 }, () => valueFrom(sandbox, '[Math.random(), Math.random()]')),
+  );
   const numbers = runs.flat();
   equal(new Set(numbers).size, 80);
   equal(numbers.every((n) => n >= 0 && n < 1) && numbers.some((n) => n < 0.25) && numbers.some((n) => n > 0.75), true);

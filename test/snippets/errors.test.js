@@ -3,7 +3,11 @@ import { test } from 'node:test';
 import { engine, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 
 const sandbox = makeSandbox({ globals: { host } });
-const frames = ({ exception }) => exception.stack.split('\n').slice(1).map((line) => /([^\s()]+)\)?$/.exec(line)[1]);
+const frames = ({ exception }) =>
+  exception.stack
+    .split('\n')
+    .slice(1)
+    .map((line) => /([^\s()]+)\)?$/.exec(line)[1]);
 
 test('a thrown error keeps its name, message, cause and own fields', async () => {
   const result = await sandbox.run({
@@ -72,7 +76,10 @@ test('a syntax error has its position', async () => {
 });
 
 test('an unhandled rejection fails its own run', async () => {
-  for (const code of ['Promise.reject(new Error("lost")); 1', 'Promise.reject(new Error("lost")); await host.sleep(5000)']) {
+  for (const code of [
+    'Promise.reject(new Error("lost")); 1',
+    'Promise.reject(new Error("lost")); await host.sleep(5000)',
+  ]) {
     const result = await sandbox.run({ code, timeout: 10_000 });
     deepStrictEqual([result.status, result.error], ['error', 'lost']);
   }
@@ -96,7 +103,10 @@ test('compile finds syntax errors and runs nothing', async () => {
   deepStrictEqual([(await script.run({ params: { n: 4 } })).value, calls], [8, 1]);
   await rejects(script.run({ code: '1' }), { code: 'GLOVEBOX_INVALID_OPTION', field: 'code' });
   await rejects(sandbox.compile({ code: '\nif (', filename: 'a.js' }), (error) => {
-    deepStrictEqual([error.code, error.result.exception.name, error.result.engine], ['GLOVEBOX_COMPILE_FAILED', 'SyntaxError', engine]);
+    deepStrictEqual(
+      [error.code, error.result.exception.name, error.result.engine],
+      ['GLOVEBOX_COMPILE_FAILED', 'SyntaxError', engine],
+    );
     match(error.message, /a\.js:2:5/);
     return true;
   });

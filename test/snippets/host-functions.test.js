@@ -7,8 +7,23 @@ import { gate, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 const sandbox = makeSandbox({ globals: { host } });
 
 test('a function at any depth is async in the guest, and keeps its `this`', async () => {
-  const globals = { app: { rate: 2, tools: [{ base: 20, times(n) { return this.base * n; } }] } };
-  deepStrictEqual(await valueFrom(sandbox, 'const p = app.tools[0].times(app.rate); [p instanceof Promise, await p]', { globals }), [true, 40]);
+  const globals = {
+    app: {
+      rate: 2,
+      tools: [
+        {
+          base: 20,
+          times(n) {
+            return this.base * n;
+          },
+        },
+      ],
+    },
+  };
+  deepStrictEqual(
+    await valueFrom(sandbox, 'const p = app.tools[0].times(app.rate); [p instanceof Promise, await p]', { globals }),
+    [true, 40],
+  );
 });
 
 test('arguments and results cross whole', async () => {
@@ -17,7 +32,8 @@ test('arguments and results cross whole', async () => {
 });
 
 test('what cannot cross is an error that the guest can catch', async () => {
-  const caught = (call, globals) => valueFrom(sandbox, `await ${call}.catch((e) => e.message)`, { globals, outputLimit: 2 ** 20 });
+  const caught = (call, globals) =>
+    valueFrom(sandbox, `await ${call}.catch((e) => e.message)`, { globals, outputLimit: 2 ** 20 });
   match(await caught('host.echo({ f() {} })'), /^arguments\[0\]\.f is a function/);
   match(await caught('leak()', { leak: async () => ({ f() {} }) }), /\.f is a function/);
   match(await caught('host.echo("x".repeat(2e6))'), /exceed the output limit/);
@@ -26,7 +42,13 @@ test('what cannot cross is an error that the guest can catch', async () => {
 test('calls made before an explicit result still happen, however many', async () => {
   let calls = 0;
   const globals = { count: () => calls++ };
-  equal(await valueFrom(sandbox, 'for (let i = 0; i < 10000; i++) count().then(count); return 1', { globals, timeout: 30_000 }), 1);
+  equal(
+    await valueFrom(sandbox, 'for (let i = 0; i < 10000; i++) count().then(count); return 1', {
+      globals,
+      timeout: 30_000,
+    }),
+    1,
+  );
   equal(calls, 10_000);
 });
 
@@ -37,7 +59,12 @@ test('with no explicit value a run waits for its calls', async () => {
 test('a flood of calls is held back inside the guest', async () => {
   let calls = 0;
   const never = () => new Promise(() => calls++);
-  const { status } = await sandbox.run({ code: 'for (;;) never()', globals: { never }, memoryLimit: 32, timeout: 2000 });
+  const { status } = await sandbox.run({
+    code: 'for (;;) never()',
+    globals: { never },
+    memoryLimit: 32,
+    timeout: 2000,
+  });
   match(status, /memory|timeout/);
   ok(calls <= 4096);
 });
@@ -50,19 +77,26 @@ test("a host function learns its run's tenant, and when it ends", async () => {
     equal(seen.signal.aborted, false);
     await new Promise(() => {});
   };
-  equal((await sandbox.run({ code: 'await hang()', globals: { hang }, tenant: 'acme', timeout: 300 })).status, 'timeout');
+  equal(
+    (await sandbox.run({ code: 'await hang()', globals: { hang }, tenant: 'acme', timeout: 300 })).status,
+    'timeout',
+  );
   deepStrictEqual([seen.tenant, seen.signal.aborted, currentRun()], ['acme', true, undefined]);
 });
 
 test("callbacks run in their caller's async context", async () => {
   const request = new AsyncLocalStorage();
-  const ask = (id) => request.run(id, () => valueFrom(sandbox, 'await who()', { globals: { who: () => request.getStore() } }));
+  const ask = (id) =>
+    request.run(id, () => valueFrom(sandbox, 'await who()', { globals: { who: () => request.getStore() } }));
   deepStrictEqual(await Promise.all([1, 2, 3].map(ask)), [1, 2, 3]);
 });
 
 test('a host function can run more code, on one worker', async (t) => {
   const code = 'params ? params + await nested(params - 1) : 0';
-  const one = makeSandbox({ workers: 1, timeout: 20_000, globals: { nested: (params) => valueFrom(one, code, { params }) } }, t);
+  const one = makeSandbox(
+    { workers: 1, timeout: 20_000, globals: { nested: (params) => valueFrom(one, code, { params }) } },
+    t,
+  );
   deepStrictEqual(await Promise.all([5, 6, 7].map((params) => valueFrom(one, code, { params }))), [15, 21, 28]);
 });
 
@@ -73,7 +107,9 @@ test('500 runs wait at once on two workers', async () => {
     if (++waiting === 500) open();
     return pass();
   };
-  const runs = Array.from({ length: 500 }, (_, params) => valueFrom(sandbox, 'await wait(); params', { params, globals: { wait }, timeout: 60_000 }));
+  const runs = Array.from({ length: 500 }, (_, params) =>
+    valueFrom(sandbox, 'await wait(); params', { params, globals: { wait }, timeout: 60_000 }),
+  );
   deepStrictEqual(await Promise.all(runs), [...runs.keys()]);
 });
 

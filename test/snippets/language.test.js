@@ -18,13 +18,23 @@ test('TypeScript runs, with enums and parameter properties', async () => {
     const point: Shapes.Point = [1, 2];
     const order = (await Promise.resolve(params)) as Order;
     return [Size.Large, Size[0], Unit.Euro, new Box<number>(order.total!).get(), point] satisfies unknown[];`;
-  deepStrictEqual(await valueFrom(sandbox, code, { ...typescript, params: { total: 3 } }), [5, 'Small', 'EUR', 3, [1, 2]]);
+  deepStrictEqual(await valueFrom(sandbox, code, { ...typescript, params: { total: 3 } }), [
+    5,
+    'Small',
+    'EUR',
+    3,
+    [1, 2],
+  ]);
   equal(await valueFrom(sandbox, 'const n: number = 4; n * 2', typescript), 8);
-  equal(await valueFrom(sandbox, 'export default (p: { n: number }): number => p.n', { ...typescript, params: { n: 1 } }), 1);
+  equal(
+    await valueFrom(sandbox, 'export default (p: { n: number }): number => p.n', { ...typescript, params: { n: 1 } }),
+    1,
+  );
 });
 
 test("TypeScript's failures are at the author's line and column", async () => {
-  const top = async (code, options) => /:(\d+:\d+)\)?$/m.exec((await sandbox.run({ code, ...options })).exception.stack)[1];
+  const top = async (code, options) =>
+    /:(\d+:\d+)\)?$/m.exec((await sandbox.run({ code, ...options })).exception.stack)[1];
   const plain = await top('\n\n\nconst n                    = 1; throw new Error()');
   equal(await top('enum A {\n  B,\n}\nconst n: Array<number> | 1 = 1; throw new Error()', typescript), plain);
   equal(await top('type A = 1;\nconst n: number = ;', typescript), '2:19');
@@ -37,7 +47,8 @@ test('a namespace with values is refused, not dropped', async () => {
 
 test('parsing spends the budget, and holds up no other run', async (t) => {
   const one = makeSandbox({ workers: 1 }, t);
-  const code = `${'(a ? (b) : '.repeat(40)}${'async (c = '.repeat(40)}1${')'.repeat(80)}`;
+  // Each level makes the parser read the rest twice.
+  const code = `${'<T>(a = '.repeat(40)}1${')'.repeat(40)}`;
   const controller = new AbortController();
   const slow = one.run({ code, ...typescript, timeout: 60_000, signal: controller.signal, tenant: 'slow' });
   equal(await valueFrom(one, '1', { tenant: 'quick' }), 1);
@@ -82,7 +93,10 @@ for (const [code, expected] of [
 
 test("a module's failures name it", async () => {
   const failure = async (code) => (await sandbox.run({ code, modules })).exception;
-  match((await failure('require("thrower").fail()')).stack, /^Error: inside\n {4}at .*thrower:3:\d+\)?\n {4}at snippet\.js:1/);
+  match(
+    (await failure('require("thrower").fail()')).stack,
+    /^Error: inside\n {4}at .*thrower:3:\d+\)?\n {4}at snippet\.js:1/,
+  );
   match((await failure('import "broken"')).message, /broken:2:14/);
   match((await failure('import { nope } from "es"')).message, /does not provide an export named 'nope'/);
 });
@@ -94,21 +108,30 @@ test('module state never carries between runs', async () => {
     breakout: '},make:((n)=>()=>(e)=>{e.n=++n})(0),rest(){',
   };
   for (let i = 0; i < 20; i++) {
-    const code = 'let escaped; try { escaped = require("breakout") } catch {} [require("counter").next(), require("callee"), escaped]';
+    const code =
+      'let escaped; try { escaped = require("breakout") } catch {} [require("counter").next(), require("callee"), escaped]';
     deepStrictEqual(await valueFrom(sandbox, code, { modules: sly, tenant: 't' }), [1, 1, undefined]);
   }
   equal((await sandbox.run({ code: 'require("counter")', tenant: 't' })).exception.code, 'MODULE_NOT_FOUND');
-  equal(await valueFrom(sandbox, 'require("counter")', { modules: { counter: 'module.exports = "new"' }, tenant: 't' }), 'new');
+  equal(
+    await valueFrom(sandbox, 'require("counter")', { modules: { counter: 'module.exports = "new"' }, tenant: 't' }),
+    'new',
+  );
 });
 
 test("an npm package works as a module, and the sandbox's modules merge with a run's", async (t) => {
   const lodash = readFileSync(createRequire(import.meta.url).resolve('lodash'), 'utf8');
   const own = makeSandbox({ modules: { lodash }, timeout: 20_000 }, t);
   const code = 'import _ from "lodash"; _.chunk([1, 2, 3], require("size"))';
-  for (let i = 0; i < 6; i++) deepStrictEqual(await valueFrom(own, code, { modules: { size: 'module.exports = 2' } }), [[1, 2], [3]]);
+  for (let i = 0; i < 6; i++)
+    deepStrictEqual(await valueFrom(own, code, { modules: { size: 'module.exports = 2' } }), [[1, 2], [3]]);
 });
 
 test('more sources than a worker keeps all run', async () => {
-  const values = await Promise.all(Array.from({ length: 3000 }, (_, n) => valueFrom(sandbox, `${n} + require("counter").next()`, { modules, tenant: 'many' })));
+  const values = await Promise.all(
+    Array.from({ length: 3000 }, (_, n) =>
+      valueFrom(sandbox, `${n} + require("counter").next()`, { modules, tenant: 'many' }),
+    ),
+  );
   ok(values.every((value, n) => value === n + 1));
 });

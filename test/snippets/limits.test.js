@@ -34,7 +34,10 @@ for (const code of [
 
 test('host calls stop at the timeout', async () => {
   let calls = 0;
-  equal(await statusOf('do await count(); while(true)', { timeout: 200, globals: { count: () => sleep(5, calls++) } }), 'timeout');
+  equal(
+    await statusOf('do await count(); while(true)', { timeout: 200, globals: { count: () => sleep(5, calls++) } }),
+    'timeout',
+  );
   const atEnd = calls;
   await sleep(50);
   ok(atEnd > 0 && calls === atEnd);
@@ -84,8 +87,18 @@ for (const code of engine === 'v8' ? [...HOGS, ...V8_HOGS] : HOGS) {
 
 test('garbage, and memory within the limit, are no offence', async () => {
   const options = { timeout: 30_000 };
-  equal(await valueFrom(sandbox, 'let n = 0; for (let i = 0; i < 60; i++) n += new Uint8Array(1e7).fill(1)[5]; n', options), 60);
-  equal(await valueFrom(sandbox, 'let n = 0; for (let i = 0; i < 40; i++) n += Array.from({ length: 1e5 }, () => ({})).length; n', options), 4e6);
+  equal(
+    await valueFrom(sandbox, 'let n = 0; for (let i = 0; i < 60; i++) n += new Uint8Array(1e7).fill(1)[5]; n', options),
+    60,
+  );
+  equal(
+    await valueFrom(
+      sandbox,
+      'let n = 0; for (let i = 0; i < 40; i++) n += Array.from({ length: 1e5 }, () => ({})).length; n',
+      options,
+    ),
+    4e6,
+  );
   const large = await sandbox.run({ code: 'const k = new Uint8Array(45e6).fill(1); await host.sleep(1); k.length' });
   ok(large.success && large.memoryBytes >= 40e6, `${large.status}, ${large.memoryBytes}`);
   ok((await sandbox.run({ code: '1' })).memoryBytes < 8e6);
@@ -108,7 +121,10 @@ test('a hog beside a spinner is the one that is blamed', async (t) => {
 test('resident memory levels off', async (t) => {
   const before = new Set(workerPids());
   const one = makeSandbox({ workers: 1 }, t);
-  for (let i = 0; i < 1500; i++) await one.run({ code: i % 2 ? 'Promise.reject(new Uint8Array(1e6).fill(1)); 1' : `Symbol.for("k".repeat(1e6) + ${i}); 1` });
+  for (let i = 0; i < 1500; i++)
+    await one.run({
+      code: i % 2 ? 'Promise.reject(new Uint8Array(1e6).fill(1)); 1' : `Symbol.for("k".repeat(1e6) + ${i}); 1`,
+    });
   for (const pid of workerPids()) if (!before.has(pid)) ok(residentMib(pid) < 400, `${residentMib(pid)} MiB`);
 });
 

@@ -6,12 +6,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { engine, eventually, gate, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 import { descendants, environmentOf, isAlive, workerPids } from '../support/workers.js';
 
-const script = (body) => ['--input-type=module', '-e', `import { Sandbox } from 'glovebox'; const sandbox = new Sandbox({ engine: '${engine}' }); ${body}`];
+const script = (body) => [
+  '--input-type=module',
+  '-e',
+  `import { Sandbox } from 'glovebox'; const sandbox = new Sandbox({ engine: '${engine}' }); ${body}`,
+];
 
 /** Starts spinners that go on until the function that it returns is called. */
 function spin(sandbox, count, options) {
   const controller = new AbortController();
-  const runs = Array.from({ length: count }, () => sandbox.run({ code: 'for(;;);', timeout: 60_000, signal: controller.signal, ...options }));
+  const runs = Array.from({ length: count }, () =>
+    sandbox.run({ code: 'for(;;);', timeout: 60_000, signal: controller.signal, ...options }),
+  );
   return async () => {
     controller.abort();
     return (await Promise.all(runs)).map(({ status }) => status);
@@ -33,12 +39,20 @@ test('runs batched behind a spinner are freed, and each happens once', async (t)
   await Promise.all(Array.from({ length: 300 }, () => valueFrom(sandbox, code, { params: 0 })));
   const controller = new AbortController();
   const heard = [];
-  const runs = Array.from({ length: 60 }, (_, params) => sandbox.run({ code, params, timeout: 60_000, signal: controller.signal, onLog: ({ text }) => heard.push(+text) }));
+  const runs = Array.from({ length: 60 }, (_, params) =>
+    sandbox.run({ code, params, timeout: 60_000, signal: controller.signal, onLog: ({ text }) => heard.push(+text) }),
+  );
   const others = await Promise.all(runs.filter((_, index) => index !== 20));
-  deepStrictEqual(others.map(({ value }) => value), [...runs.keys()].filter((index) => index !== 20));
+  deepStrictEqual(
+    others.map(({ value }) => value),
+    [...runs.keys()].filter((index) => index !== 20),
+  );
   controller.abort();
   equal((await runs[20]).status, 'aborted');
-  deepStrictEqual(heard.sort((a, b) => a - b), [...runs.keys()]);
+  deepStrictEqual(
+    heard.sort((a, b) => a - b),
+    [...runs.keys()],
+  );
 });
 
 test("one tenant's spinners do not starve another", async (t) => {
@@ -76,7 +90,10 @@ test('a run whose worker is killed ends at once, and the next succeeds', async (
 
 test('a bystander that has done nothing visible is started again', async (t) => {
   const sandbox = makeSandbox({ workers: 1, timeout: 60_000 }, t);
-  const bystander = sandbox.run({ code: 'console.log("once"); await new Promise((r) => setTimeout(r, 700)); 5', tenant: 'a' });
+  const bystander = sandbox.run({
+    code: 'console.log("once"); await new Promise((r) => setTimeout(r, 700)); 5',
+    tenant: 'a',
+  });
   const { pass, reached } = gate();
   const culprit = sandbox.run({ code: 'pass(); for(;;);', globals: { pass }, tenant: 'b' });
   await reached;
@@ -104,7 +121,10 @@ test('a guest that cannot be stopped costs its neighbour nothing', async (t) => 
   const neighbour = valueFrom(sandbox, 'await pass(); 5', { globals: { pass }, tenant: 'good', timeout: 60_000 });
   await reached;
   for (const code of ["const d={}; for(let n=0;;n++) d['row'+n]=n", 'new Array(6e8).fill(1.5)']) {
-    match((await sandbox.run({ code, tenant: 'bad', timeout: code.includes('row') ? 30_000 : 200 })).status, /memory|timeout/);
+    match(
+      (await sandbox.run({ code, tenant: 'bad', timeout: code.includes('row') ? 30_000 : 200 })).status,
+      /memory|timeout/,
+    );
   }
   open();
   equal(await neighbour, 5);
@@ -137,7 +157,8 @@ test('close ends the runs in hand and leaves no process', async () => {
 });
 
 test('an idle sandbox does not keep the process alive, and a run does', () => {
-  const body = 'sandbox.run({ code: "await new Promise((r) => setTimeout(r, 200)); 7" }).then(({ output }) => console.log(output))';
+  const body =
+    'sandbox.run({ code: "await new Promise((r) => setTimeout(r, 200)); 7" }).then(({ output }) => console.log(output))';
   const { status, stdout } = spawnSync(process.execPath, script(body), { encoding: 'utf8', timeout: 20_000 });
   deepStrictEqual([status, stdout], [0, '7\n']);
 });
@@ -163,7 +184,10 @@ test('a worker that cannot boot gives one clear error, and is not started again 
     const codes = new Set();
     for (let i = 0; i < 20; i++) await sandbox.run({ code: '1' }).catch((error) => codes.add(error.code));
     console.log([...codes, spawned].join())`;
-  equal(spawnSync(process.execPath, script(body), { encoding: 'utf8', timeout: 20_000 }).stdout, 'GLOVEBOX_WORKER_BOOT,1\n');
+  equal(
+    spawnSync(process.execPath, script(body), { encoding: 'utf8', timeout: 20_000 }).stdout,
+    'GLOVEBOX_WORKER_BOOT,1\n',
+  );
 });
 
 test('probe and verify say what holds', async (t) => {

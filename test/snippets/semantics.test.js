@@ -6,7 +6,10 @@ import { engine, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 const sandbox = makeSandbox({ globals: { host } });
 
 test('a result has every field', async () => {
-  const { durationMs, cpuMs, memoryBytes, ...rest } = await sandbox.run({ code: '"Hi " + params.name', params: { name: 'Ada' } });
+  const { durationMs, cpuMs, memoryBytes, ...rest } = await sandbox.run({
+    code: '"Hi " + params.name',
+    params: { name: 'Ada' },
+  });
   deepStrictEqual(rest, {
     success: true,
     status: 'ok',
@@ -99,7 +102,11 @@ test('output is the value as text', async () => {
 });
 
 test('a value that can never settle is an error at once', async () => {
-  for (const code of ['await {then(){}}', 'new Promise(() => {})', 'setTimeout(() => {}, 1e6).unref(); await new Promise(() => {})']) {
+  for (const code of [
+    'await {then(){}}',
+    'new Promise(() => {})',
+    'setTimeout(() => {}, 1e6).unref(); await new Promise(() => {})',
+  ]) {
     const result = await sandbox.run({ code, timeout: 60_000 });
     equal(result.status, 'error');
     match(result.error, /never settle/);
@@ -107,7 +114,10 @@ test('a value that can never settle is an error at once', async () => {
 });
 
 test('a function in an explicit result is an error that names its path', async () => {
-  equal((await sandbox.run({ code: 'return { a: [{ "b c"() {} }] }' })).error, 'value.a[0]["b c"] is a function, which cannot be cloned');
+  equal(
+    (await sandbox.run({ code: 'return { a: [{ "b c"() {} }] }' })).error,
+    'value.a[0]["b c"] is a function, which cannot be cloned',
+  );
   equal((await sandbox.run({ code: 'return () => {}' })).status, 'error');
 });
 
@@ -124,7 +134,9 @@ test('values cross as structured clones, both ways', async () => {
     text: 'p\0q\udc01€😀',
   };
   params.self = params;
-  const [back, polluted] = await valueFrom(sandbox, '[await host.echo(params), ({}).polluted ?? params.polluted]', { params });
+  const [back, polluted] = await valueFrom(sandbox, '[await host.echo(params), ({}).polluted ?? params.polluted]', {
+    params,
+  });
   deepStrictEqual(back, params);
   equal(back.self, back);
   equal(polluted, undefined);
@@ -158,7 +170,13 @@ test('timers run in order, with microtasks between them', async () => {
     clearTimeout(+setTimeout(() => seen.push('never'), 1));
     seen`;
   deepStrictEqual(await valueFrom(sandbox, code), ['a', 'micro', 'b', 'c']);
-  equal(await valueFrom(sandbox, 'let n = 0; await new Promise((r) => { const t = setInterval(() => ++n < 3 || r(clearInterval(t)), 1) }); n'), 3);
+  equal(
+    await valueFrom(
+      sandbox,
+      'let n = 0; await new Promise((r) => { const t = setInterval(() => ++n < 3 || r(clearInterval(t)), 1) }); n',
+    ),
+    3,
+  );
   equal(await valueFrom(sandbox, 'await new Promise((r) => setImmediate(r, 8))'), 8);
 });
 

@@ -28,24 +28,46 @@ for (const prefix of ['', 'await host.sleep(0); void 0; ']) {
 
 test('runs take turns, and sessions do not see each other or plain runs', async () => {
   const [one, two] = await Promise.all([sandbox.session({ tenant: 't' }), sandbox.session({ tenant: 't' })]);
-  const runs = ['let n = await host.echo(1)', 'await host.sleep(10); n *= 5', 'n + 1'].map((code) => valueFrom(one, code));
+  const runs = ['let n = await host.echo(1)', 'await host.sleep(10); n *= 5', 'n + 1'].map((code) =>
+    valueFrom(one, code),
+  );
   equal((await Promise.all(runs))[2], 6);
   equal(await valueFrom(two, 'typeof n'), 'undefined');
   equal(await valueFrom(sandbox, 'typeof n', { tenant: 't' }), 'undefined');
 });
 
 test('globals, host functions, imports and modules persist; params and timers do not', async () => {
-  const session = await sandbox.session({ globals: { state: { n: 1 } }, modules: { counter: 'let n = 0; exports.next = () => ++n' } });
-  await valueFrom(session, 'import { next } from "counter"; const { echo } = host; state.n += next(); setTimeout(() => state.n = 0, 5); return', { params: 1 });
-  deepStrictEqual(await valueFrom(session, 'await host.sleep(20); [state.n, next(), await echo(3), params]'), [2, 2, 3, {}]);
+  const session = await sandbox.session({
+    globals: { state: { n: 1 } },
+    modules: { counter: 'let n = 0; exports.next = () => ++n' },
+  });
+  await valueFrom(
+    session,
+    'import { next } from "counter"; const { echo } = host; state.n += next(); setTimeout(() => state.n = 0, 5); return',
+    { params: 1 },
+  );
+  deepStrictEqual(await valueFrom(session, 'await host.sleep(20); [state.n, next(), await echo(3), params]'), [
+    2,
+    2,
+    3,
+    {},
+  ]);
   equal(await valueFrom(session, 'enum E { A = 7 }; const typed: number = E.A; typed', { lang: 'typescript' }), 7);
 });
 
 test('an error leaves the state as it was, with the right frames for older code', async () => {
   const session = await sandbox.session();
   await valueFrom(session, 'let n = 1;\nconst fail = () => { throw new Error("old") }', { filename: 'first.js' });
-  match((await session.run({ code: 'fail()', filename: 'second.js' })).exception.stack, /first\.js:2:.*\n.*second\.js:1:/);
-  for (const code of ['let x = ;', 'Promise.reject(new Error("r")); 1', 'Promise.reject(new Error("r")); await host.sleep(2000)', 'await new Promise(() => {})']) {
+  match(
+    (await session.run({ code: 'fail()', filename: 'second.js' })).exception.stack,
+    /first\.js:2:.*\n.*second\.js:1:/,
+  );
+  for (const code of [
+    'let x = ;',
+    'Promise.reject(new Error("r")); 1',
+    'Promise.reject(new Error("r")); await host.sleep(2000)',
+    'await new Promise(() => {})',
+  ]) {
     equal((await session.run({ code })).status, 'error', code);
   }
   equal((await session.run({ code: 'n++', signal: AbortSignal.abort() })).status, 'aborted');
@@ -71,7 +93,8 @@ test('memory is limited for the session as a whole', async () => {
   for (const piece of ['new Uint8Array(8e6)', 'new Uint8Array(new ArrayBuffer(8e6, { maxByteLength: 9e6 }))']) {
     const session = await sandbox.session({ memoryLimit: 32 });
     let status = 'ok';
-    for (let i = 0; i < 30 && status === 'ok'; i++) ({ status } = await session.run({ code: `(globalThis.n ??= []).push(${piece}.fill(1))` }));
+    for (let i = 0; i < 30 && status === 'ok'; i++)
+      ({ status } = await session.run({ code: `(globalThis.n ??= []).push(${piece}.fill(1))` }));
     equal(status, 'memory', piece);
     await lost(session);
   }
@@ -92,6 +115,9 @@ test('mistakes in using a session are refused', async () => {
   await rejects(sandbox.session({ timeuot: 1 }), { code: 'GLOVEBOX_UNKNOWN_OPTION' });
   const runs = [session.run({ code: 'for(;;);', timeout: 60_000 }), session.run({ code: '1' })];
   await session[Symbol.asyncDispose]();
-  deepStrictEqual((await Promise.all(runs)).map(({ status }) => status), ['aborted', 'aborted']);
+  deepStrictEqual(
+    (await Promise.all(runs)).map(({ status }) => status),
+    ['aborted', 'aborted'],
+  );
   await rejects(session.run({ code: '1' }), { code: 'GLOVEBOX_CLOSED' });
 });

@@ -19,7 +19,11 @@ export function makeSandbox(options = {}, t = undefined) {
 /** The value of a run that must succeed. */
 export async function valueFrom(runner, code, options = {}) {
   const result = await runner.run({ code, ...options });
-  deepStrictEqual([result.status, result.error], ['ok', ''], `${code.slice(0, 200)}\n${result.exception?.stack ?? result.error}`);
+  deepStrictEqual(
+    [result.status, result.error],
+    ['ok', ''],
+    `${code.slice(0, 200)}\n${result.exception?.stack ?? result.error}`,
+  );
   return result.value;
 }
 

@@ -145,9 +145,7 @@ export class Fleet {
       return worker;
     } catch (cause) {
       const message = `A worker process did not start: ${(cause as Error).message}`;
-      this.#failed(
-        cause instanceof GloveboxError ? cause : new GloveboxError('GLOVEBOX_WORKER_BOOT', message, { cause }),
-      );
+      this.#failed(new GloveboxError('GLOVEBOX_WORKER_BOOT', message, { cause }));
       return undefined;
     }
   }

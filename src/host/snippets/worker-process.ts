@@ -1,11 +1,10 @@
 /** Starts a worker process: in the jail where that works, and otherwise under Node's permission model. */
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { jailWorker } from '../../jail/worker-jail.js';
-import { GloveboxError } from '../../protocol/errors.js';
 import type { Settings } from '../options.js';
 
 export interface WorkerProcess {
@@ -27,12 +26,6 @@ function packageFolder(name: string, from: string): string | undefined {
 
 function findFiles(): { script: string; isolatedVm: string; readable: string[] } {
   const dist = fileURLToPath(new URL('../..', import.meta.url));
-  if (!existsSync(join(dist, 'worker/main.cjs'))) {
-    throw new GloveboxError(
-      'GLOVEBOX_WORKER_BOOT',
-      `Glovebox cannot find its worker in ${dist}. If the host is bundled, mark "glovebox" as external.`,
-    );
-  }
   const own = ['worker', 'guest'].map((name) => realpathSync(join(dist, name)));
   const script = join(own[0] as string, 'main.cjs');
   const isolatedVm = packageFolder('isolated-vm', script);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { BlockList } from 'node:net';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
-import { canonicalHost, targetOf } from '../../dist/host/gateway/hosts.js';
+import { canonicalHost, targetOf, targetOfUrl } from '../../dist/host/gateway/hosts.js';
 import { checkNetwork } from '../../dist/host/gateway/options.js';
 import { Policy } from '../../dist/host/gateway/policy.js';
 
@@ -123,6 +123,7 @@ test('every spelling of an address gets the same answer', () => {
     ];
     for (const spelling of spellings) {
       assert.equal(canonicalHost(spelling), dotted, spelling);
+      if (!spelling.startsWith('::')) assert.equal(targetOfUrl(new URL(`http://${spelling}`)).host, dotted, spelling);
       if (special.check(dotted)) assert.ok(!allows(['*'], spelling), spelling);
     }
   });

@@ -29,7 +29,10 @@ export function canonicalHost(untrustedHost: string): string | undefined {
   // The parser would drop or split at these, and so see another host than the guest named.
   if (!/^(\[[0-9a-f:.]+\]|[^\s\p{Cc}/\\?#@:]+)$/iu.test(spelled)) return undefined;
   const hostname = URL.parse(`http://${spelled}`)?.hostname;
-  if (hostname === undefined) return undefined;
+  return hostname === undefined ? undefined : fromUrlHostname(hostname);
+}
+
+function fromUrlHostname(hostname: string): string | undefined {
   if (hostname.startsWith('[')) return unmapped(hostname.slice(1, -1));
   const name = hostname.replace(/\.$/, '');
   return DNS_NAME.test(name) ? name : undefined;
@@ -47,10 +50,15 @@ function unmapped(ipv6: string): string {
 
 const isPort = (port: number): boolean => port >= 1 && port <= 65535;
 
-export function targetOf(untrustedHost: string, port: number): Target | undefined {
-  const host = canonicalHost(untrustedHost);
-  return host !== undefined && isPort(port) ? { host, port } : undefined;
-}
+const target = (host: string | undefined, port: number): Target | undefined =>
+  host !== undefined && isPort(port) ? { host, port } : undefined;
+
+export const targetOf = (untrustedHost: string, port: number): Target | undefined =>
+  target(canonicalHost(untrustedHost), port);
+
+/** For an http: or https: URL, whose host the parser has already read. */
+export const targetOfUrl = ({ hostname, port, protocol }: URL): Target | undefined =>
+  target(fromUrlHostname(hostname), Number(port || (protocol === 'https:' ? 443 : 80)));
 
 export const showTarget = ({ host, port }: Target): string =>
   host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;

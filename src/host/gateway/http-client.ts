@@ -3,7 +3,7 @@ import { Agent, type ClientRequest, type ClientRequestArgs, type IncomingMessage
 import type { Duplex } from 'node:stream';
 import type { Dialer } from './dialer.js';
 import type { RawHeaders } from './header-rules.js';
-import { type Target, targetOf } from './hosts.js';
+import { type Target, targetOfUrl } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest } from './network-error.js';
 
@@ -33,7 +33,7 @@ export function destinationOf(untrustedUrl: string, base?: URL): Destination {
   if (!url) throw invalid('Not an absolute URL');
   const secure = url.protocol === 'https:';
   if (!secure && url.protocol !== 'http:') throw invalid('Only http: and https: URLs can be fetched');
-  const target = targetOf(url.hostname, Number(url.port || (secure ? 443 : 80)));
+  const target = targetOfUrl(url);
   if (!target) throw invalid('The URL has no valid host and port');
   return { url, target, secure };
 }

@@ -38,6 +38,7 @@ export class Secrets {
    * otherwise bring about by writing `http:`.
    */
   for(hop: Destination, first: Destination): Map<string, string> {
+    if (this.#entries.length === 0) return new Map();
     const covering = ({ target }: Destination): Entry[] =>
       this.#entries.filter(({ pattern }) => matches(pattern, target));
     const spent = hop === first || hop.url.origin === first.url.origin ? [] : covering(first);

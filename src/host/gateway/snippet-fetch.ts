@@ -117,7 +117,8 @@ export class SnippetFetch {
   #send(request: FetchRequest, first: Destination, exchange: Exchange): Promise<IncomingMessage> {
     const { destination, method, body } = request;
     const secrets = this.#secretsFor(destination, first);
-    const headers = [...without(request.headers, secrets), ...[...secrets].flat()];
+    const headers = without(request.headers, secrets);
+    for (const secret of secrets) headers.push(...secret);
     const size = sizeOf(body);
     if (size > 0 || !METHODS_WITHOUT_BODY.has(method)) headers.push('content-length', `${size}`);
     this.#ledger.countBytes(size);

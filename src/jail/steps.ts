@@ -12,11 +12,15 @@ export const CELL_NAMESPACES = 0x7e020000;
 const [MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC] = [2, 4, 8, 0x1000, 0x4000];
 const [ATTR_RDONLY, ATTR_NOSUID, ATTR_NODEV, AT_RECURSIVE] = [1, 2, 4, 0x8000];
 
-/** Limits of the cell's user namespace. Without them, one run could use up what all of the host's user has. */
-const SYSCTLS: Array<[name: string, value: number]> = [
-  ['max_user_namespaces', 0],
-  ['max_inotify_instances', 8],
-  ['max_inotify_watches', 1024],
+/** Settings of the cell's own namespaces. */
+const SYSCTLS: Array<[path: string, value: string]> = [
+  ['user/max_user_namespaces', '0'],
+  // Without these, one run could use up what all of the host's user has.
+  ['user/max_inotify_instances', '8'],
+  ['user/max_inotify_watches', '1024'],
+  // TCP would grow its buffers to megabytes, far past what the memory limit charges for a socket.
+  ['net/ipv4/tcp_rmem', '4096 131072 262144'],
+  ['net/ipv4/tcp_wmem', '4096 16384 262144'],
 ];
 
 /** The host's boot options, and the names of its user's keys. */
@@ -73,7 +77,7 @@ export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplac
   steps.push(['mount', 'devpts', `${root}/dev/pts`, 'devpts', MS_NOSUID | MS_NOEXEC, 'ptmxmode=666,max=16']);
   if (built) {
     steps.push(['mount', 'proc', `${root}/proc`, 'proc', MS_NOSUID | MS_NODEV | MS_NOEXEC, '']);
-    for (const [name, value] of SYSCTLS) steps.push(['write', `${root}/proc/sys/user/${name}`, `${value}`]);
+    for (const [path, value] of SYSCTLS) steps.push(['write', `${root}/proc/sys/${path}`, value]);
   } else {
     // The kernel refuses a new /proc where parts of the old one are covered, as firejail covers them.
     steps.push(bind('/proc', `${root}/proc`));

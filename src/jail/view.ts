@@ -71,7 +71,9 @@ export interface View {
   scratch: string[];
 }
 
-export const cleanPath = (path: string): string => posix.resolve('/', path);
+const isPublic = (path: string): boolean => existsSync(path) && (statSync(path).mode & 0o004) !== 0;
+
+const cleanPath = (path: string): string => posix.resolve('/', path);
 
 function callersBinds(fs: SandboxOptions['fs']): Bind[] {
   const lists = [
@@ -106,7 +108,7 @@ export function viewOf(fs: SandboxOptions['fs'], interpreters: string[], own: Mo
   const binds = callersBinds(fs);
   const isFree = (path: string) => !binds.some((bind) => isWithin(path, bind.path));
   const etc = [...ETC, ...readdirSync('/etc').filter((name) => ETC_RUNTIMES.test(name))].map((name) => `/etc/${name}`);
-  const wanted = [...new Set([...etc, '/var/cache/fontconfig', ...interpreters])].filter(existsSync);
+  const wanted = [...new Set([...[...etc, '/var/cache/fontconfig'].filter(isPublic), ...interpreters])];
   const ours: Entry[] = [
     ...systemEntries(),
     ...DEVICES,

@@ -124,7 +124,10 @@ eachBackend('lifetime', ({ backend, open }) => {
   test("one tenant's spinners do not shut out another", async () => {
     const { run, out } = open({ workers: 1 });
     const controller = new AbortController();
-    const spinners = [1, 2, 3].map(() => run('sh', SPIN, { tenant: 'greedy', signal: controller.signal }));
+    // By waiting at first, several get to spin at once.
+    const greedy = { tenant: 'greedy', signal: controller.signal };
+    const spinners = [1, 2, 3].map(() => run('sh', `sleep 0.5; ${SPIN}`, greedy));
+    await new Promise((resolve) => setTimeout(resolve, 1000));
     assert.equal(await out('sh', 'echo past', { tenant: 'modest' }), 'past\n');
     controller.abort();
     assert.deepEqual(

@@ -3,8 +3,8 @@ import { FairQueue } from '../fair-queue.js';
 
 /** Each live run may hold its whole memory limit, so even those that wait are bounded. */
 const LIVE_PER_WORKER = 32;
-/** A tenant with nothing running waits no longer than this behind other tenants' long runs. */
-const LONG_RUN_MS = 250;
+/** A tenant with nothing running waits no longer than this behind other tenants' runs. */
+const PATIENCE_MS = 250;
 
 export interface Slot {
   readonly tenant: string | undefined;
@@ -19,10 +19,11 @@ export class Slots {
   readonly #workers: number;
   readonly #maxQueue: number;
   readonly #queue = new FairQueue<Slot>();
-  readonly #grants = new Map<Slot, (granted: boolean) => void>();
+  readonly #asked = new Map<Slot, { at: number; grant(granted: boolean): void }>();
   readonly #live = new Set<Slot>();
-  /** Since when each has had a core. */
-  readonly #working = new Map<Slot, number>();
+  readonly #working = new Set<Slot>();
+  /** Live runs that were let in past the bounds. */
+  readonly #extra = new Set<Slot>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(workers: number, maxQueue: number) {
@@ -42,17 +43,18 @@ export class Slots {
         grant = resolve;
       }),
       setWorking: (working) => {
-        if (working && this.#live.has(slot)) this.#working.set(slot, performance.now());
+        if (working && this.#live.has(slot)) this.#working.add(slot);
         else this.#working.delete(slot);
         this.#admit();
       },
       release: () => {
         if (this.#queue.remove(slot)) this.#answer(slot, false);
         this.#live.delete(slot);
+        this.#extra.delete(slot);
         slot.setWorking(false);
       },
     };
-    this.#grants.set(slot, grant);
+    this.#asked.set(slot, { at: performance.now(), grant });
     this.#queue.add(slot, tenant);
     this.#admit();
     if (this.#queue.size > this.#maxQueue) this.#answer(this.#queue.shed(slot), false);
@@ -60,19 +62,20 @@ export class Slots {
   }
 
   #answer(slot: Slot, granted: boolean): void {
-    this.#grants.get(slot)?.(granted);
-    this.#grants.delete(slot);
+    this.#asked.get(slot)?.grant(granted);
+    this.#asked.delete(slot);
   }
 
   #next(): Slot | undefined {
-    const maxLive = this.#workers * LIVE_PER_WORKER;
-    if (this.#working.size < this.#workers && this.#live.size < maxLive) return this.#queue.take();
-    // Past the bounds, there is as much room again for tenants that would otherwise get no turn.
-    if (this.#working.size >= 2 * this.#workers || this.#live.size >= 2 * maxLive) return undefined;
-    const longAgo = performance.now() - LONG_RUN_MS;
-    for (const since of this.#working.values()) if (since > longAgo) return undefined;
+    const hasRoom = this.#working.size < this.#workers && this.#live.size < this.#workers * LIVE_PER_WORKER;
+    if (hasRoom) return this.#queue.take();
+    // There are as many places again for tenants that would otherwise get no turn.
+    if (this.#extra.size >= this.#workers) return undefined;
+    const longAgo = performance.now() - PATIENCE_MS;
     const running = new Set([...this.#live].map(({ tenant }) => tenant));
-    return this.#queue.take(({ tenant }) => !running.has(tenant));
+    const slot = this.#queue.take((each) => !running.has(each.tenant) && (this.#asked.get(each)?.at ?? 0) < longAgo);
+    if (slot) this.#extra.add(slot);
+    return slot;
   }
 
   #admit(): void {
@@ -80,13 +83,13 @@ export class Slots {
       const slot = this.#next();
       if (!slot) break;
       this.#live.add(slot);
-      this.#working.set(slot, performance.now());
+      this.#working.add(slot);
       this.#answer(slot, true);
     }
     if (this.#queue.size === 0 || this.#timer) return;
     this.#timer = setTimeout(() => {
       this.#timer = undefined;
       this.#admit();
-    }, LONG_RUN_MS / 5).unref();
+    }, PATIENCE_MS / 5).unref();
   }
 }

@@ -5,11 +5,12 @@ import { MIB, type ProgramRequest } from '../options.js';
 import type { Jail, Language } from './jail.js';
 
 /** The name of what a compiler builds. */
-export const BUILT = 'main';
+const BUILT = 'main';
 const COMPILE_LIMITS = { timeout: 10_000, memoryLimit: 1024 };
 const COMPILE_TASKS = 32;
 const COMPILE_DISK_MIB = 128;
-const COMPILE_OUTPUT_BYTES = 64 * MIB;
+const COMPILE_MESSAGE_BYTES = 65_536;
+const MAX_BUILT_BYTES = 64 * MIB;
 const PAGE_BYTES = 4096;
 
 export interface Input {
@@ -114,7 +115,7 @@ export function buildTask(jail: Jail, language: Language, given: ProgramRequest)
     memoryLimit: Math.max(given.memoryLimit, compileLimits?.memoryLimit ?? COMPILE_LIMITS.memoryLimit),
     processLimit: Math.max(given.processLimit, COMPILE_TASKS),
     diskLimit: Math.max(given.diskLimit, COMPILE_DISK_MIB),
-    outputLimit: given.outputLimit,
+    outputLimit: Math.max(given.outputLimit, COMPILE_MESSAGE_BYTES),
     collect: compile ? [BUILT] : [],
   };
   const task = runTask(jail, language, request);
@@ -123,7 +124,7 @@ export function buildTask(jail: Jail, language: Language, given: ProgramRequest)
 }
 
 /** What a task may bring back beyond its output limit: a built program is not output. */
-export const extraCollectBytes = (task: Task): number => (task.isRun ? 0 : COMPILE_OUTPUT_BYTES);
+export const extraCollectBytes = (task: Task): number => (task.isRun ? 0 : MAX_BUILT_BYTES);
 
 /** The whole environment. The caller's variables win, but Node keeps the option that leads it to the gateway. */
 export function environmentOf({ language, request }: Task, networkEnv: Record<string, string>): Record<string, string> {

@@ -49,7 +49,8 @@ class Process:
         status = read(f"{folder}/status")
         # /proc may belong to an outer PID namespace. The last number is the one that holds here.
         self.pid = int(field(status, b"NSpid")[-1])
-        self.cpu_seconds = cpu_time(self.pid) + (int(stat[13]) + int(stat[14])) / TICKS_PER_S
+        self.own_seconds = cpu_time(self.pid)
+        self.cpu_seconds = self.own_seconds + (int(stat[13]) + int(stat[14])) / TICKS_PER_S
         self.runnable = stat[0] in b"RD"
         self.parent = stat[1].decode()
         if not field(status, b"VmRSS") and int(stat[17]) > 1:
@@ -58,7 +59,7 @@ class Process:
             status = read(f"{folder}/status")
         self.folder = folder
         self.resident = size(status, b"VmRSS", b"VmSwap")
-        self.page_tables = size(status, b"VmPTE")
+        self.beyond_resident = size(status, b"VmPTE", b"HugetlbPages")
         self.shared = size(status, b"RssShmem")
 
     def has_memory_of(self, other: Process | None) -> bool:
@@ -89,6 +90,7 @@ class Meter:
         self.lost_seconds = 0.0
         self.shortfall_seconds = 0.0
         self.divided_at_bytes = 0
+        self.last_seen: list[Process] = []
         # The sizes of the largest anonymous shared mappings ever made, as a heap.
         self.mappings: list[int] = []
         self.own_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
@@ -141,6 +143,13 @@ class Meter:
         self.lost_seconds += lost
         self.shortfall_seconds = shortfall - lost
 
+    def is_still(self) -> bool:
+        """Whether no process has run since the last sample. It is far cheaper to find than another sample."""
+        try:
+            return all(cpu_time(process.pid) == process.own_seconds for process in self.last_seen)
+        except OSError:
+            return False
+
     def sample(self, limit: int) -> tuple[int, bool]:
         """Returns the memory in use, and whether any process wants a core."""
         found: dict[str, Process] = {}
@@ -152,10 +161,11 @@ class Meter:
                     # It has gone since the listing.
                     pass
 
-        self.add_up_cpu(list(found.values()))
+        self.last_seen = list(found.values())
+        self.add_up_cpu(self.last_seen)
         processes = [process for process in found.values() if not process.has_memory_of(found.get(process.parent))]
         sockets = int(read("/proc/self/net/sockstat").split()[2])
-        unseen = max(0, sockets - FREE_SOCKETS) * SOCKET_BYTES + sum(process.page_tables for process in processes)
+        unseen = max(0, sockets - FREE_SOCKETS) * SOCKET_BYTES + sum(each.beyond_resident for each in processes)
         mapped = self.mapped_bytes(processes)
 
         def in_use() -> int:

@@ -40,6 +40,7 @@ class Supervisor:
         self.cause = ""
         self.status: int | None = None
         self.waiting = False
+        self.memory = 0
         self.rest_until = 0.0
         for file in (self.link, stdin, *outputs):
             os.set_blocking(file, False)
@@ -109,8 +110,10 @@ class Supervisor:
 
     def look(self, now: float) -> float:
         """Returns when to look next."""
+        if self.waiting and now < min(self.looked + LONGEST_LOOK_S, self.deadline) and self.meter.is_still():
+            return self.next_look()
         cpu_before = self.meter.cpu_seconds
-        memory, runnable = self.meter.sample(self.memory_limit)
+        self.memory, runnable = self.meter.sample(self.memory_limit)
         self.check_limits()
         if now >= self.deadline:
             self.stop("timeout")
@@ -118,12 +121,13 @@ class Supervisor:
         if waiting != self.waiting:
             self.to_host += wire.frame(wire.WAITING if waiting else wire.WORKING)
         self.waiting, self.looked = waiting, now
-        return self.next_look(memory)
+        return self.next_look()
 
-    def next_look(self, memory: int) -> float:
+    def next_look(self) -> float:
         """Before the program could reach a limit, as far as that is affordable."""
         now = monotonic()
-        room = min((self.memory_limit - memory) / FILL_BYTES_PER_S, self.cpu_limit - self.meter.cpu_seconds) / CORES
+        to_fill = (self.memory_limit - self.memory) / FILL_BYTES_PER_S
+        room = min(to_fill, self.cpu_limit - self.meter.cpu_seconds) / CORES
         pause = max(SHORTEST_LOOK_S, min(room, max(FIRST_LOOK_S, (now - self.started) / 2), LONGEST_LOOK_S))
         return min(now + pause, self.deadline)
 
@@ -160,7 +164,7 @@ class Supervisor:
 
     def watch(self, main: int, signals: int) -> bytes:
         """Returns, when no process of the program is left, the frames that the host has yet to get."""
-        next_look = self.next_look(0)
+        next_look = self.next_look()
         while self.status is None and not self.cause:
             now = monotonic()
             if now >= next_look:

@@ -64,6 +64,8 @@ export async function loadConfig(path: string | undefined): Promise<Config> {
   try {
     return parseConfig(await read(path));
   } catch (error) {
-    throw new Error(`Cannot use the config file ${path}: ${(error as Error).message}`, { cause: error });
+    // JSON.parse quotes the text around a mistake, which may be a key.
+    const cause = (error as Error).message.replace(/, (\.\.\.)?".* is not valid JSON$/s, ' in JSON');
+    throw new Error(`Cannot use the config file ${path}: ${cause}`);
   }
 }

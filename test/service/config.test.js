@@ -29,6 +29,7 @@ test('a config that cannot be used names the file and the cause, and shows no ke
     [saved('a.json', Buffer.from(`\uFEFF${JSON_TEXT}`, 'utf16le')), /utf-8/i],
     [saved('a.json', Buffer.from(JSON_TEXT, 'latin1')), /utf-8/i],
     [saved('a.json', '{ "timeout": 5, }'), /JSON/],
+    [saved('a.json', '{ "keys": { "a": SHORT-0123456789 } }'), /Unexpected token 'S' in JSON/],
     [saved('a.json', '[]'), /must be a JSON object/],
     [saved('a.mjs', 'export const timeout = 5'), /default export/],
     [configFile('export default { keys: { acme: process.env.NOT_SET } }'), /keys\.acme/],

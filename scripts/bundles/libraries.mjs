@@ -13,6 +13,8 @@ const fromPlatform = (...names) => ({
   define: Object.fromEntries(names.map((name) => [name, `platform.${name}`])),
 });
 
+const absent = (...names) => Object.fromEntries(names.map((name) => [name, 'undefined']));
+
 const standIn = (file, ...packages) => Object.fromEntries(packages.map((name) => [name, `./${SOURCE}/${file}`]));
 
 /** @exodus/bytes looks on the global object for native codecs to use, and must find none. */
@@ -26,8 +28,9 @@ const SETTINGS = {
   inspect: {
     inject: [`${SOURCE}/inspect/built-ins.ts`],
     // Of URL it only asks whether a value is one, and ours show themselves.
-    define: { globalThis: 'builtIns', global: 'globalThis', URL: 'WeakRef' },
+    define: { globalThis: 'builtIns', global: 'globalThis', URL: 'WeakRef', ...absent('define', 'process') },
   },
+  streams: { define: absent('queueMicrotask', 'structuredClone', 'AbortController', 'globalThis', 'self', 'global') },
   handlebars: fromPlatform('console', 'globalThis'),
   xml: {
     ...fromPlatform('Buffer', 'TextDecoder'),

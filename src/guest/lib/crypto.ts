@@ -78,6 +78,12 @@ export const crypto = {
   get KeyObject() {
     return keyed().KeyObject;
   },
+  get subtle(): object {
+    return kernel.library<{ subtle: object }>('subtle').subtle;
+  },
+  get webcrypto(): object {
+    return crypto;
+  },
   get constants(): object {
     constants ??= ask<object>('constants');
     return constants;

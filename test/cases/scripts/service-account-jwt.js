@@ -1,0 +1,10 @@
+const pem = JSON.stringify(ocpvars.privateKey).slice(1, -1).replace(/\\n/g, '\n');
+const part = o => btoa(JSON.stringify(o)).replace(/=+$/, '').replace(/\+/g, '-').replace(/\//g, '_');
+const claims = { iss: 'svc@project.example', scope: 'read', iat: 1798880400 };
+const unsigned = part({ alg: 'RS256', typ: 'JWT' }) + '.' + part(claims);
+const signer = crypto.createSign('RSA-SHA256');
+signer.write(unsigned);
+signer.end();
+const token = unsigned + '.' + signer.sign(pem, 'base64url');
+const form = new URLSearchParams({ grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer', assertion: token });
+ocpReturn({ body: form.toString(), same: token === signJwt(claims, pem, { algorithm: 'RS256' }) });

@@ -2,12 +2,11 @@
 import crypto from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { buildSync } from 'esbuild';
-import ivm from 'isolated-vm';
 import { Sandbox } from '../dist/index.js';
+import { isolatedVm } from './baseline.js';
 import { compare, figure, rate, table } from './measure.js';
 
 const IN_FLIGHT = { inFlight: 64 };
@@ -50,6 +49,7 @@ const WORK = {
     code: `const mac = crypto.createHmac('sha256', params.secret).update(params.body).digest('hex');
       signJwt({ sub: 'ada', mac, iat: 1 }, params.secret, { expiresIn: '15m' })`,
     params: { secret: 'a-secret-of-thirty-two-characters', body: JSON.stringify(rows.slice(0, 3)) },
+    functions: { hostHmac: (name, key, text, encoding) => crypto.createHmac(name, key).update(text).digest(encoding) },
     setup: () =>
       bundled(`globalThis.crypto = require('crypto'); globalThis.signJwt = require('jsonwebtoken/sign.js')`, {
         alias: Object.fromEntries(['crypto', 'util', 'stream', 'semver'].map((name) => [name, NODE_FOR_JWT])),
@@ -77,40 +77,6 @@ const COSTS = {
   'SHA-256': 'crypto.createHash("sha256").update("text").digest("hex")',
 };
 
-const hmac = (name, key, text, encoding) => crypto.createHmac(name, key).update(text).digest(encoding);
-
-/** Its synchronous form, and its asynchronous form with an isolate for each core. */
-function baselines({ setup, code, params }) {
-  const library = setup();
-  const lanes = Array.from({ length: availableParallelism() }, () => {
-    const isolate = new ivm.Isolate({ memoryLimit: 128 });
-    return { isolate, scripts: [library, code].map((text) => isolate.compileScriptSync(text)) };
-  });
-  const options = { timeout: 3000, copy: true };
-  const globals = [['params', params, { copy: true }]];
-  if (library.includes('hostHmac')) globals.push(['hostHmac', new ivm.Callback(hmac)]);
-  return {
-    sync() {
-      const { isolate, scripts } = lanes[0];
-      const context = isolate.createContextSync();
-      for (const args of globals) context.global.setSync(...args);
-      scripts[0].runSync(context);
-      const value = scripts[1].runSync(context, options);
-      context.release();
-      return value;
-    },
-    async async(i) {
-      const { isolate, scripts } = lanes[i % lanes.length];
-      const context = await isolate.createContext();
-      for (const args of globals) context.global.setIgnored(...args);
-      scripts[0].runIgnored(context);
-      const value = await scripts[1].run(context, options);
-      context.release();
-      return value;
-    },
-  };
-}
-
 export default async function libraries() {
   const sandbox = new Sandbox();
   const run = async (options) => {
@@ -122,11 +88,17 @@ export default async function libraries() {
 
   const compared = [];
   for (const [name, work] of Object.entries(WORK).filter(isWanted)) {
-    const { code, params, modules, target } = work;
-    const contenders = { glovebox: () => run({ code, params, modules }), ...baselines(work) };
-    const values = await Promise.all(Object.values(contenders).map((contender) => contender(0)));
+    const { code, params, modules, target, setup, functions } = work;
+    const baseline = isolatedVm({ prelude: setup(), functions });
+    const contenders = {
+      glovebox: () => run({ code, params, modules }),
+      sync: () => baseline.sync(code, params),
+      async: () => baseline.async(code, params),
+    };
+    const values = await Promise.all(Object.values(contenders).map((contender) => contender()));
     if (!values.every((value) => isDeepStrictEqual(value, values[0]))) throw new Error(`${name}: the results differ`);
     const { glovebox, sync, async } = await compare(contenders, IN_FLIGHT);
+    baseline.close();
     compared.push([name, glovebox, sync, async, `${figure(glovebox / Math.max(sync, async))}x`, `${target}x`]);
   }
   const header = ['work', 'Glovebox', 'isolated-vm, sync', 'isolated-vm, async', 'ratio', 'target'];

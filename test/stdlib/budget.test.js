@@ -99,6 +99,11 @@ for (const [engine, sandbox] of eachEngine()) {
         assert.equal(await run(sandbox, codeOf(call), { params }), code, call);
     });
 
+    test('compiling a template counts against the memory limit', async () => {
+      const code = `require('handlebars').compile('{{a b}}'.repeat(140_000))({})`;
+      assert.equal(await statusOf(code, { memoryLimit: 16 }), 'memory');
+    });
+
     test('a template that is slow to compile times out, and its neighbour does not wait for it', async () => {
       const code = `require('handlebars').compile('{{#a}}{{b c (d e)}}{{/a}}'.repeat(40_000))({})`;
       const slow = sandbox.run({ code, timeout: 600, memoryLimit: 1024 });

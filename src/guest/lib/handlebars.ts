@@ -32,15 +32,16 @@ function compile(environment: Environment, template: unknown, options: Options):
   return render;
 }
 
+const ask = (method: string, template: unknown, options?: Options): string =>
+  kernel.call('template-data', method, keyOf(method, template, { ...options }));
+
 const createRuntime = runtime.create;
 
 function withCompiler(environment: Environment): Environment {
-  const ask = (method: string) => (template: unknown, options?: Options) =>
-    kernel.call('template-data', method, keyOf(method, template, { ...options }));
   return Object.assign(environment, {
     compile: (template: unknown, options?: Options) => compile(environment, template, { ...options }),
-    precompile: ask('precompile'),
-    parse: ask('parse'),
+    precompile: (template: unknown, options?: Options) => ask('precompile', template, options),
+    parse: (template: unknown, options?: Options) => JSON.parse(ask('parse', template, options)),
   });
 }
 

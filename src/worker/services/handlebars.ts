@@ -1,7 +1,7 @@
 /** Compiles a guest's Handlebars templates. A key is the options as JSON, a line end, and the template. */
 import type { Run } from '../run.js';
 import { useTool } from '../toolshop.js';
-import { text } from './arguments.js';
+import { outOfMemory, text } from './arguments.js';
 
 const MAX_OPTIONS_LENGTH = 16 * 1024;
 const MAX_TEMPLATE_LENGTH = 1024 * 1024;
@@ -10,11 +10,16 @@ const MAX_KEPT_CHARACTERS = 8 * 1024 * 1024;
 const kept = new Map<string, string>();
 let keptCharacters = 0;
 
-function use<Result>(run: Run, job: string, untrustedKey: unknown): Result | Promise<Result> {
+function use(run: Run, job: string, untrustedKey: unknown): string | Promise<string> {
   const key = `${untrustedKey}`;
   const end = key.indexOf('\n');
   const options = text(key.slice(0, end), MAX_OPTIONS_LENGTH, "A template's options");
-  return useTool(run, 'handlebars', job, text(key.slice(end + 1), MAX_TEMPLATE_LENGTH, 'A template'), options);
+  const template = text(key.slice(end + 1), MAX_TEMPLATE_LENGTH, 'A template');
+  const result = useTool<string>(run, 'handlebars', job, template, options);
+  if (typeof result === 'string') return result;
+  return result.catch((thrown) => {
+    throw thrown?.code === 'ERR_WORKER_OUT_OF_MEMORY' ? outOfMemory() : thrown;
+  });
 }
 
 /** The text of a function that makes the template's specification anew. */
@@ -33,7 +38,7 @@ export function templateCode(run: Run, key: string): string | Promise<string> {
     }
     return code;
   };
-  const compiled = use<string>(run, 'precompile', key);
+  const compiled = use(run, 'precompile', key);
   return compiled instanceof Promise ? compiled.then(keep) : keep(compiled);
 }
 

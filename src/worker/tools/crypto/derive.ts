@@ -6,8 +6,7 @@ import * as crypto from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Piece } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
-import { overLimit } from '../../services/arguments.js';
-import { outOfMemory } from './handles.js';
+import { outOfMemory, overLimit } from '../../services/arguments.js';
 import { bytesOf, name, size } from './pieces.js';
 
 /** Work this short is done on the worker's own thread. */

@@ -1,12 +1,10 @@
 /** What a worker holds for a guest's `crypto`. It belongs to one run, or one session, and is dropped with it. */
 import type { KeyObject } from 'node:crypto';
 import type { Run } from '../../run.js';
+import { outOfMemory } from '../../services/arguments.js';
 
 /** A generous guess at what OpenSSL and Node hold for one unfinished hash or cipher. */
 const HANDLE_BYTES = 4096;
-
-/** The runtime reports this error, if nothing catches it, as the status `memory`. */
-export const outOfMemory = (): Error => new RangeError('Array buffer allocation failed');
 
 export class Handles {
   /** The keys parsed last, since a script tends to use one several times. */

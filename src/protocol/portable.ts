@@ -7,6 +7,8 @@ export enum Op {
   Evaluate,
   /** Code → whether it has no syntax error. */
   Parses,
+  /** Code → whether it names `RegExp.$1` or one of its kind. */
+  ReadsLastMatch,
   /** → the function that makes `Intl`. */
   LoadIntl,
   /** → an IntlShape, as JSON. */

@@ -35,7 +35,7 @@ export enum Post {
   Value,
   /** number: as for `Value`. Text: the exception. */
   Throw,
-  /** Text: the status. The run has passed a limit, and its isolate must go. */
+  /** number: as for `Value`. Text: the status. The run has passed a limit, and its isolate must go. */
   Halt,
   /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
   Dirty,

@@ -326,7 +326,8 @@ export class Realm {
     }
     const run = this.current;
     if (!run) return;
-    if (post === Post.Value || post === Post.Throw) run.memoryBytes = Math.max(run.memoryBytes, number);
+    if (post === Post.Value || post === Post.Throw || post === Post.Halt)
+      run.memoryBytes = Math.max(run.memoryBytes, number);
     switch (post) {
       case Post.Log:
         run.visible = true;

@@ -67,6 +67,23 @@ test('call sites give out no function, so the private eval stays private', async
   assert.deepEqual(await value(code), [true, 0]);
 });
 
+test('RegExp.$1 and its kind work, in a snippet and in a module', async () => {
+  const code = `const seen = [RegExp.$1];
+    /(\\d)(x)?-(\\d)/.test('a1-2b');
+    seen.push(RegExp.$1, RegExp.$2, RegExp.lastParen, RegExp['$&'], RegExp.leftContext, RegExp.rightContext);
+    'no'.match(/(y)es/);
+    seen.push(RegExp.$1, 'yyyy-MM'.replace(/(y+)/, '') && RegExp.$1)
+    seen`;
+  assert.deepEqual(await value(code), ['', '1', '', '2', '1-2', 'a', 'b', '1', 'yyyy']);
+  const modules = { old: 'module.exports = (text) => /(\\d+)/.test(text) && RegExp.$1' };
+  assert.equal(await value('require("old")("a42")', { modules }), '42');
+});
+
+test("an error's first frame is where it was made, not its class", async () => {
+  const { exception } = await sandbox.run({ code: 'class A extends Error {}\nclass B extends A {}\nthrow new B("m")' });
+  assert.match(exception.stack, /^Error: m\n {4}at snippet\.js:3:\d+$/);
+});
+
 test('text crosses whole: NUL, lone surrogates and U+FFFD, short and long', async () => {
   const sample = 'a\0é한\ufffd\ud800x\udc01😀\udbff';
   for (const text of [sample, sample.repeat(20_000)]) {

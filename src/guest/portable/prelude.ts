@@ -14,6 +14,7 @@ import {
 import { Flavour, type PostFunction, type TurnFunction } from '../../protocol/turns.js';
 import { getTime, installDates } from './dates.js';
 import type { Locales } from './intl.js';
+import { installLastMatch } from './last-match.js';
 import { setMethod } from './members.js';
 import { thread } from './thread.js';
 
@@ -34,8 +35,10 @@ const SafeSyntaxError = SyntaxError;
 
 /** An indirect `eval` that heeds the `sourceURL` with which the runtime ends its code. */
 function evaluate(code: string): unknown {
+  const url = slice(code, lastIndexOf(code, SOURCE_URL) + SOURCE_URL.length);
+  if (url !== 'glovebox' && thread(Op.ReadsLastMatch, code)) installLastMatch();
   try {
-    return thread(Op.Evaluate, code, slice(code, lastIndexOf(code, SOURCE_URL) + SOURCE_URL.length));
+    return thread(Op.Evaluate, code, url);
   } catch (thrown) {
     // As on V8, code that does not parse has no frame, and the runtime asks the worker's parser for the place.
     if (thrown instanceof SafeSyntaxError && !thread(Op.Parses, code)) setOwn(thrown, 'stack', `${thrown}`, false);
@@ -43,17 +46,34 @@ function evaluate(code: string): unknown {
   }
 }
 
+interface Site {
+  getFunction(): { prototype?: unknown };
+  getFunctionName(): string | null;
+  isConstructor(): boolean;
+}
+
+const inherits = uncurry(Object.prototype.isPrototypeOf);
+const shift = uncurry(Array.prototype.shift);
 const errors = Error as { prepareStackTrace?: (error: unknown, sites: unknown[]) => unknown };
 
 function tameCallSites(): void {
   errors.prepareStackTrace = (_error: unknown, sites: unknown[]) => sites[0];
-  const prototype = getPrototypeOf(new Error().stack as never) as { getFunctionName(): string | null };
+  const prototype = getPrototypeOf(new Error().stack as never) as Site;
+  const functionOf = uncurry(prototype.getFunction);
+  const isConstructor = uncurry(prototype.isConstructor);
   // QuickJS gives out the function of every frame, even a strict one: that would be the runtime's, and `thread`.
   setMethod(prototype, 'getFunction', 0, () => undefined);
   const nameOf = uncurry(prototype.getFunctionName);
   setMethod(prototype, 'getFunctionName', 0, (site) => (nameOf(site) === '<eval>' ? 'eval' : nameOf(site)));
   // QuickJS keeps the hook behind an accessor. V8 reads it as an ordinary property, which the runtime makes it.
   errors.prepareStackTrace = (error, sites) => {
+    // As on V8, an error's own constructors are not where it happened.
+    while (
+      sites.length > 0 &&
+      isConstructor(sites[0]) &&
+      inherits(functionOf(sites[0]).prototype ?? sites, error as object)
+    )
+      shift(sites);
     const hook = errors.prepareStackTrace;
     return typeof hook === 'function' ? hook(error, sites) : `${error}`;
   };

@@ -94,7 +94,7 @@ class QuickJsIsolate implements Isolate, Client {
     Atomics.store(this.#cells, Cell.Stop, 1);
     this.#wake();
     const thread = this.#thread;
-    if (thread) this.#patience = setTimeout(() => this.#threads.end(thread), STOP_MS);
+    if (thread) this.#patience = setTimeout(() => this.#endThread(thread), STOP_MS);
     else {
       this.#threads.withdraw(this);
       this.#leave(0);
@@ -147,6 +147,14 @@ class QuickJsIsolate implements Isolate, Client {
     this.#beganAt += performance.now() - askedAt;
     if (typeof answer === 'string') reply(answer);
     else answer.then(reply);
+  }
+
+  /** WebAssembly stops at its next loop or call, so there is no need to wait while the thread is taken down. */
+  #endThread(thread: Thread): void {
+    this.#threads.end(thread);
+    if (Atomics.load(this.#cells, Cell.InIntl) === 1) return;
+    thread.client = undefined;
+    this.hear([FromThread.Died]);
   }
 
   #wake(): void {

@@ -16,6 +16,8 @@ export enum Cell {
   Live,
   /** 1 once the thread needs the worker: its turns are over, or it calls a service. */
   Needed,
+  /** 1 while the thread is in ICU, where even ending the thread does not stop it at once. */
+  InIntl,
   Count,
 }
 

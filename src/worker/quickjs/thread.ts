@@ -12,6 +12,7 @@ import { Workshop } from './workshop.js';
 
 /** Shorter code is parsed in less time than it takes to compile apart. */
 const MIN_BYTECODE_LENGTH = 1024;
+const LAST_MATCH = /\bRegExp\s{0,9}(?:\[|\.\s{0,9}(?:\$|input|last|left|right))/;
 
 interface Guest {
   machine: Machine;
@@ -106,13 +107,19 @@ const hooks: Hooks = {
         return evaluate(caller, args[1] as Handle, text(2));
       case Op.Parses:
         return machine.toGuest(Number(parses(machine, args[1] as Handle)));
+      case Op.ReadsLastMatch:
+        return machine.toGuest(Number(LAST_MATCH.test(text(1))));
       case Op.LoadIntl:
         intlSource ??= readGuestFile('portable/intl.js');
         return machine.runBytecode(workshop.bytecode(intlSource, 'glovebox') as Uint8Array);
       case Op.IntlShape:
         return machine.toGuest(intlShape());
-      case Op.Intl:
-        return machine.toGuest(answerIntl(text(1), text(2), text(3), from(4, text)));
+      case Op.Intl: {
+        Atomics.store(caller.cells, Cell.InIntl, 1);
+        const answer = answerIntl(text(1), text(2), text(3), from(4, text));
+        Atomics.store(caller.cells, Cell.InIntl, 0);
+        return machine.toGuest(answer);
+      }
       case Op.Date: {
         const method = text(1);
         return machine.toGuest(method === 'parse' ? Date.parse(text(2)) : dateMethod(method, from(2, number)));
@@ -204,8 +211,9 @@ port.on('message', (order: Order | string) => {
   try {
     work(guest, turns);
   } catch (thrown) {
-    // A stopped guest's posts are not heard. Otherwise only a trap in QuickJS is no OutOfMemory.
-    if (!(thrown instanceof OutOfMemory)) tell([FromThread.Post, Post.Halt, 0, 'crashed', '']);
+    // A stopped guest's posts are not heard. Anything else but a lack of memory is a trap in QuickJS.
+    const isFull = thrown instanceof OutOfMemory;
+    tell([FromThread.Post, Post.Halt, isFull ? heapLimit(guest.memoryLimitMib) : 0, isFull ? 'memory' : 'crashed', '']);
     tell([FromThread.Died]);
   }
   rouse(guest.cells);

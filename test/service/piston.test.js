@@ -45,6 +45,12 @@ test('piston-api-client works over fetch and over node:http', async () => {
   }
 });
 
+test('stdin ends with one line end, as in Piston', async () => {
+  for (const stdin of ['a', 'a\n']) {
+    assert.equal((await client.execute('bash', 'cat', { stdin, ...PATIENT })).run.stdout, 'a\n');
+  }
+});
+
 test('further files lie beside the program, in any of the encodings', async () => {
   const files = [
     { name: 'data.bin', content: '00ff', encoding: 'hex' },

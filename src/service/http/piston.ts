@@ -62,7 +62,8 @@ function toRequest(body: PistonRequest, { name, limits }: Language): unknown {
     lang: name,
     code: main.content,
     files: Object.fromEntries(files),
-    stdin: body.stdin ?? '',
+    // Piston ends stdin with a line end, and a shell's `read` needs one.
+    stdin: body.stdin?.endsWith('\n') ? body.stdin : `${body.stdin ?? ''}\n`,
     args: body.args ?? [],
     timeout: within(body.run_timeout, 1, limits.timeout),
     cpuTimeout: within(body.run_cpu_time, 1, limits.cpuTimeout),

@@ -1,10 +1,10 @@
 /** The guest's side of host functions. */
 import { MAX_CALLS_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
-import { create, defineProperty, SafePromise } from '../protocol/primordials.js';
-import { Post } from '../protocol/turns.js';
+import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
+import { Flavour, Post } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
-import { type ErrorData, errorFrom, postPaced } from './port.js';
+import { type ErrorData, errorFrom, flavour, postPaced } from './port.js';
 import { state } from './state.js';
 
 interface Call {
@@ -75,10 +75,13 @@ export async function callHost(fn: number, values: unknown[]): Promise<unknown> 
   else firstUnsent = call;
   lastUnsent = call;
   sendCalls();
+  const caller = flavour & Flavour.NoAsyncStacks ? new SafeError() : undefined;
   const wire = await reply;
+  if (call.ok) return decode(wire);
   // Made after the await, so that the error's stack holds the author's line that waits for it.
-  if (!call.ok) throw errorFrom(decode(wire) as ErrorData);
-  return decode(wire);
+  const error = errorFrom(decode(wire) as ErrorData);
+  if (caller) setOwn(error, 'stack', `${error.stack}${slice(`${caller.stack}`, 'Error'.length)}`, false);
+  throw error;
 }
 
 /** With `deliver` false the reply only makes room for the next call. */

@@ -58,6 +58,8 @@ export enum Flavour {
   Recycled = 4,
   /** It keeps its state between runs. */
   Session = 8,
+  /** The engine's stack traces do not follow an `await`. */
+  NoAsyncStacks = 16,
 }
 
 /** Text that the compiler put into a line, or took out if its length is negative. They apply in order. */

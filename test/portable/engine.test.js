@@ -84,6 +84,12 @@ test("an error's first frame is where it was made, not its class", async () => {
   assert.match(exception.stack, /^Error: m\n {4}at snippet\.js:3:\d+$/);
 });
 
+test("a host function's failure names the line that called it", async () => {
+  const globals = { boom: () => Promise.reject(new Error('boom')) };
+  const { exception } = await sandbox.run({ code: 'await 0;\nawait boom()', globals, tenant: 'acme' });
+  assert.match(exception.stack, /^Error: boom\n {4}at acme\/snippet\.js:2:\d+$/);
+});
+
 test('text crosses whole: NUL, lone surrogates and U+FFFD, short and long', async () => {
   const sample = 'a\0é한\ufffd\ud800x\udc01😀\udbff';
   for (const text of [sample, sample.repeat(20_000)]) {

@@ -31,7 +31,8 @@ declare var EXPORTS: (runtime: Runtime, flavour: number) => [TurnFunction, (reas
 const SOURCE_URL = '\n//# sourceURL=';
 const MAX_CHARACTERS = 8000;
 const lastIndexOf = uncurry(String.prototype.lastIndexOf);
-const SafeSyntaxError = SyntaxError;
+const { isError } = Error;
+const syntaxErrors = SyntaxError.prototype;
 
 /** An indirect `eval` that heeds the `sourceURL` with which the runtime ends its code. */
 function evaluate(code: string): unknown {
@@ -41,7 +42,8 @@ function evaluate(code: string): unknown {
     return thread(Op.Evaluate, code, url);
   } catch (thrown) {
     // As on V8, code that does not parse has no frame, and the runtime asks the worker's parser for the place.
-    if (thrown instanceof SafeSyntaxError && !thread(Op.Parses, code)) setOwn(thrown, 'stack', `${thrown}`, false);
+    const isSyntaxError = isError(thrown) && getPrototypeOf(thrown) === syntaxErrors;
+    if (isSyntaxError && !thread(Op.Parses, code)) setOwn(thrown, 'stack', `${thrown}`, false);
     throw thrown;
   }
 }
@@ -137,7 +139,7 @@ EXPORTS = (runtime, flavour) => {
     (name, args) => thread(Op.Service, name, args),
     // The thread has claimed the run already.
     () => true,
-    flavour,
+    flavour | Flavour.NoAsyncStacks,
   );
   if (flavour & Flavour.AllowEval) setOwn(globalThis, 'eval', realEval, false);
   return [takeTurn, describe];

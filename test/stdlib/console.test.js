@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
 import { describe, test } from 'node:test';
+import { format } from 'node:util';
 import fc from 'fast-check';
 import { anyText, eachEngine, sample } from './support/compare.js';
 
@@ -135,6 +136,13 @@ for (const [engine, sandbox] of eachEngine()) {
         console.dir({ a: { b: 1 } }, { depth: 0, colors: true });
         console.dir('text');
       }));
+
+    test('long lists cost no more memory than they hold', async () => {
+      const code = 'console.log(new Uint8Array(8e6), { list: Array(1e6).fill(null) })';
+      const { status, logs } = await sandbox.run({ code, memoryLimit: 64 });
+      assert.equal(status, 'ok');
+      assert.equal(logs[0].text, format(new Uint8Array(8e6), { list: Array(1e6).fill(null) }));
+    });
 
     test('errors', () =>
       agree(sandbox, [0], (console) => {

@@ -6,7 +6,7 @@ import { encodingFor, utf16le } from './encodings.js';
 
 export const INSPECT_MAX_BYTES = 50;
 
-const { fill, set } = Uint8Array.prototype;
+const { set } = Uint8Array.prototype;
 
 export function checkBytes(value: unknown, name: string): Uint8Array {
   if (!(value instanceof Uint8Array)) throw invalidType(name, 'an instance of Buffer or Uint8Array', value);
@@ -33,13 +33,14 @@ function search(bytes: Uint8Array, value: unknown, from: unknown, encodingName: 
   if (needle.length === 0) return Math.min(Math.max(start, 0), bytes.length);
 
   const unit = typeof value === 'string' && encodingFor(encoding) === utf16le ? 2 : 1;
-  const last = bytes.length - needle.length;
+  const { length } = needle;
+  const last = bytes.length - length;
   start = step > 0 ? Math.max(start, 0) : Math.min(start, last);
   if (start < 0) return -1;
   for (let at = start - (start % unit); at >= 0 && at <= last; at += step * unit) {
     let same = 0;
-    while (same < needle.length && bytes[at + same] === needle[same]) same++;
-    if (same === needle.length) return at;
+    while (same < length && bytes[at + same] === needle[same]) same++;
+    if (same === length) return at;
   }
   return -1;
 }
@@ -143,8 +144,10 @@ export class Bytes extends Uint8Array {
     if (pattern.length === 0) {
       throw coded(new TypeError(`The argument 'value' is invalid. Received '${value}'`), 'ERR_INVALID_ARG_VALUE');
     }
-    if (pattern.length === 1) fill.call(this, pattern[0] as number, start, stop);
-    else for (let at = start; at < stop; at++) this[at] = pattern[(at - start) % pattern.length] as number;
+    set.call(this, pattern.length > stop - start ? pattern.subarray(0, stop - start) : pattern, start);
+    for (let done = pattern.length; start + done < stop; done *= 2) {
+      this.copyWithin(start + done, start, Math.min(start + done, stop - done));
+    }
     return this;
   }
 

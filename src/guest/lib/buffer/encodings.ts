@@ -1,6 +1,5 @@
 /** Buffer's encodings. Like Node's, they never fail: what cannot be read is replaced, skipped or cut off. */
 
-import { fromByteArray, toByteArray } from 'base64-js';
 import { utf8fromStringLoose, utf8toStringLoose } from 'untyped/@exodus/bytes/utf8.js';
 import { coded } from '../shared/errors.js';
 
@@ -33,7 +32,7 @@ const latin1: Encoding = {
   measure: (text) => text.length,
 };
 
-/** Node reads only the low byte of each character of hex and base64. */
+/** Node reads only the low byte of each character of hex. */
 const narrow = (text: string): string => (/[^\0-\xff]/.test(text) ? fromCodes(latin1.toBytes(text)) : text);
 
 const ascii: Encoding = { ...latin1, toText: (bytes) => fromCodes(bytes.map((byte) => byte & 0x7f)) };
@@ -70,8 +69,9 @@ const hex: Encoding = {
     return bytes;
   },
   toText(bytes) {
-    const codes = new Uint8Array(bytes.length * 2);
-    for (let i = 0; i < bytes.length; i++) {
+    const { length } = bytes;
+    const codes = new Uint8Array(length * 2);
+    for (let i = 0; i < length; i++) {
       codes[2 * i] = hexCode((bytes[i] as number) >> 4);
       codes[2 * i + 1] = hexCode((bytes[i] as number) & 15);
     }
@@ -80,26 +80,61 @@ const hex: Encoding = {
   measure: (text) => text.length >> 1,
 };
 
-const base64: Encoding = {
-  toBytes(given) {
-    const text = narrow(given);
-    const end = text.indexOf('=');
-    const digits = (end < 0 ? text : text.slice(0, end)).replace(/[^\w+/-]+/g, '');
-    const spare = digits.length % 4;
-    return toByteArray(spare === 1 ? digits.slice(0, -1) : digits + '=='.slice(0, (4 - spare) % 4));
-  },
-  toText: fromByteArray,
-  measure: (text) => Math.floor(((text.length - (text.endsWith('==') ? 2 : text.endsWith('=') ? 1 : 0)) * 3) / 4),
-};
+const BASE64 = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
+const BASE64_URL = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
+const PADDING = 61;
 
-const base64url: Encoding = {
-  ...base64,
-  toText: (bytes) =>
-    fromByteArray(bytes)
-      .slice(0, Math.ceil((bytes.length * 4) / 3))
-      .replace(/\+/g, '-')
-      .replace(/\//g, '_'),
+/** By character code, for both alphabets: a digit's value plus one. */
+let digitValues: Uint8Array | undefined;
+
+function makeDigitValues(): Uint8Array {
+  const values = new Uint8Array(256);
+  for (const alphabet of [BASE64, BASE64_URL]) for (let i = 0; i < 64; i++) values[alphabet.charCodeAt(i)] = i + 1;
+  return values;
+}
+
+function fromBase64(text: string): Uint8Array {
+  digitValues ??= makeDigitValues();
+  const values = digitValues;
+  const bytes = new Uint8Array(measureBase64(text));
+  let count = 0;
+  for (let i = 0, bits = 0, held = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i) & 255;
+    if (code === PADDING) break;
+    const value = values[code] as number;
+    if (value === 0) continue;
+    bits = (bits << 6) | (value - 1);
+    held += 6;
+    if (held < 8) continue;
+    held -= 8;
+    bytes[count++] = bits >> held;
+  }
+  return count === bytes.length ? bytes : bytes.slice(0, count);
+}
+
+function toBase64(bytes: Uint8Array, alphabet: string, pads: boolean): string {
+  const { length } = bytes;
+  const codes = new Uint8Array(Math.ceil((length * 4) / 3));
+  let at = 0;
+  let bits = 0;
+  let held = 0;
+  for (let i = 0; i < length; i++) {
+    bits = (bits << 8) | (bytes[i] as number);
+    for (held += 8; held >= 6; held -= 6) codes[at++] = alphabet.charCodeAt((bits >> (held - 6)) & 63);
+  }
+  if (held > 0) codes[at] = alphabet.charCodeAt((bits << (6 - held)) & 63);
+  return fromCodes(codes) + (pads ? '='.repeat((3 - (length % 3)) % 3) : '');
+}
+
+const measureBase64 = (text: string): number =>
+  Math.floor(((text.length - (text.endsWith('==') ? 2 : text.endsWith('=') ? 1 : 0)) * 3) / 4);
+
+const base64: Encoding = {
+  toBytes: fromBase64,
+  toText: (bytes) => toBase64(bytes, BASE64, true),
+  measure: measureBase64,
 };
+const base64url: Encoding = { ...base64, toText: (bytes) => toBase64(bytes, BASE64_URL, false) };
 
 export function findEncoding(name: unknown): Encoding | undefined {
   switch (`${name}`.toLowerCase()) {

@@ -9,5 +9,16 @@ for (const name of Object.getOwnPropertyNames(global)) {
 }
 builtIns.globalThis = builtIns;
 
+/** Past this length, the inspector does not look for named properties among a list's items. */
+const MAX_SEARCHED_ITEMS = 10_000;
+
+// It would describe every item to find them: seconds and gigabytes, to show the first hundred of a long list.
+builtIns.Object = Object.defineProperties((value: unknown) => Object(value), {
+  ...Object.getOwnPropertyDescriptors(Object),
+  getOwnPropertyDescriptors: {
+    value: (list: unknown[]) => (list.length > MAX_SEARCHED_ITEMS ? {} : Object.getOwnPropertyDescriptors(list)),
+  },
+});
+
 /** The bundler swaps the two names: see scripts/bundles/libraries.mjs. */
 declare const global: object;

@@ -8,11 +8,13 @@ import type { Run } from './run.js';
 
 const MIB = 2 ** 20;
 /** Idle realms may hold this much together, counting each as at least REALM_BYTES. */
-const MAX_IDLE_BYTES = 256 * MIB;
-export const REALM_BYTES = 1.5 * MIB;
+const MAX_IDLE_BYTES = 512 * MIB;
+export const REALM_BYTES = 2.5 * MIB;
 const IDLE_MS = 20_000;
 /** A recycled context takes as long to set up as this many new ones. */
 const RUNS_TO_PAY_OFF = 8;
+/** The share of new realms that may push out an older one. */
+const ADMITTED_WHEN_FULL = 0.1;
 const MAX_HISTORIES = 4096;
 
 interface Lease {
@@ -61,7 +63,7 @@ export class RealmStore {
     const used = this.#take(`isolate ${run.isolateKey}`);
     const realm = used ?? this.#create(run);
     // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
-    const recycle = mayRecycle && this.#history(run.contextKey).take() && used !== undefined;
+    const recycle = mayRecycle && used !== undefined && this.#history(run.contextKey).take();
     const lease = this.#lease(realm);
     lease.flavour = run.flavour;
     lease.contextKey = recycle ? run.contextKey : undefined;
@@ -87,6 +89,12 @@ export class RealmStore {
       return;
     }
     if (realm.spoilt === 'context') this.#retireContext(realm);
+    // When more tenants take turns than there is room for, evicting the longest idle would evict each before its turn.
+    const isFull = this.#idleBytes + REALM_BYTES > MAX_IDLE_BYTES;
+    if (isFull && lease.idleSince === 0 && Math.random() > ADMITTED_WHEN_FULL) {
+      this.discard(realm);
+      return;
+    }
     if (!lease.contextKey) this.#lastSpent = realm;
     lease.idleSince = performance.now();
     lease.idleBytes = Math.max(REALM_BYTES, realm.heap?.residentBytes ?? 0);
@@ -160,7 +168,7 @@ export class RealmStore {
     let history = this.#histories.get(contextKey);
     if (!history) {
       if (this.#histories.size >= MAX_HISTORIES) this.#histories.clear();
-      history = new Backoff(2);
+      history = new Backoff(RUNS_TO_PAY_OFF / 2);
       this.#histories.set(contextKey, history);
     }
     return history;

@@ -71,24 +71,18 @@ test('a heap snapshot shows no intrinsic that the audit misses', async () => {
     'context',
   );
 
-  const isTripWire = ({ edges }) =>
-    edges.some(
-      ({ to }) =>
-        graph[to].name === 'Object' &&
-        graph[to].edges.some(({ name }) => name === 'apply' || name === 'construct') &&
-        !audited.has(graph[to]),
-    ) && !edges.some(({ name }) => name === '__proto__' || name === 'constructor');
+  // A trip-wire's handler is private.
+  const isHandler = (node) =>
+    !audited.has(node) && node.name === 'Object' && node.edges.some(({ name }) => name === 'apply' || name === 'construct');
   const paths = new Map([[native, '']]);
   const missed = [];
   for (const [node, path] of paths) {
     const isObject = ['object', 'closure', 'regexp'].includes(node.type) && node !== native;
-    if (OUT_OF_REACH.some(([pattern]) => pattern.test(path))) continue;
+    if (OUT_OF_REACH.some(([pattern]) => pattern.test(path)) || isHandler(node)) continue;
     if (isObject && !audited.has(node)) {
       missed.push(`${node.name} at ${path}`);
       continue;
     }
-    // A trip-wire's handler is private, and its target is audited in its own right.
-    if (isObject && node.type === 'object' && isTripWire(node)) continue;
     for (const { name, to } of node.edges) {
       const next = graph[to];
       // Closures' variables, compiled code and the engine's caches are no part of the objects.
@@ -101,7 +95,8 @@ test('a heap snapshot shows no intrinsic that the audit misses', async () => {
     }
   }
   deepStrictEqual(missed, []);
-  ok([...paths.keys()].filter((node) => audited.has(node)).length > 750, 'the walk reached the built-ins');
+  const reached = [...paths.keys()].filter((node) => audited.has(node)).length;
+  ok(reached > audited.size / 2, `the walk reached ${reached} of ${audited.size} built-ins`);
 });
 
 test("stack frames hand out none of the engine's private functions", () => {

@@ -20,7 +20,7 @@ import {
   setOwn,
 } from '../../protocol/primordials.js';
 import { tripWire, wrap, wrapped } from '../trip-wire.js';
-import { compileComparison, type Property } from './comparison.js';
+import { makeComparison, type Property } from './comparison.js';
 import { suspectDefinition, suspicion } from './suspicion.js';
 
 /** Owner, method names, and whether the object that they change is `this` or the first argument. */
@@ -92,7 +92,7 @@ export function makeAudit(intrinsics: Set<object>): () => boolean {
     else bare.push(object);
   }
 
-  const hasSameValues = compileComparison(writable);
+  const hasSameValues = makeComparison(writable);
 
   return () => {
     if (suspicion.defined) return false;

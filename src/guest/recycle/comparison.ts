@@ -1,7 +1,7 @@
 /**
- * Compares properties with the values that they had. A loop would look up each by its key. Straight-line code has a
- * cache for each, and once optimised it costs nothing: V8 takes the values as constants, and drops the code if one
- * changes.
+ * Compares properties with the values that they had. A loop looks up each by its key. Straight-line code has a cache
+ * for each, and once optimised it costs nothing: V8 takes the values as constants, and drops the code if one changes.
+ * It takes milliseconds to make, so only a context that has served many runs gets it.
  */
 import { evaluate } from '../evaluate.js';
 
@@ -9,9 +9,10 @@ export type Property = [object: object, key: PropertyKey, value: unknown];
 
 /** V8 does not optimise a function that is very long. */
 const PER_FUNCTION = 128;
+const RUNS_IN_A_LOOP = 300;
 
 /** `===` is enough: no built-in value is NaN, and the only zero is a length, which cannot be -0. */
-export function compileComparison(properties: Property[]): () => boolean {
+function straightLine(properties: Property[]): () => boolean {
   const constants: unknown[] = [];
   const names = new Map<unknown, string>();
   const constant = (value: unknown): string => {
@@ -33,4 +34,23 @@ export function compileComparison(properties: Property[]): () => boolean {
   const calls = functions.map((_, index) => `f${index}()`).join('&&');
   const make = evaluate(`'use strict';c=>{const ${declarations};return()=>${calls}}`, 'glovebox');
   return (make as (constants: unknown[]) => () => boolean)(constants);
+}
+
+function loop(properties: Property[]): boolean {
+  for (let i = 0; i < properties.length; i++) {
+    const property = properties[i] as Property;
+    if ((property[0] as Record<PropertyKey, unknown>)[property[1]] !== property[2]) return false;
+  }
+  return true;
+}
+
+/** Call what it returns last in an audit: when that passes, the built-ins can be trusted to write the faster code. */
+export function makeComparison(properties: Property[]): () => boolean {
+  let runs = 0;
+  let compare = (): boolean => {
+    if (!loop(properties)) return false;
+    if (++runs === RUNS_IN_A_LOOP) compare = straightLine(properties);
+    return true;
+  };
+  return () => compare();
 }

@@ -13,6 +13,8 @@ import { startWorkerProcess } from './worker-process.js';
 const BOOT_PAUSE_MS = 5000;
 /** Each job that waits has an isolate. A job started by a host function is let in regardless: its caller waits for it. */
 const MAX_JOBS_IN_WORKER = 512;
+/** In quick jobs. */
+const SHORT_WAIT = 8;
 const MAX_OFFENDERS = 10_000;
 
 const debug = debuglog('glovebox');
@@ -99,9 +101,12 @@ export class Fleet {
       if (worker) this.#shared.push(worker);
     }
     if (!best || job.tenant === undefined) return best;
-    // A tenant that keeps to one worker finds its contexts there.
+    // A tenant that keeps to one worker finds its isolate there, which is worth a short wait.
     const usual = this.#shared[hash(job.tenant) % this.#shared.length] as Worker;
-    return hasRoom(usual, job) && load(usual) <= 2 * load(best) && usual.busy.length === 0 ? usual : best;
+    const isCrowded = usual.lastTenant === job.tenant || (load(best) === 0 && usual.unstarted >= SHORT_WAIT);
+    if (!usual.hello || usual.busy.length > 0 || (isCrowded && usual.unstarted > 0)) return best;
+    if (hasRoom(usual, job)) return usual;
+    return usual.unstarted >= SHORT_WAIT ? undefined : best;
   }
 
   /** The worker gets no more jobs, and another may take its place. */

@@ -12,7 +12,7 @@ const GRACE_MS = 150;
 const MIN_SILENCE_MS = 1000;
 const BOOT_MS = 30_000;
 /** Node itself, the idle isolates, the sources and the tools. */
-const BASE_MIB = 640;
+const BASE_MIB = 1024;
 
 export interface Offence {
   /** The job to blame, if there is one. */

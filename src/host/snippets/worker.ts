@@ -49,6 +49,8 @@ export class Worker {
   unstarted = 0;
   /** How many of those it may have. Many keep it fed; few keep jobs from waiting behind a slow one. */
   window = 1;
+  /** Of the job that it was given last. */
+  lastTenant: string | undefined;
   /** Set once it has booted. */
   hello: { engine: Engine; whyNotV8: string; pid: number | undefined } | undefined;
   /** When it last showed life, or was given a job while it had none. */
@@ -91,6 +93,7 @@ export class Worker {
     job.id = ++this.#lastId;
     this.jobs.set(job.id, job);
     this.unstarted++;
+    this.lastTenant = job.tenant;
     if (session) {
       session.worker = this;
       this.sessions.add(session);
@@ -165,7 +168,8 @@ export class Worker {
   }
 
   #send(message: HostMessage, ...bodies: string[]): void {
-    if (this.#writer.isEmpty) process.nextTick(() => this.flush());
+    // A worker that has other work can wait for what the rest of this turn of the loop brings, such as more requests.
+    if (this.#writer.isEmpty) (this.jobs.size > 1 ? setImmediate : process.nextTick)(() => this.flush());
     this.#writer.add(message, ...bodies);
   }
 

@@ -3,7 +3,7 @@
  * can still keep time, stop it and serve its neighbours. Only plain functions and strings cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import { Turn, type TurnFunction } from '../../protocol/turns.js';
+import { Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
 import {
   BATCH,
   type Engine,
@@ -53,11 +53,34 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
   };
 })`;
 
+const CELL_BYTES = 12;
+const ISOLATES_BEFORE_CACHE = 8;
 const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
 
 export function createV8Engine(ivm: typeof Ivm): Engine {
   const runtime = glue(readGuestFile('runtime.js'));
+
+  let isolates = 0;
+  let cachedData: Ivm.ExternalCopy<ArrayBuffer> | undefined;
+
+  /**
+   * V8's code cache for the runtime, which halves the cost of an isolate. It holds only the functions that have run,
+   * so it is made in an isolate of its own that has done an empty run. The first few isolates go without.
+   */
+  function compiledRuntime(): Ivm.ExternalCopy<ArrayBuffer> | undefined {
+    if (++isolates !== ISOLATES_BEFORE_CACHE) return cachedData;
+    const isolate = new ivm.Isolate();
+    const boot = isolate.compileScriptSync(runtime, { filename: 'glovebox' }).runSync(isolate.createContextSync(), REFERENCE);
+    const shared = new ivm.ExternalCopy(new SharedArrayBuffer(CELL_BYTES)).copyInto();
+    const turn = boot.applySync(undefined, [() => {}, () => {}, shared, Flavour.Recycled], RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
+    turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', 'J{}']);
+    for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn.applySync(undefined, [next, 0]);
+    const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
+    ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);
+    isolate.dispose();
+    return cachedData;
+  }
 
   function createIsolate(memoryLimit: number, events: IsolateEvents): Isolate {
     const isolate = new ivm.Isolate({
@@ -65,8 +88,8 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       onCatastrophicError: () => events.fatal(),
       onUnhandledRejection: (thrown: unknown) => events.rejection(thrown),
     });
-    const script = isolate.compileScriptSync(runtime, { filename: 'glovebox' });
-    const cells = new Int32Array(new SharedArrayBuffer(12));
+    const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', cachedData: compiledRuntime() });
+    const cells = new Int32Array(new SharedArrayBuffer(CELL_BYTES));
     const shared = new ivm.ExternalCopy(cells.buffer);
     let slowAnswer = '';
 

@@ -86,11 +86,18 @@ int main() {
   pause();
 }`;
   const spinner = { lang: 'sh', code: 'while :; do :; done' };
+  const crowd = { lang: 'sh', code: `for n in $(seq 100); do ${spinner.code} & done; wait` };
   const rows = [];
   for (const [limit, status, options, past] of [
     ['timeout 200, ms', 'timeout', { ...spinner, timeout: 200 }, (result) => result.durationMs - 200],
+    [
+      'timeout 200, 100 spinners, ms',
+      'timeout',
+      { ...crowd, timeout: 200, cpuTimeout: 1e5 },
+      (result) => result.durationMs - 200,
+    ],
     ['cpuTimeout 200, ms', 'timeout', { ...spinner, cpuTimeout: 200 }, (result) => result.cpuMs - 200],
-    ...[1, 16].map((processes) => [
+    ...[1, 16, 100].map((processes) => [
       `memoryLimit 128, filled by ${processes}, MiB`,
       'memory',
       { lang: 'c', code: hog(processes), memoryLimit: 128 },

@@ -9,7 +9,7 @@ const [NUMBER_AT, ARCH_AT, ARGS_AT] = [0, 4, 16];
 const KILL_PROCESS = 0x80000000;
 const ERRNO = 0x00050000;
 
-const ACTIONS: Array<[Verdict, number]> = [
+const ACTIONS = new Map<Verdict, number>([
   ['allow', 0x7fff0000],
   ['report', 0x7fc00000],
   ['pretend', ERRNO],
@@ -17,7 +17,7 @@ const ACTIONS: Array<[Verdict, number]> = [
   ['ENOSYS', ERRNO + 38],
   ['ENOTSUP', ERRNO + 95],
   ['EAFNOSUPPORT', ERRNO + 97],
-];
+]);
 
 const ARCHITECTURES = new Map([
   ['x64', { column: 1, auditId: 0xc000003e }],
@@ -37,7 +37,7 @@ export function syscallNumbers(calls: string, arch: string): Array<[name: string
     .map((parts) => [parts[0] as string, Number(parts[column])]);
 }
 
-const decide = (verdict: Verdict): Instruction[] => [[RETURN, 0, 0, new Map(ACTIONS).get(verdict) as number]];
+const decide = (verdict: Verdict): Instruction[] => [[RETURN, 0, 0, ACTIONS.get(verdict) as number]];
 
 /** Runs `body` if the condition holds, and otherwise jumps past it. */
 function guard(body: Instruction[], { arg, mask, is, isNot }: Condition): Instruction[] {

@@ -1,5 +1,6 @@
 // Each limit, and the ways round it.
 import assert from 'node:assert/strict';
+import { cpus } from 'node:os';
 import { test } from 'node:test';
 import { eachBackend, has } from './support/jail.js';
 
@@ -97,6 +98,19 @@ time.sleep(0.3)`;
 
   test('the smallest memory limit is enough for a shell', async () => {
     assert.equal(await out('sh', 'sleep 0.05; echo fits', { memoryLimit: 8 }), 'fits\n');
+  });
+
+  test('a crowd of busy processes loses its priority', async () => {
+    const crowd = `
+for _ in range(40):
+    if os.fork() == 0:
+        while True: pass
+before, until = os.getpriority(os.PRIO_PROCESS, 1), time.time() + 0.5
+while time.time() < until: time.sleep(0.05)
+print(os.nice(0) > before)`;
+    // Forty tasks are no crowd on a machine with half as many cores.
+    const isCrowd = cpus().length < 20;
+    has(await python(crowd, { cpuTimeout: 600_000 }), { stdout: isCrowd ? 'True\n' : 'False\n' });
   });
 
   test('threads count as tasks', async () => {

@@ -53,7 +53,8 @@ class Process:
         self.cpu_seconds = self.own_seconds + (int(stat[13]) + int(stat[14])) / TICKS_PER_S
         self.runnable = stat[0] in b"RD"
         self.parent = stat[1].decode()
-        if not field(status, b"VmRSS") and int(stat[17]) > 1:
+        self.threads = int(stat[17])
+        if not field(status, b"VmRSS") and self.threads > 1:
             # A main thread that has exited shows no memory, though the other threads still have it.
             folder = f"{folder}/task/{os.listdir(f'{folder}/task')[1]}"
             status = read(f"{folder}/status")
@@ -83,6 +84,7 @@ class Process:
 class Meter:
     def __init__(self, reports: int, has_own_proc: bool) -> None:
         self.reports = reports
+        self.has_own_proc = has_own_proc
         self.foreign = ["1"] if has_own_proc else os.listdir("/proc")
         self.cpu_seconds = 0.0
         self.peak_bytes = 0
@@ -143,6 +145,9 @@ class Meter:
         self.lost_seconds += lost
         self.shortfall_seconds = shortfall - lost
 
+    def listing(self) -> list[str]:
+        return [name for name in os.listdir("/proc") if name.isdigit() and name not in self.foreign]
+
     def is_still(self) -> bool:
         """Whether no process has run since the last sample. It is far cheaper to find than another sample."""
         try:
@@ -153,13 +158,12 @@ class Meter:
     def sample(self, limit: int) -> tuple[int, bool]:
         """Returns the memory in use, and whether any process wants a core."""
         found: dict[str, Process] = {}
-        for name in os.listdir("/proc"):
-            if name not in self.foreign and name.isdigit():
-                try:
-                    found[name] = Process(f"/proc/{name}")
-                except (OSError, IndexError):
-                    # It has gone since the listing.
-                    pass
+        for name in self.listing():
+            try:
+                found[name] = Process(f"/proc/{name}")
+            except (OSError, IndexError):
+                # It has gone since the listing.
+                pass
 
         self.last_seen = list(found.values())
         self.add_up_cpu(self.last_seen)

@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any
 
 from . import wire
+from .crowd import CORES, thin_out
 from .meter import Meter
 
 WAIT_FOR_ALL = 0x40000000
@@ -19,7 +20,6 @@ SIGNAL_INFO = struct.Struct("I8xI112x")
 SHORTEST_LOOK_S, FIRST_LOOK_S, LONGEST_LOOK_S = 0.004, 0.02, 0.1
 # About the fastest that one core can touch new pages.
 FILL_BYTES_PER_S = 2.5e9
-CORES = os.cpu_count() or 1
 # A program that writes a line at a time would wake this process for each. After a small read it is left alone.
 SMALL_READ_BYTES, REST_S = 4096, 0.001
 
@@ -108,15 +108,14 @@ class Supervisor:
         if self.meter.cpu_seconds > self.cpu_limit:
             self.stop("timeout")
 
-    def look(self, now: float) -> float:
+    def look(self, main: int, now: float) -> float:
         """Returns when to look next."""
-        if self.waiting and now < min(self.looked + LONGEST_LOOK_S, self.deadline) and self.meter.is_still():
+        if self.waiting and now < self.looked + LONGEST_LOOK_S and self.meter.is_still():
             return self.next_look()
+        thin_out(main, self.meter)
         cpu_before = self.meter.cpu_seconds
         self.memory, runnable = self.meter.sample(self.memory_limit)
         self.check_limits()
-        if now >= self.deadline:
-            self.stop("timeout")
         waiting = not runnable and self.meter.cpu_seconds - cpu_before < (now - self.looked) / 4
         if waiting != self.waiting:
             self.to_host += wire.frame(wire.WAITING if waiting else wire.WORKING)
@@ -167,8 +166,13 @@ class Supervisor:
         next_look = self.next_look()
         while self.status is None and not self.cause:
             now = monotonic()
-            if now >= next_look:
-                next_look = self.look(now)
+            if now >= self.deadline:
+                # If it is this process that was held up, the program may have ended in time.
+                self.reap(main, os.WNOHANG)
+                if self.status is None:
+                    self.stop("timeout")
+            elif now >= next_look:
+                next_look = self.look(main, now)
             else:
                 self.step(main, signals, now, next_look)
         ended = monotonic()

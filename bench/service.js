@@ -80,7 +80,8 @@ async function overload() {
   let counts;
   const fire = async () => {
     pending++;
-    const { code, body } = await server.run(job, { agent }).catch(() => ({ body: {} }));
+    const { code, body } = await server.run(job, { agent }).catch(({ message }) => ({ body: { error: message } }));
+    if (body.error) console.error(body.error);
     counts[body.status === 'ok' ? 0 : code === 429 ? 1 : 2]++;
     pending--;
   };

@@ -6,7 +6,7 @@ export const FILENAME = 'playground';
 /** How each language names a line of the program's own file, which is `main` with some extension. */
 const PLACES = [
   /\bmain\.\w+:(\d+):\d+: (?:fatal )?error/, // gcc
-  /.*File "[^"\n]*\bmain\.py", line (\d+)/s, // Python, whose innermost frame comes last
+  /^.*File "[^"\n]*\bmain\.py", line (\d+)/s, // Python, whose innermost frame comes last
   /\bmain\.\w+(?::|: line |: )(\d+)/, // Node, bash and dash
 ];
 

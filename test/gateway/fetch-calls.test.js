@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { Gateway } from '../../dist/host/gateway/gateway.js';
-import { eventually, listen, scripted, site } from './support/servers.js';
+import { dropsWhenIdle, eventually, listen, scripted, site } from './support/servers.js';
 
 async function open(t, network, resolve = () => assert.fail('A name was resolved')) {
   const run = await new Gateway(undefined, resolve).open(network, 'snippet');
@@ -105,6 +105,14 @@ test('a cancel ends a fetch that is still waiting for DNS, and a run has two loo
   for (const id of [1, 2, 3, 4]) await run.call(['cancel', id]);
   await Promise.all(fetches);
   assert.equal(lookups, 2);
+});
+
+test('a GET is sent again if the server had dropped the idle connection, and a POST is not', async (t) => {
+  const server = await dropsWhenIdle(t);
+  const { get } = await open(t, { allow: [server.host] });
+  for (let count = 0; count < 3; count++) assert.equal((await get(`http://${server.host}`)).at(-1), 'hello');
+  await assert.rejects(get(`http://${server.host}`, { method: 'POST' }), { code: 'ECONNRESET' });
+  assert.equal(server.accepted, 3);
 });
 
 test('whatever a server answers is a response or a rejection', async (t) => {

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { SocksClient } from 'socks';
 import { Gateway } from '../../dist/host/gateway/gateway.js';
-import { eventually, fakeTor, listen, pattern, scripted, site } from './support/servers.js';
+import { dropsWhenIdle, eventually, fakeTor, listen, pattern, scripted, site } from './support/servers.js';
 
 const ESTABLISHED = 'HTTP/1.1 200 Connection established\r\n\r\n';
 const GET = 'GET / HTTP/1.1\r\nHost: site.test\r\nConnection: close\r\n\r\n';
@@ -103,6 +103,12 @@ test('each request on a kept connection is checked', async (t) => {
   const { ask } = await proxyFor(t, { allow: [web.host] });
   assert.match(await ask(`GET ${web.url}/ HTTP/1.1\r\n\r\n`, plain(other.url)), /hello.*403 Refused/s);
   assert.equal(other.accepted, 0);
+});
+
+test('a plain GET is sent again if the server had dropped the idle connection', async (t) => {
+  const { host } = await dropsWhenIdle(t);
+  const { ask } = await proxyFor(t, { allow: [host] });
+  for (let count = 0; count < 3; count++) assert.match(await ask(plain(`http://${host}/`)), /hello$/);
 });
 
 test('a tunnel carries large data intact, and the answer after the program has finished sending', async (t) => {

@@ -23,7 +23,12 @@ export async function fetch(input: unknown, init?: RequestInit | null): Promise<
   const reply = await exchange.start(url, method, sent, body, redirect);
   const [status, statusText, headers, finalUrl, redirected, whole] = reply;
 
-  const response = Object.assign(new Response(), { status, statusText, type: 'basic', url: finalUrl, redirected });
+  const response = new Response();
+  response.status = status;
+  response.statusText = statusText;
+  response.type = 'basic';
+  response.url = finalUrl;
+  response.redirected = redirected;
   response[HEADERS] = headers;
   if (method === 'HEAD' || hasNoBody(status)) exchange.cancel();
   else response[PAYLOAD] = new Payload(whole ?? exchange);

@@ -5,7 +5,7 @@ import type { Dialer } from './dialer.js';
 import type { RawHeaders } from './header-rules.js';
 import { type Target, targetOfUrl } from './hosts.js';
 import type { Ledger } from './ledger.js';
-import { failed, invalidRequest } from './network-error.js';
+import { failed, invalidRequest, type NetworkError } from './network-error.js';
 
 export interface Destination {
   url: URL;
@@ -23,8 +23,10 @@ export interface Started {
 }
 
 const MAX_URL_CHARS = 64 * 1024;
-/** Below the 5 s after which common servers drop an idle connection, so that a request does not race with that. */
+/** Below the 5 s after which common servers drop an idle connection, so that few requests race with that. */
 const IDLE_MS = 4000;
+const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
+const DROPPED = new Set(['ECONNRESET', 'EPIPE']);
 
 export function destinationOf(untrustedUrl: string, base?: URL): Destination {
   const invalid = (why: string): Error => invalidRequest(`${why}: ${JSON.stringify(untrustedUrl.slice(0, 200))}`);
@@ -37,6 +39,13 @@ export function destinationOf(untrustedUrl: string, base?: URL): Destination {
   if (!target) throw invalid('The URL has no valid host and port');
   return { url, target, secure };
 }
+
+/**
+ * Whether a request failed only because the server had dropped the idle connection, and is of a kind that may be sent
+ * again (RFC 9110 section 9.2.2). Each such failure uses up a connection, so repeats are bounded.
+ */
+export const mayRepeat = ({ reusedSocket, method }: ClientRequest, error: unknown): boolean =>
+  reusedSocket && IDEMPOTENT.has(method) && DROPPED.has((error as NetworkError).code);
 
 /** Node's pool of idle connections, with the dialer as its only source of new ones. */
 class Pool extends Agent {

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { HOP_BY_HOP, type RawHeaders, SET_BY_GATEWAY, without } from './header-rules.js';
 import { targetOf } from './hosts.js';
-import { destinationOf, type HttpClient } from './http-client.js';
+import { destinationOf, type HttpClient, mayRepeat } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, INVALID, invalidRequest, type NetworkError, OVER_LIMIT, REFUSED } from './network-error.js';
 import { dismiss, type Tunnel } from './tunnel.js';
@@ -46,13 +46,25 @@ function framing({ headers }: IncomingMessage): RawHeaders {
 async function forward(request: IncomingMessage, reply: ServerResponse, client: HttpClient, ledger: Ledger) {
   ledger.countRequest();
   const destination = destinationOf(request.url as string);
-  try {
-    const headers = [...without(request.rawHeaders, SET_BY_GATEWAY), ...framing(request)];
-    const { outgoing, response } = client.start(destination, request.method as string, headers);
-    reply.once('close', () => reply.writableFinished || outgoing.destroy());
-    request.on('data', (chunk: Buffer) => ledger.countBytes(chunk.length)).pipe(outgoing);
+  const bodyFraming = framing(request);
+  const headers = [...without(request.rawHeaders, SET_BY_GATEWAY), ...bodyFraming];
 
-    const incoming = await response;
+  function send(): Promise<IncomingMessage> {
+    const { outgoing, response } = client.start(destination, request.method as string, headers);
+    const hangUp = (): unknown => reply.writableFinished || outgoing.destroy();
+    reply.once('close', hangUp);
+    if (bodyFraming.length === 0) outgoing.end();
+    else request.on('data', (chunk: Buffer) => ledger.countBytes(chunk.length)).pipe(outgoing);
+    return response.catch((error) => {
+      reply.off('close', hangUp);
+      // A body is not kept, so it cannot be sent again.
+      if (reply.destroyed || bodyFraming.length > 0 || !mayRepeat(outgoing, error)) throw error;
+      return send();
+    });
+  }
+
+  try {
+    const incoming = await send();
     reply.sendDate = false;
     reply.writeHead(incoming.statusCode as number, incoming.statusMessage, without(incoming.rawHeaders, HOP_BY_HOP));
     // A body that is slow to start must not hold back the head.

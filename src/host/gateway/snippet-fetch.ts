@@ -4,7 +4,7 @@ import type { BodyPart, Content, FetchReply } from '../../protocol/fetch-calls.j
 import type { Dialer } from './dialer.js';
 import { checkRequest, type FetchRequest, redirected } from './fetch-request.js';
 import { without } from './header-rules.js';
-import { type Destination, HttpClient, type Started } from './http-client.js';
+import { type Destination, HttpClient, mayRepeat, type Started } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, NetworkError } from './network-error.js';
 import { ResponseBody } from './response-body.js';
@@ -126,7 +126,11 @@ export class SnippetFetch {
     exchange.hop = this.#client.start(destination, method, headers);
     // Text would be joined to the head, and turn its Latin-1 into UTF-8.
     exchange.hop.outgoing.end(typeof body === 'string' ? Buffer.from(body) : body);
-    return exchange.hop.response;
+    const { outgoing, response } = exchange.hop;
+    return response.catch((error) => {
+      if (exchange.cancelled || !mayRepeat(outgoing, error)) throw error;
+      return this.#send(request, first, exchange);
+    });
   }
 
   #secretsFor(hop: Destination, first: Destination): Map<string, string> {

@@ -74,6 +74,17 @@ export const scripted = (t, bytes) =>
     createServer((socket) => socket.once('data', () => socket.end(bytes))),
   );
 
+/** Answers one request on each connection and keeps it open, then drops it just as the next request comes. */
+export const dropsWhenIdle = (t) =>
+  listen(
+    t,
+    createServer((socket) =>
+      socket.once('data', () => {
+        socket.once('data', () => socket.destroy()).write('HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello');
+      }),
+    ),
+  );
+
 /**
  * Stands in for Tor. It lists what it is asked for in `requests`, and joins every one to `port` on loopback;
  * with no port it answers "host unreachable". `early` is sent in one packet with the reply.

@@ -70,10 +70,21 @@ export function shape(fields: Fields, required: string[] = []): Check {
       if (!check) throw unknownOption(prefix + name, [...checks.keys()]);
       if (given[name] !== undefined) check(given[name], prefix + name);
     }
+    if (Object.getPrototypeOf(given) !== Object.prototype) refuseHidden(given, checks.keys(), prefix);
     for (const name of required) {
       if (given[name] === undefined) throw invalidOption(prefix + name, 'is required');
     }
   };
+}
+
+/** A getter of a class is not enumerable, so it would be neither checked nor used. */
+function refuseHidden(given: object, names: Iterable<string>, prefix: string): void {
+  const seen = new Set<string>();
+  for (const name in given) seen.add(name);
+  for (const name of names) {
+    if (name in given && !seen.has(name))
+      throw invalidOption(prefix + name, 'must be a plain property, not one of a class');
+  }
 }
 
 function unknownOption(field: string, known: string[]): GloveboxError {

@@ -73,7 +73,9 @@ test('a heap snapshot shows no intrinsic that the audit misses', async () => {
 
   // A trip-wire's handler is private.
   const isHandler = (node) =>
-    !audited.has(node) && node.name === 'Object' && node.edges.some(({ name }) => name === 'apply' || name === 'construct');
+    !audited.has(node) &&
+    node.name === 'Object' &&
+    node.edges.some(({ name }) => name === 'apply' || name === 'construct');
   const paths = new Map([[native, '']]);
   const missed = [];
   for (const [node, path] of paths) {

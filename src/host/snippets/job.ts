@@ -46,6 +46,7 @@ export class Job {
   /** It must run where it has no company. */
   apart = false;
   restarts = 0;
+  returns = 0;
   /** The longest text that crossed for it. */
   largestMessage: number;
   roomBytes: number;

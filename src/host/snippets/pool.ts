@@ -9,6 +9,8 @@ import { inspect, WATCH_MS } from './watchdog.js';
 import type { Worker } from './worker.js';
 
 const MAX_RESTARTS = 3;
+/** An honest worker gives a job back a few times at most. */
+const MAX_RETURNS = 200;
 
 const canRestart = (job: Job): boolean => !job.visible && !job.cause && !job.session && job.restarts < MAX_RESTARTS;
 
@@ -116,7 +118,7 @@ export class Pool {
   }
 
   #requeue(job: Job): void {
-    if (job.cause || job.visible) {
+    if (job.cause || job.visible || ++job.returns > MAX_RETURNS) {
       this.end(job, job.cause?.status ?? 'crashed');
       return;
     }

@@ -71,9 +71,15 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
   function compiledRuntime(): Ivm.ExternalCopy<ArrayBuffer> | undefined {
     if (++isolates !== ISOLATES_BEFORE_CACHE) return cachedData;
     const isolate = new ivm.Isolate();
-    const boot = isolate.compileScriptSync(runtime, { filename: 'glovebox' }).runSync(isolate.createContextSync(), REFERENCE);
+    const boot = isolate
+      .compileScriptSync(runtime, { filename: 'glovebox' })
+      .runSync(isolate.createContextSync(), REFERENCE);
     const shared = new ivm.ExternalCopy(new SharedArrayBuffer(CELL_BYTES)).copyInto();
-    const turn = boot.applySync(undefined, [() => {}, () => {}, shared, Flavour.Recycled], RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
+    const turn = boot.applySync(
+      undefined,
+      [() => {}, () => {}, shared, Flavour.Recycled],
+      RESULT_REFERENCE,
+    ) as Ivm.Reference<TurnFunction>;
     turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', 'J{}']);
     for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn.applySync(undefined, [next, 0]);
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });

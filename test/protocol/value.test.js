@@ -1,0 +1,130 @@
+import { deepStrictEqual, equal, ok, throws } from 'node:assert/strict';
+import { test } from 'node:test';
+import * as fc from 'fast-check';
+import { decode } from '../../dist/protocol/value/decode.js';
+import { encode } from '../../dist/protocol/value/encode.js';
+import { MAX_DEPTH, Tag } from '../../dist/protocol/value/format.js';
+
+const SEED = { seed: 20270102 };
+const copy = (value) => decode(Buffer.from(encode(value, { name: 'value', stacks: true })).toString());
+const tagged = (node, bytes = '') => `T${JSON.stringify(node).length}:${JSON.stringify(node)}${bytes}`;
+
+const anything = fc.anything({
+  withBigInt: true,
+  withBoxedValues: true,
+  withMap: true,
+  withNullPrototype: true,
+  withSet: true,
+  withSparseArray: true,
+  withTypedArray: true,
+  stringUnit: fc.integer({ min: 0, max: 0xffff }).map((code) => String.fromCharCode(code)),
+});
+
+test('a copy is what structuredClone gives', () => {
+  fc.assert(
+    fc.property(fc.oneof(anything, fc.jsonValue(), fc.date({ noInvalidDate: true })), (value) =>
+      deepStrictEqual(copy(value), structuredClone(value)),
+    ),
+    { ...SEED, numRuns: 2000 },
+  );
+});
+
+test('what is shared stays shared, and an array keeps its named properties', () => {
+  const shared = { a: 1 };
+  const [first, second] = copy([shared, shared]);
+  equal(first, second);
+  deepStrictEqual(copy(/(a)/.exec('ba')), structuredClone(/(a)/.exec('ba')));
+});
+
+test('errors keep their class, fields and cause', () => {
+  const error = copy(Object.assign(new TypeError('m', { cause: [1] }), { code: 'E' }));
+  deepStrictEqual(
+    [error instanceof TypeError, error.message, error.cause, { ...error }],
+    [true, 'm', [1], { code: 'E' }],
+  );
+  equal(decode(encode(new Error('m'), { name: 'params' })).stack, 'Error: m');
+});
+
+test('nesting has one limit, both ways', () => {
+  const nested = (depth, inner) => Array.from({ length: depth }).reduce((value) => [value], inner);
+  for (const inner of [1, undefined]) {
+    deepStrictEqual(JSON.stringify(copy(nested(MAX_DEPTH, inner))), JSON.stringify(nested(MAX_DEPTH, inner)));
+    throws(() => copy(nested(MAX_DEPTH + 1, inner)), /nested deeper than the limit of 1000/);
+  }
+  throws(() => decode(tagged(Array.from({ length: 2000 }).reduce((node) => [Tag.Array, node], 1))), /Malformed/);
+});
+
+/** Whether a value is data and nothing else. */
+function isInert(value, seen = new Set()) {
+  if (typeof value === 'function' || typeof value === 'symbol') return false;
+  if (Object(value) !== value || seen.has(value) || ArrayBuffer.isView(value)) return true;
+  seen.add(value);
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype !== globalThis[prototype.constructor.name]?.prototype) return false;
+  const entries = value instanceof Map || value instanceof Set ? [...value] : [];
+  return [...Object.values(value), ...entries].every((part) => isInert(part, seen));
+}
+
+test('a hostile wire gives plain data or an error, and changes nothing else', () => {
+  const word = fc.constantFrom(
+    '__proto__',
+    'constructor',
+    'prototype',
+    'length',
+    'then',
+    'Uint8Array',
+    'Function',
+    'ArrayBuffer',
+    'ff',
+    '-0',
+    '',
+    'g',
+  );
+  const { node } = fc.letrec((tie) => ({
+    node: fc.oneof(
+      { maxDepth: 4 },
+      fc.oneof(word, fc.nat(4), fc.constantFrom(-1, 0.5, 2 ** 32 - 1, 2 ** 53, null, true, {})),
+      fc.tuple(fc.nat(Tag.Function + 1), fc.array(tie('node'), { maxLength: 5 })).map(([tag, rest]) => [tag, ...rest]),
+    ),
+  }));
+  const damaged = fc.tuple(anything, fc.nat(), fc.string({ maxLength: 2 })).map(([value, at, text]) => {
+    const wire = encode([undefined, value], { name: 'value' });
+    return wire.slice(0, at % wire.length) + text + wire.slice((at % wire.length) + text.length);
+  });
+  const before = Reflect.ownKeys(Object.prototype);
+  let decoded = 0;
+  fc.assert(
+    fc.property(
+      fc.oneof(
+        node.map((each) => tagged(each, '12345678')),
+        damaged,
+        fc.string(),
+      ),
+      (wire) => {
+        let value;
+        try {
+          value = decode(wire);
+        } catch (error) {
+          return error instanceof Error;
+        }
+        decoded++;
+        return isInert(value);
+      },
+    ),
+    { ...SEED, numRuns: 20_000 },
+  );
+  ok(decoded > 2000);
+  deepStrictEqual(Reflect.ownKeys(Object.prototype), before);
+});
+
+test('a short wire cannot ask for much memory', () => {
+  const before = process.memoryUsage.rss();
+  const sparse = decode(tagged([Tag.Array, ...Array(200).fill([Tag.SparseArray, 2 ** 25 - 1, '5', 1])]));
+  equal(sparse[199].length, 2 ** 25 - 1);
+  ok(process.memoryUsage.rss() - before < 100e6);
+  throws(() => decode(tagged([Tag.Bytes, 'Uint8Array', 0, 2 ** 31])), /Malformed/);
+  throws(
+    () => decode(tagged([Tag.Array, [Tag.Bytes, 'Uint8Array', 0, 4], [Tag.Bytes, 'Uint8Array', 0, 4]], '12345678')),
+    /Malformed/,
+  );
+});

@@ -91,8 +91,7 @@ function Buffer(value: unknown, encodingOrOffset?: unknown, length?: unknown): B
   return alloc(value);
 }
 
-// As a prototype of their own: adding seventy methods to another would cost more than all the rest of this library.
-Buffer.prototype = Object.setPrototypeOf(Bytes.prototype, NUMBER_METHODS);
+Buffer.prototype = Object.assign(Bytes.prototype, NUMBER_METHODS);
 Buffer.prototype.constructor = Buffer;
 Buffer.poolSize = 8192;
 Buffer.from = from;

@@ -25,6 +25,7 @@ function writeInteger(
   signed: boolean,
   little: boolean,
 ): number {
+  if (size === 1 && typeof offset !== 'number') throw invalidType('offset', 'of type number', offset);
   const min = signed ? -(256 ** size) / 2 : 0;
   const max = min + 256 ** size - 1;
   if (+given < min || +given > max) throw outOfRange('value', `>= ${min} and <= ${max}`, given);
@@ -79,9 +80,8 @@ const writeWide = (type: Wide, size: number, little: boolean): Method =>
     return offset + size;
   };
 
-/** Every name is spelt out: this runs in each run that uses Buffer, where a literal is cheaper than a loop. */
+/** A literal, since this runs in each run that uses Buffer and should not have to build the names. */
 export const NUMBER_METHODS = {
-  __proto__: Uint8Array.prototype,
   readInt8: read(1, true, false),
   readInt16BE: read(2, true, false),
   readInt32BE: read(4, true, false),

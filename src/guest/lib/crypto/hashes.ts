@@ -5,17 +5,15 @@ import { ask, asOutput, copyOf, isCommonHash, keyed, outputEncoding, string, toP
 
 type HashOptions = { outputLength?: number } | null | undefined;
 
-function feedFor(sink: Sink & { 1: string }): Feed {
-  const feed = new Feed(sink);
-  if (!isCommonHash(sink[1])) feed.flush();
-  return feed;
-}
-
-export class Hash {
+/** A hash, or an HMAC. */
+class Hash {
   readonly #feed: Feed;
+  readonly #isHmac: boolean;
 
-  constructor(feed: Feed) {
-    this.#feed = feed;
+  constructor(sink: Exclude<Sink, ['message']>) {
+    this.#feed = new Feed(sink);
+    this.#isHmac = typeof sink !== 'number' && sink[0] === 'hmac';
+    if (typeof sink !== 'number' && !isCommonHash(sink[1])) this.#feed.flush();
   }
 
   update(data: unknown, encoding?: unknown): this {
@@ -24,41 +22,24 @@ export class Hash {
   }
 
   digest(encoding?: unknown): string | Bytes {
-    return asOutput(this.#feed.finish('digest', outputEncoding(encoding)));
+    const name = outputEncoding(encoding);
+    // The second time, a hash throws and an HMAC gives nothing.
+    if (this.#isHmac && this.#feed.isFinished) return asOutput(name === 'buffer' ? new Uint8Array(0) : '');
+    return asOutput(this.#feed.finish('digest', name));
   }
 
   copy(options?: HashOptions): Hash {
-    return new Hash(new Feed(ask<number>('copyHash', this.#feed.flush(), options?.outputLength ?? null)));
-  }
-}
-
-export class Hmac {
-  readonly #feed: Feed;
-
-  constructor(feed: Feed) {
-    this.#feed = feed;
-  }
-
-  update(data: unknown, encoding?: unknown): this {
-    this.#feed.add(data, encoding);
-    return this;
-  }
-
-  /** Unlike a hash, it gives nothing the second time. */
-  digest(encoding?: unknown): string | Bytes {
-    const name = outputEncoding(encoding);
-    if (this.#feed.isFinished) return asOutput(name === 'buffer' ? new Uint8Array(0) : '');
-    return asOutput(this.#feed.finish('digest', name));
+    return new Hash(ask<number>('copyHash', this.#feed.flush(), options?.outputLength ?? null));
   }
 }
 
 export const createHash = (algorithm: unknown, options?: HashOptions): Hash =>
-  new Hash(feedFor(['hash', string(algorithm, 'algorithm'), options?.outputLength ?? null]));
+  new Hash(['hash', string(algorithm, 'algorithm'), options?.outputLength ?? null]);
 
-export function createHmac(algorithm: unknown, key: unknown, options?: { encoding?: string } | null): Hmac {
+export function createHmac(algorithm: unknown, key: unknown, options?: { encoding?: string } | null): Hash {
   const mayBeKeyObject = typeof key === 'object' && !ArrayBuffer.isView(key);
   const secret = (mayBeKeyObject ? keyed().secretOf : toPiece)(key, 'key', options?.encoding);
-  return new Hmac(feedFor(['hmac', string(algorithm, 'hmac'), copyOf(secret)]));
+  return new Hash(['hmac', string(algorithm, 'hmac'), copyOf(secret)]);
 }
 
 export const hash = (algorithm: unknown, data: unknown, encoding: unknown = 'hex'): string | Bytes =>

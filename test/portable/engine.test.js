@@ -159,6 +159,27 @@ test('a session goes on, on another thread, while a spinner holds the one that i
   await session.close();
 });
 
+test("a closed session's memory serves another tenant as new", async () => {
+  for (let i = 0; i < 20; i++) {
+    const session = await sandbox.session({ tenant: `tenant ${i}` });
+    const code =
+      'const seen = [typeof secret, new Uint8Array(2e6).some(Boolean)]; var secret = new Uint8Array(2e6).fill(9); seen';
+    assert.deepEqual((await session.run({ code })).value, ['undefined', false]);
+    await session.close();
+  }
+});
+
+test('modules of the same text keep their own names, and one that QuickJS cannot load is an error', async () => {
+  const padding = `// ${'-'.repeat(2000)}\n`;
+  const text = `${padding}exports.stack = new Error().stack; exports.text = String(function kept() {})`;
+  for (const name of ['a.js', 'b.js', 'a.js']) {
+    const { stack, text: source } = await value(`require('${name}')`, { modules: { [name]: text } });
+    assert.deepEqual([/\w\.js:\d+/.exec(stack)[0], source], [`${name}:2`, 'function kept() {}']);
+  }
+  const modules = { big: `${padding}exports.n = 0x${'f'.repeat(300_000)}n` };
+  assert.equal((await sandbox.run({ code: 'require("big")', modules })).status, 'error');
+});
+
 test('500 runs wait on a host function at once on one worker', async () => {
   const { open, reached, globals } = gate(500);
   const runs = Array.from({ length: 500 }, (_, params) => value('await wait(); return params', { params, globals }));

@@ -42,7 +42,7 @@ function evaluate(code: string): unknown {
     return thread(Op.Evaluate, code, url);
   } catch (thrown) {
     // As on V8, code that does not parse has no frame, and the runtime asks the worker's parser for the place.
-    const isSyntaxError = isError(thrown) && getPrototypeOf(thrown) === syntaxErrors;
+    const isSyntaxError = slice(url, 0, 7) === 'snippet' && isError(thrown) && getPrototypeOf(thrown) === syntaxErrors;
     if (isSyntaxError && !thread(Op.Parses, code)) setOwn(thrown, 'stack', `${thrown}`, false);
     throw thrown;
   }

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { Turn } from '../../protocol/turns.js';
 import { BATCH, type Engine, type Heap, type Isolate, type IsolateEvents, NAP_MS, REVOKED } from '../engine.js';
 import { Wasm } from './abi.js';
-import { dropped, newMemory, residentBytes } from './memory.js';
+import { dropped, INITIAL_BYTES, newMemory, residentBytes, wipe } from './memory.js';
 import {
   type Attachment,
   Cell,
@@ -22,16 +22,26 @@ import { type Client, type Thread, Threads } from './threads.js';
 /** A guest that has not stopped by now is inside a built-in that never looks up. */
 const STOP_MS = 10;
 
+const MAX_SPARES = 8;
+
 let lastId = 0;
+/** Wiped memories of isolates that were disposed of while idle. A new one costs several times as much as a wipe. */
+const spares: Attachment[] = [];
+
+function attachmentFor(memoryLimitMib: number): Attachment {
+  const index = spares.findLastIndex((spare) => spare.memoryLimitMib === memoryLimitMib);
+  if (index >= 0) return spares.splice(index, 1)[0] as Attachment;
+  const cells = new Int32Array(new SharedArrayBuffer(4 * Cell.Count));
+  return { id: ++lastId, memory: newMemory(memoryLimitMib), cells, memoryLimitMib };
+}
 
 const copyOf = ([message, name, stack]: Rejected): unknown =>
   name === undefined ? message : Object.assign(new Error(message), { name, stack });
 
 class QuickJsIsolate implements Isolate, Client {
-  readonly #id = ++lastId;
   readonly #threads: Threads;
   readonly #events: IsolateEvents;
-  readonly #cells = new Int32Array(new SharedArrayBuffer(4 * Cell.Count));
+  #cells: Int32Array;
   /** Undefined once it is dead, so that nothing that still holds the isolate holds its memory. */
   #attachment: Attachment | undefined;
   #flavour = 0;
@@ -49,7 +59,8 @@ class QuickJsIsolate implements Isolate, Client {
   constructor(threads: Threads, memoryLimitMib: number, events: IsolateEvents) {
     this.#threads = threads;
     this.#events = events;
-    this.#attachment = { memory: newMemory(memoryLimitMib), cells: this.#cells, memoryLimitMib };
+    this.#attachment = attachmentFor(memoryLimitMib);
+    this.#cells = this.#attachment.cells;
   }
 
   reset(flavour: number): void {
@@ -90,6 +101,10 @@ class QuickJsIsolate implements Isolate, Client {
 
   dispose(): void {
     if (!this.#attachment) return;
+    if (!this.#isBusy && this.#attachment.memory.buffer.byteLength === INITIAL_BYTES) {
+      this.#spare(this.#attachment);
+      return;
+    }
     this.#release();
     Atomics.store(this.#cells, Cell.Stop, 1);
     this.#wake();
@@ -104,12 +119,13 @@ class QuickJsIsolate implements Isolate, Client {
   begin(thread: Thread): void {
     this.#thread = thread;
     this.#beganAt = performance.now();
-    const attachment = thread.attached.has(this.#id) ? undefined : this.#attachment;
-    thread.attached.add(this.#id);
+    const { id } = this.#attachment as Attachment;
+    const attachment = thread.attached.has(id) ? undefined : this.#attachment;
+    thread.attached.add(id);
     const turns = this.#turns;
     this.#turns = [];
     Atomics.store(this.#cells, Cell.Needed, 0);
-    thread.send([ToThread.Work, this.#id, this.#flavour, turns, attachment]);
+    thread.send([ToThread.Work, id, this.#flavour, turns, attachment]);
     if (turns.filter(([turn]) => turn === Turn.Start).length >= BATCH)
       Atomics.wait(this.#cells, Cell.Needed, 0, NAP_MS);
   }
@@ -183,11 +199,22 @@ class QuickJsIsolate implements Isolate, Client {
 
   #release(): void {
     if (!this.#attachment) return;
-    const bytes = residentBytes(this.#attachment.memory.buffer.byteLength);
+    this.#drop(this.#attachment);
     this.#attachment = undefined;
     this.#turns = [];
-    this.#threads.forget(this.#id);
-    setImmediate(() => setImmediate(dropped, bytes));
+  }
+
+  #spare(attachment: Attachment): void {
+    wipe(attachment.memory);
+    attachment.cells.fill(0);
+    if (spares.push(attachment) > MAX_SPARES) this.#drop(spares.shift() as Attachment);
+    this.#attachment = undefined;
+    this.#cells = new Int32Array(Cell.Count);
+  }
+
+  #drop({ id, memory }: Attachment): void {
+    this.#threads.forget(id);
+    setImmediate(dropped, residentBytes(memory.buffer.byteLength));
   }
 }
 

@@ -19,6 +19,16 @@ export function newMemory(memoryLimitMib: number, bytes = INITIAL_BYTES): Memory
   return new Wasm.Memory({ initial: bytes / PAGE_BYTES, maximum, shared: true });
 }
 
+const ZEROES = Buffer.alloc(PAGE_BYTES);
+
+/** Makes a memory that has not grown the same as a new one. Pages that were never used stay out of RAM. */
+export function wipe({ buffer }: Memory): void {
+  const bytes = Buffer.from(buffer);
+  for (let at = 0; at < bytes.length; at += PAGE_BYTES) {
+    if (ZEROES.compare(bytes, at, at + PAGE_BYTES) !== 0) bytes.fill(0, at, at + PAGE_BYTES);
+  }
+}
+
 const COLLECT_BYTES = 48 * MIB;
 let droppedBytes = 0;
 let collect: (() => void) | undefined;

@@ -23,6 +23,7 @@ export enum Cell {
 
 /** What a thread needs, once, to attach to an isolate. */
 export interface Attachment {
+  id: number;
   memory: Memory;
   cells: Int32Array;
   memoryLimitMib: number;

@@ -3,16 +3,13 @@ import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from '
 import { Op } from '../../protocol/portable.js';
 import { Answer, Flavour, Post, Turn } from '../../protocol/turns.js';
 import { readGuestFile } from '../engine.js';
-import { EvalFlag, type Handle, MIB, type Module } from './abi.js';
+import { type Handle, MIB, type Module } from './abi.js';
+import { Evaluator } from './evaluator.js';
 import { answerIntl, dateMethod, intlShape } from './locale.js';
 import { type Hooks, Low, Machine, OutOfMemory } from './machine.js';
 import { dropped, heapLimit, INITIAL_BYTES, residentBytes } from './memory.js';
 import { Cell, FromThread, type Order, type QueuedTurn, type Report, ToThread } from './messages.js';
 import { Workshop } from './workshop.js';
-
-/** Shorter code is parsed in less time than it takes to compile apart. */
-const MIN_BYTECODE_LENGTH = 1024;
-const LAST_MATCH = /\bRegExp\s{0,9}(?:\[|\.\s{0,9}(?:\$|input|last|left|right))/;
 
 interface Guest {
   machine: Machine;
@@ -74,22 +71,6 @@ function service({ cells }: Guest, name: string, args: string): string {
   return answer;
 }
 
-function evaluate({ machine, memoryLimitMib }: Guest, code: Handle, url: string): Handle {
-  // Libraries and modules are single expressions, and come again in run after run.
-  const text = url.startsWith('snippet') ? '' : machine.text(code);
-  const bytecode = text.length >= MIN_BYTECODE_LENGTH && workshop.bytecode(text, url, memoryLimitMib);
-  return bytecode ? machine.runBytecode(bytecode) : machine.evaluate(code, url, EvalFlag.Indirect);
-}
-
-function parses(machine: Machine, code: Handle): boolean {
-  const { c } = machine;
-  const compiled = machine.evaluate(code, '', EvalFlag.Indirect | EvalFlag.CompileOnly);
-  const failed = c.qjs_is_exception(compiled);
-  c.qjs_free_value(compiled);
-  if (failed) c.qjs_free_value(c.qjs_get_exception());
-  return !failed;
-}
-
 const hooks: Hooks = {
   call(machine, args) {
     const text = (index: number): string => machine.text(args[index] as Handle);
@@ -102,13 +83,13 @@ const hooks: Hooks = {
         post(caller, number(1), number(2), text(3), text(4));
         return machine.toGuest(undefined);
       case Op.Service:
-        return machine.toGuest(service(caller, text(1), text(2)));
+        return machine.toGuest(evaluator.holdCode(service(caller, text(1), text(2))));
       case Op.Evaluate:
-        return evaluate(caller, args[1] as Handle, text(2));
+        return evaluator.evaluate(machine, args[1] as Handle, text(2), caller.memoryLimitMib);
       case Op.Parses:
-        return machine.toGuest(Number(parses(machine, args[1] as Handle)));
+        return machine.toGuest(Number(evaluator.parses(machine, args[1] as Handle)));
       case Op.ReadsLastMatch:
-        return machine.toGuest(Number(LAST_MATCH.test(text(1))));
+        return machine.toGuest(Number(evaluator.readsLastMatch(text(1))));
       case Op.LoadIntl:
         intlSource ??= readGuestFile('portable/intl.js');
         return machine.runBytecode(workshop.bytecode(intlSource, 'glovebox') as Uint8Array);
@@ -148,6 +129,7 @@ const hooks: Hooks = {
 };
 
 const workshop = new Workshop(workerData as Module, hooks);
+const evaluator = new Evaluator(workshop);
 
 /** Only what a guest cannot catch gets this far, and that is running out of memory. */
 function takeTurn(machine: Machine, turn: QueuedTurn): void {
@@ -218,6 +200,7 @@ port.on('message', (order: Order | string) => {
   }
   rouse(guest.cells);
   guest = undefined;
+  evaluator.forget();
   unhandled.clear();
 });
 

@@ -23,13 +23,18 @@ export interface Image {
   describe: number;
 }
 
+interface Compiled {
+  url: string;
+  bytecode: Uint8Array;
+}
+
 export class Workshop {
   readonly #module: Module;
   readonly #hooks: Hooks;
   readonly #staticData = readFileSync(join(__dirname, 'quickjs.data'));
   readonly #images = new Map<number, Image>();
   /** By source text, least recently used first. */
-  readonly #bytecode = new Map<string, Uint8Array>();
+  readonly #bytecode = new Map<string, Compiled>();
   #keptBytes = 0;
 
   constructor(module: Module, hooks: Hooks) {
@@ -54,22 +59,29 @@ export class Workshop {
 
   /** Undefined if the code does not compile within the limit. Only Glovebox's own code loses its source text. */
   bytecode(code: string, url: string, memoryLimitMib = OWN_LIMIT_MIB): Uint8Array | undefined {
-    let bytecode = this.#bytecode.get(code);
-    if (bytecode) this.#bytecode.delete(code);
-    else {
-      const machine = this.#blank(memoryLimitMib);
-      machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
-      bytecode = machine.compile(code, url, EvalFlag.Global, url === 'glovebox' ? STRIP_SOURCE : 0);
-      dropped(machine.size);
-      if (!bytecode) return undefined;
-      this.#keptBytes += code.length + bytecode.length;
-    }
-    this.#bytecode.set(code, bytecode);
-    for (const [oldCode, old] of this.#bytecode) {
+    const kept = this.#take(code);
+    const bytecode = kept?.url === url ? kept.bytecode : this.#compile(code, url, memoryLimitMib);
+    if (!bytecode) return undefined;
+    this.#bytecode.set(code, { url, bytecode });
+    this.#keptBytes += code.length + bytecode.length;
+    for (const oldest of this.#bytecode.keys()) {
       if (this.#keptBytes <= MAX_KEPT_BYTES) break;
-      this.#bytecode.delete(oldCode);
-      this.#keptBytes -= oldCode.length + old.length;
+      this.#take(oldest);
     }
+    return bytecode;
+  }
+
+  #take(code: string): Compiled | undefined {
+    const kept = this.#bytecode.get(code);
+    if (kept && this.#bytecode.delete(code)) this.#keptBytes -= code.length + kept.bytecode.length;
+    return kept;
+  }
+
+  #compile(code: string, url: string, memoryLimitMib: number): Uint8Array | undefined {
+    const machine = this.#blank(memoryLimitMib);
+    machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
+    const bytecode = machine.compile(code, url, EvalFlag.Global, url === 'glovebox' ? STRIP_SOURCE : 0);
+    dropped(machine.size);
     return bytecode;
   }
 

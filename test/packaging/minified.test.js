@@ -18,7 +18,7 @@ const HELD = ['timeout', 'EvalError', 'timeout', 'acme/rule.js:2', 42];
 const MINIFIERS = {
   esbuild: async (code, names) => (await transform(code, { format: 'esm', minify: true, mangleProps: names })).code,
   async terser(code, names) {
-    const properties = names && { regex: names, builtins: true, keep_quoted: 'strict' };
+    const properties = names ? { regex: names, builtins: true, keep_quoted: 'strict' } : false;
     return (await minify(code, { module: true, mangle: { properties } })).code;
   },
 };

@@ -1,35 +1,11 @@
 // What is particular to the portable engine. test/snippets and test/stdlib run on it too.
 import assert from 'node:assert/strict';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Sandbox } from 'glovebox';
+import { eventually, gate, makeSandbox, valueFrom } from '../support/sandbox.js';
 
-const sandbox = new Sandbox({ engine: 'quickjs', workers: 1, timeout: 20_000 });
-after(() => sandbox.close());
-
-async function value(code, options) {
-  const result = await sandbox.run({ code, ...options });
-  assert.equal(result.error, '');
-  return result.value;
-}
-
-/** A host function that holds its callers until `open` is called. `reached` resolves when `count` of them wait. */
-function gate(count = 1) {
-  let open;
-  let arrive;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  const reached = new Promise((resolve) => {
-    arrive = resolve;
-  });
-  let waiting = 0;
-  const wait = () => {
-    if (++waiting === count) arrive();
-    return opened;
-  };
-  return { open, reached, globals: { wait } };
-}
+const sandbox = makeSandbox({ engine: 'quickjs', workers: 1, timeout: 20_000 });
+const value = (code, options) => valueFrom(sandbox, code, options);
 
 test('the result and the probe name the engine', async () => {
   assert.equal((await sandbox.run({ code: '1' })).engine, 'quickjs');
@@ -134,7 +110,8 @@ for (const [name, code] of Object.entries({
   'big integers': 'for (const n = 7n ** 300000n; ; ) n.toString()',
 })) {
   test(`the time limit holds inside ${name}, and a waiting run in the same worker goes on`, async () => {
-    const { open, reached, globals } = gate();
+    const { pass, open, reached } = gate();
+    const globals = { wait: pass };
     const bystander = value('const kept = [1, 2]; console.log("seen"); await wait(); return kept', { globals });
     await reached;
     const { status, durationMs } = await sandbox.run({ code, timeout: 200 });
@@ -181,9 +158,11 @@ test('modules of the same text keep their own names, and one that QuickJS cannot
 });
 
 test('500 runs wait on a host function at once on one worker', async () => {
-  const { open, reached, globals } = gate(500);
+  const { pass, open } = gate();
+  let waiting = 0;
+  const globals = { wait: () => ++waiting && pass() };
   const runs = Array.from({ length: 500 }, (_, params) => value('await wait(); return params', { params, globals }));
-  await reached;
+  for (const count of [100, 200, 300, 400, 500]) await eventually(() => waiting >= count, `${count} runs wait`);
   open();
   assert.deepEqual(await Promise.all(runs), [...runs.keys()]);
 });

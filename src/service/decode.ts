@@ -1,8 +1,9 @@
 /** Reads what encode.ts writes, from a client who is not trusted. */
-import { type Fields, TAG } from './encode.js';
+import { type Fields, MAX_DECIMAL_DIGITS, TAG } from './encode.js';
 import { invalid } from './refusal.js';
 
 const MAX_DEPTH = 1000;
+const BIGINT = new RegExp(`^-?(\\d{1,${MAX_DECIMAL_DIGITS}}|0x[\\da-f]+)$`);
 
 type View = new (buffer: ArrayBuffer) => ArrayBufferView;
 
@@ -91,8 +92,8 @@ function fromText(type: unknown, text: string): unknown {
       case 'number':
         return ['NaN', 'Infinity', '-Infinity', '-0'].includes(text) ? Number(text) : undefined;
       case 'bigint':
-        // Reading digits costs more than their count, on the thread that serves everyone.
-        return /^-?\d{1,100000}$/.test(text) ? BigInt(text) : undefined;
+        if (!BIGINT.test(text)) return undefined;
+        return text[0] === '-' ? -BigInt(text.slice(1)) : BigInt(text);
       case 'Date':
         return Number.isNaN(Date.parse(text)) ? undefined : new Date(text);
       case 'RegExp': {

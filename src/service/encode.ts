@@ -8,11 +8,21 @@ import type { Result } from './runner.js';
 export const TAG = '$glovebox';
 /** About what a tag adds to the JSON text. */
 const TAG_CHARS = 32;
+const UNDEFINED = { [TAG]: 'undefined' };
 
 export type Fields = Record<string, unknown>;
 
 export const base64 = ({ buffer, byteOffset, byteLength }: ArrayBufferView): string =>
   Buffer.from(buffer, byteOffset, byteLength).toString('base64');
+
+/** Decimal costs more than its length, on the thread that serves everyone, so a long BigInt goes as hexadecimal. */
+export const MAX_DECIMAL_DIGITS = 1000;
+const TOO_LONG = 10n ** BigInt(MAX_DECIMAL_DIGITS);
+
+function bigintText(value: bigint): string {
+  if (value < 0n) return `-${bigintText(-value)}`;
+  return value < TOO_LONG ? String(value) : `0x${value.toString(16)}`;
+}
 
 /** An object that appears twice is written twice, so a small value can have an enormous text. */
 export class TooMuchText extends Error {}
@@ -37,9 +47,10 @@ export class Encoder {
         if (!Number.isFinite(value)) return this.#tag('number', String(value));
         break;
       case 'bigint':
-        return this.#tag('bigint', String(value));
+        return this.#tag('bigint', bigintText(value));
       case 'undefined':
-        return this.#tag('undefined');
+        this.#spend(TAG_CHARS);
+        return UNDEFINED;
       case 'object':
         if (value !== null) return this.#object(value);
     }
@@ -52,7 +63,7 @@ export class Encoder {
     if (this.#charsLeft < 0) throw new TooMuchText();
   }
 
-  #tag(type: string, value?: unknown): Fields {
+  #tag(type: string, value: unknown): Fields {
     this.#spend(TAG_CHARS + (typeof value === 'string' ? value.length : 0));
     return { [TAG]: type, value };
   }
@@ -95,12 +106,12 @@ export class Encoder {
 
   #items(items: unknown[]): unknown[] {
     // An array of holes is cheap to send here, however long it is.
-    if (items.length > this.#charsLeft) throw new TooMuchText();
+    if (items.length * 2 > this.#charsLeft) throw new TooMuchText();
     let copy = items;
     for (let index = 0; index < items.length; index++) {
       const encoded = this.encode(items[index]);
       if (encoded === items[index]) continue;
-      if (copy === items) copy = items.slice();
+      if (copy === items) copy = Array.from(items);
       copy[index] = encoded;
     }
     return copy;

@@ -71,7 +71,8 @@ test('SIGTERM finishes the runs in hand, refuses new ones, and exits with 0', as
   assert.equal((await server.run({ code: '1' })).code, 503);
   assert.equal((await server.send('/healthz')).code, 503);
   server.child.kill('SIGUSR2');
-  assert.equal((await waiting).body.value, 'late');
+  const { body, headers } = await waiting;
+  assert.deepEqual([body.value, headers.connection], ['late', 'close']);
   assert.equal(JSON.parse(Buffer.concat(await response.toArray())).value.length, 7e6);
   assert.equal(await server.exited, 0);
   assert.equal(server.logs().filter(({ status }) => status === 'ok').length, 2);

@@ -41,6 +41,7 @@ test('each type has its documented form', () => {
     [-0, tag('number', '-0')],
     [Number.NaN, tag('number', 'NaN')],
     [2n ** 70n, tag('bigint', '1180591620717411303424')],
+    [-(16n ** 1000n), tag('bigint', `-0x1${'0'.repeat(1000)}`)],
     [new Date(0), tag('Date', '1970-01-01T00:00:00.000Z')],
     [/a\/b/gi, tag('RegExp', '/a\\/b/gi')],
     [new Map([[1, 'a']]), tag('Map', [[1, 'a']])],

@@ -71,6 +71,11 @@ export async function startServer(
     if (access.hasKeys && !request.routeOptions.config.open) request.tenant = access.tenant(request.headers);
     done();
   });
+  app.addHook('onSend', (_request, reply, _payload, done) => {
+    // Or the client would send its next request into a connection that is about to close.
+    if (stopping) reply.header('connection', 'close');
+    done();
+  });
   answerErrors(app, log, requestLimit);
 
   const runFor: RunFor = async (request, run) => {

@@ -1,8 +1,10 @@
 /** The host's end of a cell: a jail that is built ahead of time and serves one run. */
 import { createServer, type Server, Socket } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FAILED, FrameReader, READY, slices } from './frames.js';
 
 const BUILD_MS = 60_000;
+const [BATCH_BYTES, BATCH_WRITES] = [65_536, 500];
 
 /** What only the cell's launcher can do. */
 interface Parent {
@@ -97,14 +99,17 @@ export class Cell {
     const socket = this.#socket as Socket;
     // Small parts go in one write, which wakes the cell once.
     socket.cork();
+    let writes = 0;
     for (const part of parts) {
       for (const slice of slices(part)) {
         if (this.closed) return;
-        if (socket.writableLength + slice.length < 65_536) socket.write(slice);
+        if (socket.writableLength + slice.length < BATCH_BYTES && ++writes % BATCH_WRITES > 0) socket.write(slice);
         else {
           const written = new Promise((resolve) => socket.write(slice, resolve));
           socket.uncork();
           await written;
+          // When the cell keeps up, a write ends at once, and gives the event loop no turn.
+          await nextTurn();
           socket.cork();
         }
       }

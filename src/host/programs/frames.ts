@@ -15,12 +15,12 @@ export function message(value: object): Buffer {
   return bytes;
 }
 
-/** Text in pieces that are quick to encode, so that a large input does not hold up the event loop. */
+/** Pieces that are quick to encode and to write, so that a large input does not hold up the event loop. */
 export function* slices(data: string | Uint8Array): Generator<string | Uint8Array> {
-  if (typeof data !== 'string') yield data;
-  else {
-    for (let start = 0, end = 0; start < data.length; start = end) {
-      end = start + SLICE;
+  for (let start = 0, end = 0; start < data.length; start = end) {
+    end = start + SLICE;
+    if (typeof data !== 'string') yield data.subarray(start, end);
+    else {
       if ((data.codePointAt(end - 1) ?? 0) > 0xffff) end++;
       yield data.slice(start, end);
     }

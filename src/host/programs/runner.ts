@@ -1,4 +1,5 @@
 /** Runs programs: builds each if its language needs that, runs it, and makes the result. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { ProgramResult } from '../../protocol/types.js';
 import { onAbort } from '../abort.js';
@@ -12,6 +13,8 @@ import { type JailProbe, probeJail } from './probe.js';
 import { buildError, processResult, programResult } from './result.js';
 import { Slots } from './slots.js';
 import { buildTask, languageOf, runTask } from './task.js';
+
+const MANY_FILES = 1000;
 
 interface Built {
   /** The result of building, as a run's. */
@@ -129,6 +132,8 @@ export class ProgramRunner {
     built: Built | undefined,
   ): Promise<ProgramResult> {
     if (built && !built.result.success) return { ...built.result };
+    // Checking thousands of files has already taken one turn of the event loop, and listing them takes another.
+    if (request.files && Object.keys(request.files).length > MANY_FILES) await sleep(1);
     const task = runTask(executor.jail, language, request, built?.program);
     const network = await call.until(this.#openNetwork(request), (late) => late?.close());
     let outcome: Outcome;

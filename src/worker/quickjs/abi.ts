@@ -13,8 +13,7 @@ export interface Exports {
   wasm_free(address: number): void;
 
   qjs_init2(intrinsics: number): number;
-  qjs_get_runtime_ptr(): number;
-  JS_SetMaxStackSize(runtime: number, bytes: number): void;
+  qjs_set_max_stack_size(bytes: number): void;
   qjs_set_memory_limit(bytes: number): void;
   qjs_set_interrupt_handler(on: number): void;
   qjs_set_promise_rejection_handler(on: number): void;
@@ -31,7 +30,6 @@ export interface Exports {
   qjs_execute_pending_job(): number;
   qjs_get_exception(): Handle;
   qjs_is_uncatchable_error(value: Handle): number;
-  qjs_throw(value: Handle): Handle;
 
   qjs_new_host_function(name: number, nameLength: number, arity: number): Handle;
   qjs_new_string(utf8: number, length: number): Handle;

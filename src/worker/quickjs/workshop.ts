@@ -9,8 +9,8 @@ import { EvalFlag, INTRINSICS, MIB, type Module, PAGE_BYTES, STACK_TOP, STRIP_SO
 import { type Hooks, Low, Machine } from './machine.js';
 import { dropped, heapLimit, INITIAL_BYTES, newMemory } from './memory.js';
 
-/** The rest of the stack is a margin for C code that does not check, and for `Low`. */
-const STACK_BYTES = STACK_TOP - 128 * 1024;
+/** The most that quickjs-wasi supports. The other half is a margin for C code that does not check. */
+const STACK_BYTES = STACK_TOP / 2;
 const FIRST_COLLECTION_BYTES = 2 * MIB;
 const MAX_KEPT_BYTES = 32 * MIB;
 /** Enough to compile the runtime and the libraries. */
@@ -94,7 +94,7 @@ export class Workshop {
     machine.write(this.#staticData, STACK_TOP);
     c._initialize();
     if (c.qjs_init2(INTRINSICS) !== 0) throw new Error('QuickJS did not start');
-    c.JS_SetMaxStackSize(c.qjs_get_runtime_ptr(), STACK_BYTES);
+    c.qjs_set_max_stack_size(STACK_BYTES);
     return machine;
   }
 

@@ -106,10 +106,12 @@ for (const [engine, sandbox] of eachEngine()) {
 
     test('a template that is slow to compile times out, and its neighbour does not wait for it', async () => {
       const code = `require('handlebars').compile('{{#a}}{{b c (d e)}}{{/a}}'.repeat(40_000))({})`;
-      const slow = sandbox.run({ code, timeout: 600, memoryLimit: 1024 });
+      assert.equal(await statusOf(code, { timeout: 200, memoryLimit: 1024 }), 'timeout');
+      const stop = new AbortController();
+      const slow = sandbox.run({ code, memoryLimit: 1024, signal: stop.signal });
       const first = await Promise.race([slow, sandbox.run({ code: '7', tenant: 'neighbour' })]);
-      assert.equal(first.value, 7);
-      assert.equal((await slow).status, 'timeout');
+      stop.abort();
+      assert.deepEqual([first.value, (await slow).status], [7, 'aborted']);
     });
   });
 }

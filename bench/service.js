@@ -42,9 +42,10 @@ async function requests() {
     ['Fastify + isolated-vm, synchronous', `${baseline.stdout.trim()}/sync`, []],
     ['Fastify + isolated-vm, an isolate for each core', `${baseline.stdout.trim()}/async`, []],
   ];
-  for (const [, url] of contenders) await load(url, 4);
+  // On few cores, V8 takes this long to optimise a busy server.
+  for (const [, url] of contenders) await load(url, 10);
   for (let round = 0; round < 3; round++) {
-    for (const [, url, rounds] of contenders) rounds.push(await load(url, 3));
+    for (const [, url, rounds] of contenders) rounds.push(await load(url, 4));
   }
   await Promise.all([ours.stop(), baseline.stop()]);
   const rows = contenders.map(([name, , rounds]) => [
@@ -63,7 +64,7 @@ async function requests() {
 /** Requests go out by the clock, whether or not earlier ones were answered. */
 async function overload() {
   const server = dropLog(await serve());
-  const job = { code: 'let hash = 1; for (let i = 0; i < 3e6; i++) hash = (hash * 31 + i) ^ (hash >>> 7); hash' };
+  const job = { code: '(() => { let h = 1; for (let i = 0; i < 1e7; i++) h = Math.imul(h, 31) ^ i; return h })()' };
   // More connections than the queue has places, opened first, so that the load is requests and not handshakes.
   const agent = new Agent({ keepAlive: true, maxSockets: 1500, maxFreeSockets: 1500 });
   const capacity = () =>
@@ -75,7 +76,7 @@ async function overload() {
   const rows = [['before', '', before, 0, 0, await rssMiB()]];
 
   await inParallel(3000, 1500, () => server.send('/healthz', undefined, { agent }));
-  const SECONDS = 5;
+  const SECONDS = 10;
   let pending = 0;
   let counts;
   const fire = async () => {

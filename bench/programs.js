@@ -126,6 +126,8 @@ async function width(sandbox) {
     ['100,000 lines printed by Python', { lang: 'python3', code: 'for n in range(100_000): print(n)' }],
     ['1 MB of Python source', { lang: 'python3', code: 'x = 1 + 2\n'.repeat(100_000) }],
   ]) {
+    // The collector's work on the benchmark's own data is not the run's.
+    await sleep(300);
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
     await sleep(5);

@@ -8,9 +8,9 @@ const TIMEOUT = { timeout: 3000, copy: true };
  * Its synchronous form, and its asynchronous form with one isolate for each core. Both compile a source once.
  * `prelude` is a script that runs in each context first, and `functions` are host functions that it gets as globals.
  */
-export function isolatedVm({ prelude, functions = {} } = {}) {
+export function isolatedVm({ prelude, functions = {}, memoryLimit = 128 } = {}) {
   const lanes = Array.from({ length: availableParallelism() + 1 }, () => {
-    const isolate = new ivm.Isolate({ memoryLimit: 128 });
+    const isolate = new ivm.Isolate({ memoryLimit });
     return { isolate, source: undefined, script: undefined, prelude: prelude && isolate.compileScriptSync(prelude) };
   });
   const [own, ...shared] = lanes;

@@ -50,3 +50,10 @@ export function table(title, header, rows) {
   const line = (cells) => `| ${cells.map((cell) => (typeof cell === 'number' ? figure(cell) : cell)).join(' | ')} |`;
   console.log([`\n### ${title}\n`, line(header), line(header.map(() => '---')), ...rows.map(line)].join('\n'));
 }
+
+/** The value of a run. A failure is an error, so that none is ever timed as a success. */
+export async function runValue(sandbox, options) {
+  const result = await sandbox.run(options);
+  if (!result.success) throw new Error(`${result.status}: ${result.error}`);
+  return result.value;
+}

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { runInNewContext } from 'node:vm';
 import { Sandbox } from '../dist/index.js';
 import { isolatedVm } from './baseline.js';
-import { compare, figure, median, table } from './measure.js';
+import { compare, figure, median, runValue, table } from './measure.js';
 
 const wanted = (name) => name.includes(process.env.BENCH_ONLY ?? '');
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -50,12 +50,6 @@ const THROUGHPUT = [
   { name: 'a different script each run, no tenant', target: 0.8, ...DIFFERENT },
   { name: 'a script that patches a prototype', target: 0.8, ...PATCHER },
 ];
-
-async function runValue(sandbox, options) {
-  const result = await sandbox.run(options);
-  if (!result.success) throw new Error(`${result.status}: ${result.error}`);
-  return result.value;
-}
 
 async function throughput() {
   const rows = [];

@@ -24,8 +24,6 @@ for (const code of [
 ]) {
   test(`timeout: ${code}`, async () => {
     const result = await sandbox.run({ code, timeout: 200 });
-    // The portable engine does not read a rejected value's getters.
-    if (engine === 'quickjs' && code.startsWith('Promise.reject') && result.status === 'error') return;
     deepStrictEqual([result.status, result.error, result.output], ['timeout', 'Timed out', '']);
     // How soon after the deadline is the benchmark's to show.
     ok(result.durationMs >= 199 && result.durationMs < 1500, `${result.durationMs} ms`);

@@ -3,7 +3,7 @@ import { AsyncResource } from 'node:async_hooks';
 import { MAX_CALLS_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
 import { decode } from '../../protocol/value/decode.js';
-import { encode } from '../../protocol/value/encode.js';
+import { encodeInNode } from '../../protocol/value/in-node.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import { MIB, type SnippetRequest } from '../options.js';
 import { baseResult } from '../result.js';
@@ -118,7 +118,7 @@ export class Job {
     if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT) throw new Error('Too many host calls');
     this.visible = true;
     const succeed = (value: unknown): void =>
-      this.#reply(call, true, encode(value, { name: 'The result of the host function' }));
+      this.#reply(call, true, encodeInNode(value, 'result'));
     const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
     try {
       const args = decode(untrustedArgs);

@@ -33,6 +33,8 @@ export interface EncodeOptions {
   stacks?: boolean;
   /** Numbers a function. Without this, a function is an error. */
   onFunction?: (fn: (...args: unknown[]) => unknown, owner: unknown) => number;
+  /** A faster way to turn bytes into text, one to a character. */
+  latin1?: typeof latin1;
 }
 
 type Fields = Record<string, unknown>;
@@ -54,6 +56,15 @@ export function encode(value: unknown, options: EncodeOptions): Wire {
   if (typeof value === 'string' && isWellFormed(value)) return 'S' + value;
   if (isJson(value, typeof value === 'object' ? new SafeMap() : undefined, 0)) return 'J' + stringify(value);
   return encodeTagged(value, options);
+}
+
+function latin1(buffer: ArrayBufferLike, offset: number, length: number): string {
+  let text = '';
+    for (let at = 0; at < length; at += BYTES_PER_CALL) {
+      const size = length - at < BYTES_PER_CALL ? length - at : BYTES_PER_CALL;
+      text += apply(fromCharCode, undefined, new SafeUint8Array(buffer, offset + at, size));
+    }
+  return text;
 }
 
 function isJson(value: unknown, seen: Map<object, true> | undefined, depth: number): boolean {
@@ -106,10 +117,7 @@ function encodeTagged(root: unknown, options: EncodeOptions): Wire {
   /** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
   function binary(type: string, buffer: ArrayBufferLike, offset: number, length: number): string {
     const start = bytes.length;
-    for (let at = 0; at < length; at += BYTES_PER_CALL) {
-      const size = length - at < BYTES_PER_CALL ? length - at : BYTES_PER_CALL;
-      bytes += apply(fromCharCode, undefined, new SafeUint8Array(buffer, offset + at, size));
-    }
+    bytes += (options.latin1 ?? latin1)(buffer, offset, length);
     return `[${Tag.Bytes},"${type}",${start},${bytes.length - start}]`;
   }
 

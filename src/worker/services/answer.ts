@@ -1,7 +1,7 @@
 /** Answers a guest's call to a service. */
 import { Answer } from '../../protocol/turns.js';
 import { decode } from '../../protocol/value/decode.js';
-import { encode } from '../../protocol/value/encode.js';
+import { encodeInNode } from '../../protocol/value/in-node.js';
 import { maxCodeLength } from '../prepare.js';
 import type { Run } from '../run.js';
 import { library, module, pause, syntaxError } from './runtime.js';
@@ -29,7 +29,7 @@ const codeServices = new Map<string, CodeService>(Object.entries({ library, modu
 function refusal(thrown: unknown): string {
   const { name = 'Error', message = 'The service failed', code } = Object(thrown) as Record<string, unknown>;
   const error = { name: String(name), message: String(message), code: typeof code === 'string' ? code : undefined };
-  return Answer.Error + encode(error, { name: 'error' });
+  return Answer.Error + encodeInNode(error, 'error');
 }
 
 function serve(run: Run, name: string, untrustedArgs: unknown, outOfMemory: () => void): string | Promise<string> {
@@ -39,7 +39,7 @@ function serve(run: Run, name: string, untrustedArgs: unknown, outOfMemory: () =
   if (!writer && !service) throw new Error('No such service');
   const result = writer ? writer(run, String(untrustedArgs[0])) : service?.(run, ...(untrustedArgs as never[]));
   const write = (value: unknown): string => {
-    const text = writer ? Answer.Code + value : Answer.Value + encode(value, { name: 'result' });
+    const text = writer ? Answer.Code + value : Answer.Value + encodeInNode(value, 'result');
     run.crossed(text);
     if (writer && text.length > maxCodeLength(run)) outOfMemory();
     return text;

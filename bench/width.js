@@ -10,9 +10,21 @@ import { figure, latency, median, rate, runValue, table } from './measure.js';
 
 const wanted = (name) => name.includes(process.env.BENCH_ONLY ?? '');
 const ROOMY = { memoryLimit: 2048, outputLimit: 2 ** 28, timeout: 120_000 };
-const SIZES = [['1 KB', 1e3], ['100 KB', 1e5], ['5 MB', 5e6], ['50 MB', 5e7]];
+const SIZES = [
+  ['1 KB', 1e3],
+  ['100 KB', 1e5],
+  ['5 MB', 5e6],
+  ['50 MB', 5e7],
+];
 
-const rows = (bytes, at) => Array.from({ length: bytes / 100 }, (_, id) => ({ id, name: `Zoë number ${id}`, tags: ['red', 'green'], score: id / 7, at: at(id) }));
+const rows = (bytes, at) =>
+  Array.from({ length: bytes / 100 }, (_, id) => ({
+    id,
+    name: `Zoë number ${id}`,
+    tags: ['red', 'green'],
+    score: id / 7,
+    at: at(id),
+  }));
 const SHAPES = {
   rows: (bytes) => rows(bytes, (id) => id),
   'rows with dates': (bytes) => rows(bytes, (id) => new Date(id)),
@@ -39,11 +51,16 @@ async function values(sandbox) {
     lines.push([shape, ...cells]);
   }
   baseline.close();
-  table('Params in and the same value out: ms (isolated-vm in this process)', ['value', ...SIZES.map(([name]) => name)], lines);
+  table(
+    'Params in and the same value out: ms (isolated-vm in this process)',
+    ['value', ...SIZES.map(([name]) => name)],
+    lines,
+  );
 }
 
 let serial = 0;
-const source = (bytes, type) => Array.from({ length: bytes / 50 }, (_, n) => `function step${n}(x${type}) { return x + ${n} }`.padEnd(49)).join('\n');
+const source = (bytes, type) =>
+  Array.from({ length: bytes / 50 }, (_, n) => `function step${n}(x${type}) { return x + ${n} }`.padEnd(49)).join('\n');
 
 async function sources(sandbox) {
   const baseline = isolatedVm();
@@ -57,7 +74,9 @@ async function sources(sandbox) {
   const sizes = [1e3, 3e4, 1e6];
   const lines = [];
   for (const [name, make] of [...Object.entries(kinds), ['isolated-vm, JavaScript', kinds.JavaScript]]) {
-    const run = name.startsWith('isolated') ? ({ code }) => baseline.sync(code) : (options) => runValue(sandbox, { ...options, tenant: 'a' });
+    const run = name.startsWith('isolated')
+      ? ({ code }) => baseline.sync(code)
+      : (options) => runValue(sandbox, { ...options, tenant: 'a' });
     const cells = [];
     for (const bytes of sizes) {
       const [text, typed] = [source(bytes, ''), source(bytes, ': number')];
@@ -80,7 +99,11 @@ async function logs(sandbox) {
     for (const params of counts) cells.push(await latency(() => runValue(sandbox, { code, params }), 3));
     return [name, ...cells];
   };
-  table('Log lines: ms', ['each line', ...counts], [await line('text', '"line", i'), await line('an object', '{ i, ok: true }')]);
+  table(
+    'Log lines: ms',
+    ['each line', ...counts],
+    [await line('text', '"line", i'), await line('an object', '{ i, ok: true }')],
+  );
 }
 
 async function tenants() {
@@ -102,7 +125,11 @@ async function sessions(sandbox) {
   const step = (i) => runValue(session, { code: `const v${serial++} = n += ${i}` });
   const early = await latency(step, 1000);
   await latency(step, 8000);
-  table('Sessions: ms', ['open and close', 'a run, among the first 1,000', 'among the tenth 1,000'], [[open, early, await latency(step, 1000)]]);
+  table(
+    'Sessions: ms',
+    ['open and close', 'a run, among the first 1,000', 'among the tenth 1,000'],
+    [[open, early, await latency(step, 1000)]],
+  );
 }
 
 async function deadlines(sandbox) {
@@ -132,18 +159,23 @@ async function command() {
     return join(folder, name);
   };
   const time = (args, input) => latency(() => execFileSync(process.execPath, args, { input, maxBuffer: 2 ** 28 }), 3);
-  const run = (args, input) => time([main, 'run', '-m', '2048', '--output-limit', `${2 ** 28}`, '-t', '120000', ...args], input);
+  const run = (args, input) =>
+    time([main, 'run', '-m', '2048', '--output-limit', `${2 ** 28}`, '-t', '120000', ...args], input);
   const params = (bytes) => ['-e', 'params', '--params', `@${file('params.json', JSON.stringify(SHAPES.rows(bytes)))}`];
-  table('The command: ms', ['work', 'ms'], [
-    ['`node -e 0`, for scale', await time(['-e', '0'])],
-    ['`-e 1+1`', await run(['-e', '1+1'])],
-    ['5 MB of params, printed back', await run(params(5e6))],
-    ['50 MB of params, printed back', await run(params(5e7))],
-    ['1 MB of TypeScript', await run([file('large.ts', source(1e6, ': number'))])],
-    ['100,000 log lines', await run(['-e', 'for (let i = 0; i < 1e5; i++) console.log("line", i)'])],
-    ['Python, `print(1)`', await run([file('one.py', 'print(1)')])],
-    ['100 MB piped to `wc -c`', await run(['-l', 'sh', '-e', 'wc -c'], Buffer.alloc(1e8))],
-  ]);
+  table(
+    'The command: ms',
+    ['work', 'ms'],
+    [
+      ['`node -e 0`, for scale', await time(['-e', '0'])],
+      ['`-e 1+1`', await run(['-e', '1+1'])],
+      ['5 MB of params, printed back', await run(params(5e6))],
+      ['50 MB of params, printed back', await run(params(5e7))],
+      ['1 MB of TypeScript', await run([file('large.ts', source(1e6, ': number'))])],
+      ['100,000 log lines', await run(['-e', 'for (let i = 0; i < 1e5; i++) console.log("line", i)'])],
+      ['Python, `print(1)`', await run([file('one.py', 'print(1)')])],
+      ['100 MB piped to `wc -c`', await run(['-l', 'sh', '-e', 'wc -c'], Buffer.alloc(1e8))],
+    ],
+  );
   rmSync(folder, { recursive: true });
 }
 

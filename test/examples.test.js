@@ -12,7 +12,8 @@ const EXAMPLES = {
   'hello.js': /^Hi Ada.*\n.* 42\n.*timeout: Timed out\n.*Cannot find module 'fs'\n.*allowEval/,
   'online-judge.js': /accepted/i,
   'own-package.js': /^\{"GR":2,"DE":1\}\n$/,
-  'plugin-host.js': /^hooli: not saved.*hooli\/pricing\.js:1:\d+\)\nacme: charge 180\nglobex: .*globex\/pricing\.js:2:\d+\ninitech: charge 200\. Timed out/,
+  'plugin-host.js':
+    /^hooli: not saved.*hooli\/pricing\.js:1:\d+\)\nacme: charge 180\nglobex: .*globex\/pricing\.js:2:\d+\ninitech: charge 200\. Timed out/,
 };
 
 for (const [name, output] of Object.entries(EXAMPLES)) test(name, () => match(node(`examples/${name}`), output));

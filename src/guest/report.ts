@@ -72,13 +72,14 @@ function reportThrown(run: Run, thrown: unknown): Report {
 export function report(run: Run, { threw, value }: Outcome): Report {
   if (threw) return reportThrown(run, value);
   try {
-    const wire = encode(value, { name: 'value', stacks: true });
+    const options = { name: 'value', stacks: true, tags: 0 };
+    const wire = encode(value, options);
     if (wire[0] !== 'T') {
       spend(run, wire.length - 1);
       return { kind: Post.Value, wire, output: '' };
     }
     const output = spend(run, wire.length - TAGGED_PREFIX)
-      ? valueText(value, outputTextLimit(run.setup.outputLimit))
+      ? valueText(value, options.tags, outputTextLimit(run.setup.outputLimit))
       : '';
     if (output === undefined) halt(run, 'output');
     return { kind: Post.Value, wire, output: output ?? '' };

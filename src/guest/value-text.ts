@@ -1,9 +1,7 @@
 /** The `output` of a value that JSON cannot hold exactly. */
 import {
-  apply,
   charCodeAt,
   create,
-  fromCharCode,
   isArray,
   isObject,
   SafeString,
@@ -11,28 +9,25 @@ import {
   stringify,
   tagOf,
 } from '../protocol/primordials.js';
+import { characters } from '../protocol/value/characters.js';
+import { Tag } from '../protocol/value/format.js';
 
+/** With only these in a value, `stringify` needs no help, and is many times faster. */
+const JSON_COPES = (1 << Tag.Undefined) | (1 << Tag.Number) | (1 << Tag.Date) | (1 << Tag.Array);
 const { isView } = ArrayBuffer;
 const { from } = Array;
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
 
 function base64(bytes: Uint8Array): string {
-  const digit = (bits: number): number => charCodeAt(DIGITS, bits & 63);
   const { length } = bytes;
-  let text = '';
-  for (let start = 0; start < length; start += 6144) {
-    const end = start + 6144 < length ? start + 6144 : length;
-    const codes = new SafeUint8Array((((end - start + 2) / 3) | 0) * 4);
-    for (let i = start, at = 0; i < end; i += 3) {
-      const bits = ((bytes[i] as number) << 16) | ((bytes[i + 1] ?? 0) << 8) | (bytes[i + 2] ?? 0);
-      codes[at++] = digit(bits >> 18);
-      codes[at++] = digit(bits >> 12);
-      codes[at++] = i + 1 < end ? digit(bits >> 6) : 61;
-      codes[at++] = i + 2 < end ? digit(bits) : 61;
-    }
-    text += apply(fromCharCode, undefined, codes);
-  }
-  return text;
+  const digits = ((length * 4 + 2) / 3) | 0;
+  const text = characters(digits, (index) => {
+    const bit = (index & 3) * 6;
+    const at = (index >> 2) * 3 + (bit >> 3);
+    const pair = ((bytes[at] as number) << 8) | (at + 1 < length ? (bytes[at + 1] as number) : 0);
+    return charCodeAt(DIGITS, (pair >> (10 - (bit & 7))) & 63);
+  });
+  return text + (digits % 4 === 2 ? '==' : digits % 4 === 3 ? '=' : '');
 }
 
 /** What stands in JSON for a value that has no form there. */
@@ -57,8 +52,8 @@ function standIn(value: unknown): unknown {
   }
 }
 
-/** JSON, with stand-ins; a primitive is its own text. Undefined if it would be longer than `limit`. */
-export function valueText(root: unknown, limit: number): string | undefined {
+/** JSON, with stand-ins; a primitive is its own text. Undefined if it would be longer than `limit`. `tags` are those of its wire. */
+export function valueText(root: unknown, tags: number, limit: number): string | undefined {
   if (!isObject(root)) return SafeString(root);
   // The objects being written, outermost first, and what stands in for each.
   const open: Record<number, unknown> = create(null);
@@ -82,7 +77,7 @@ export function valueText(root: unknown, limit: number): string | undefined {
   }
 
   try {
-    const text = stringify(isView(root) ? standIn(root) : root, replace) ?? '';
+    const text = stringify(isView(root) ? standIn(root) : root, tags & ~JSON_COPES ? replace : undefined) ?? '';
     return text.length > limit ? undefined : text;
   } catch (thrown) {
     if (thrown === open) return undefined;

@@ -1,41 +1,50 @@
 /**
- * Messages between the host and a worker, as bytes. A frame is its length, then parts; a part is its length, then
- * UTF-8. Lengths are 32-bit, little-endian. The first part is a JSON array, and the others are its bodies.
+ * Messages between the host and a worker, as bytes. A frame is its length, then parts. The first part is a JSON
+ * array, and the others are its bodies. A part is twice its length, plus 1 if it is UTF-16 and not Latin-1, then its
+ * text. Those two are how V8 holds a string, so that nothing is converted and any string crosses whole. Lengths are
+ * 32-bit, little-endian.
  */
 const LENGTH = 4;
+const WIDE = /[\u0100-\uffff]/;
 
 /** Gathers the messages of one tick, so that they cost one write. */
 export class FrameWriter {
-  #frames: string[][] = [];
+  /** Each frame's length, then each of its parts' headers and texts. */
+  #pieces: (number | string)[] = [];
   #bytes = 0;
 
   get isEmpty(): boolean {
-    return this.#frames.length === 0;
+    return this.#bytes === 0;
   }
 
   add(head: readonly unknown[], ...bodies: string[]): void {
-    const parts = [JSON.stringify(head), ...bodies];
-    this.#frames.push(parts);
-    this.#bytes += LENGTH;
-    for (const part of parts) this.#bytes += LENGTH + Buffer.byteLength(part);
+    const frame = this.#pieces.push(0) - 1;
+    let length = this.#addPart(JSON.stringify(head));
+    for (const body of bodies) length += this.#addPart(body);
+    this.#pieces[frame] = length;
+    this.#bytes += LENGTH + length;
   }
 
   take(): Buffer {
     const buffer = Buffer.allocUnsafe(this.#bytes);
     let at = 0;
-    for (const parts of this.#frames) {
-      const start = at;
-      at += LENGTH;
-      for (const part of parts) {
-        const size = buffer.write(part, at + LENGTH);
-        buffer.writeUInt32LE(size, at);
-        at += LENGTH + size;
-      }
-      buffer.writeUInt32LE(at - start - LENGTH, start);
+    let header = 0;
+    for (const piece of this.#pieces) {
+      if (typeof piece === 'number') {
+        header = piece;
+        at = buffer.writeUInt32LE(piece, at);
+      } else if (piece !== '') at += buffer.write(piece, at, header % 2 ? 'utf16le' : 'latin1');
     }
-    this.#frames = [];
+    this.#pieces = [];
     this.#bytes = 0;
     return buffer;
+  }
+
+  #addPart(text: string): number {
+    const wide = WIDE.test(text) ? 1 : 0;
+    const bytes = text.length << wide;
+    this.#pieces.push(2 * bytes + wide, text);
+    return LENGTH + bytes;
   }
 }
 
@@ -74,9 +83,10 @@ export class FrameReader {
   #read(data: Buffer, start: number, end: number): void {
     const parts: string[] = [];
     for (let at = start; at < end; ) {
-      const partEnd = at + LENGTH + data.readUInt32LE(at);
+      const header = data.readUInt32LE(at);
+      const partEnd = at + LENGTH + (header >>> 1);
       if (partEnd > end || parts.length === MAX_PARTS) throw new Error('Malformed frame');
-      parts.push(data.toString('utf8', at + LENGTH, partEnd));
+      parts.push(data.toString(header % 2 ? 'utf16le' : 'latin1', at + LENGTH, partEnd));
       at = partEnd;
     }
     const head: unknown = JSON.parse(parts.shift() ?? '');

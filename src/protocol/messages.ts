@@ -43,7 +43,7 @@ export enum RunFlag {
 }
 
 export type HostMessage =
-  /** Body: the text, as a wire. It crosses once, and runs name it by number. */
+  /** Body: the text. It crosses once, and runs name it by number. */
   | [type: ToWorker.Source, source: number]
   | [type: ToWorker.Forget, source: number]
   /** Bodies: params, globals, ocpvars. */

@@ -2,7 +2,6 @@
 import { Socket } from 'node:net';
 import { FrameReader } from '../protocol/frames.js';
 import { type HostMessage, ToHost, ToWorker } from '../protocol/messages.js';
-import { decode } from '../protocol/value/decode.js';
 import { chooseEngine } from './choose-engine.js';
 import { flush, send } from './outbox.js';
 import { Run } from './run.js';
@@ -21,7 +20,7 @@ function listen(scheduler: Scheduler): void {
       case ToWorker.Reply:
         return scheduler.reply(message[1], message[2], message[3], bodies[0] as string);
       case ToWorker.Source:
-        return addSource(message[1], decode(bodies[0] as string) as string);
+        return addSource(message[1], bodies[0] as string);
       case ToWorker.Forget:
         return forgetSource(message[1]);
       case ToWorker.Stop:

@@ -84,8 +84,8 @@ test('any sequence of well-formed lies ends in one sound result', async () => {
     'J{"length":1}',
     'Jnull',
     'J{',
-    'T3:[3]',
-    'T9:[14,1,""]',
+    'T7:["~",3]',
+    'T13:["~",13,1,""]',
     'S\u001b[2J',
     'J{"message":{"a":1},"stack":5}',
   );

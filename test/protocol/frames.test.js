@@ -6,7 +6,10 @@ import { parseWorkerMessage, ToHost } from '../../dist/protocol/messages.js';
 
 const SEED = { seed: 20270102, numRuns: 1000 };
 const messages = fc.array(
-  fc.tuple(fc.array(fc.oneof(fc.nat(), fc.string())), fc.array(fc.string({ unit: 'grapheme' }), { maxLength: 3 })),
+  fc.tuple(
+    fc.array(fc.oneof(fc.nat(), fc.string())),
+    fc.array(fc.string({ unit: fc.constantFrom('a', '\0', 'é', '€', '\ud83d', '\udc01') }), { maxLength: 3 }),
+  ),
 );
 
 function written(list) {

@@ -3,10 +3,10 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { decode } from '../../dist/protocol/value/decode.js';
 import { encode } from '../../dist/protocol/value/encode.js';
-import { MAX_DEPTH, Tag } from '../../dist/protocol/value/format.js';
+import { MARK, MAX_DEPTH, Tag } from '../../dist/protocol/value/format.js';
 
 const SEED = { seed: 20270102 };
-const copy = (value) => decode(Buffer.from(encode(value, { name: 'value', stacks: true })).toString());
+const copy = (value) => decode(encode(value, { name: 'value', stacks: true }));
 const tagged = (node, bytes = '') => `T${JSON.stringify(node).length}:${JSON.stringify(node)}${bytes}`;
 
 const anything = fc.anything({
@@ -33,6 +33,8 @@ test('what is shared stays shared, and an array keeps its named properties', () 
   const shared = { a: 1 };
   const [first, second] = copy([shared, shared]);
   equal(first, second);
+  for (const data of [[MARK, 0], [[MARK], new Set([MARK, 0]), undefined], new Map([[MARK, 0]])])
+    deepStrictEqual(copy(data), data);
   deepStrictEqual(copy(/(a)/.exec('ba')), structuredClone(/(a)/.exec('ba')));
 });
 
@@ -51,7 +53,7 @@ test('nesting has one limit, both ways', () => {
     deepStrictEqual(JSON.stringify(copy(nested(MAX_DEPTH, inner))), JSON.stringify(nested(MAX_DEPTH, inner)));
     throws(() => copy(nested(MAX_DEPTH + 1, inner)), /nested deeper than the limit of 1000/);
   }
-  throws(() => decode(tagged(Array.from({ length: 2000 }).reduce((node) => [Tag.Array, node], 1))), /Malformed/);
+  throws(() => decode(tagged(Array.from({ length: 2000 }).reduce((node) => [node], 1))), /Malformed/);
 });
 
 /** Whether a value is data and nothing else. */
@@ -84,7 +86,11 @@ test('a hostile wire gives plain data or an error, and changes nothing else', ()
     node: fc.oneof(
       { maxDepth: 4 },
       fc.oneof(word, fc.nat(4), fc.constantFrom(-1, 0.5, 2 ** 32 - 1, 2 ** 53, null, true, {})),
-      fc.tuple(fc.nat(Tag.Function + 1), fc.array(tie('node'), { maxLength: 5 })).map(([tag, rest]) => [tag, ...rest]),
+      fc.array(tie('node'), { maxLength: 3 }),
+      fc.dictionary(word, tie('node'), { maxKeys: 3 }),
+      fc
+        .tuple(fc.nat(Tag.Function + 1), fc.array(tie('node'), { maxLength: 5 }))
+        .map(([tag, rest]) => [MARK, tag, ...rest]),
     ),
   }));
   const damaged = fc.tuple(anything, fc.nat(), fc.string({ maxLength: 2 })).map(([value, at, text]) => {
@@ -119,12 +125,9 @@ test('a hostile wire gives plain data or an error, and changes nothing else', ()
 
 test('a short wire cannot ask for much memory', () => {
   const before = process.memoryUsage.rss();
-  const sparse = decode(tagged([Tag.Array, ...Array(200).fill([Tag.SparseArray, 2 ** 25 - 1, '5', 1])]));
+  const sparse = decode(tagged(Array(200).fill([MARK, Tag.SparseArray, 2 ** 25 - 1, { 5: 1 }])));
   equal(sparse[199].length, 2 ** 25 - 1);
   ok(process.memoryUsage.rss() - before < 100e6);
-  throws(() => decode(tagged([Tag.Bytes, 'Uint8Array', 0, 2 ** 31])), /Malformed/);
-  throws(
-    () => decode(tagged([Tag.Array, [Tag.Bytes, 'Uint8Array', 0, 4], [Tag.Bytes, 'Uint8Array', 0, 4]], '12345678')),
-    /Malformed/,
-  );
+  throws(() => decode(tagged([MARK, Tag.Bytes, 'Uint8Array', 2 ** 31])), /Malformed/);
+  throws(() => decode(tagged(Array(3).fill([MARK, Tag.Bytes, 'Uint8Array', 4]), '12345678')), /Malformed/);
 });

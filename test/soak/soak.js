@@ -28,7 +28,13 @@ function pick(kinds, random) {
 function sample(done) {
   const processes = descendants();
   const childrenMib = Math.round(processes.reduce((sum, pid) => sum + residentMib(pid), 0));
-  return { done, hostMib: Math.round(residentMib(process.pid)), childrenMib, descriptors: openDescriptors(), processes: processes.length };
+  return {
+    done,
+    hostMib: Math.round(residentMib(process.pid)),
+    childrenMib,
+    descriptors: openDescriptors(),
+    processes: processes.length,
+  };
 }
 
 export async function soak({ snippets, programs, tenants, kills, seed, onSample = () => {} }) {
@@ -49,7 +55,9 @@ export async function soak({ snippets, programs, tenants, kills, seed, onSample 
     if (isProgram) programsStarted++;
     const [, name, make, offender] = pick(isProgram ? PROGRAMS : SNIPPETS, random);
     // A few tenants are busy and most are not.
-    const tenant = offender ? `offender-${index % OFFENDERS}` : `tenant-${Math.floor(random() ** 3 * (tenants - OFFENDERS))}`;
+    const tenant = offender
+      ? `offender-${index % OFFENDERS}`
+      : `tenant-${Math.floor(random() ** 3 * (tenants - OFFENDERS))}`;
     const [options, isRight] = make(`${tenant}:${index}`);
     const killsBefore = killed;
     const startedAt = performance.now();
@@ -58,7 +66,14 @@ export async function soak({ snippets, programs, tenants, kills, seed, onSample 
     if (isRight(result)) return;
     const wasKilled = killed > killsBefore || startedAt - lastKillAt < 100;
     if (result.status === 'crashed') report[wasKilled ? 'crashedByKill' : 'crashedOtherwise']++;
-    else report.wrong.push({ index, name, status: result.status, output: result.output.slice(0, 80), error: result.error });
+    else
+      report.wrong.push({
+        index,
+        name,
+        status: result.status,
+        output: result.output.slice(0, 80),
+        error: result.error,
+      });
   }
 
   async function loop() {

@@ -117,8 +117,7 @@ export class Job {
     if (this.cause) return;
     if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT) throw new Error('Too many host calls');
     this.visible = true;
-    const succeed = (value: unknown): void =>
-      this.#reply(call, true, encodeInNode(value, 'result'));
+    const succeed = (value: unknown): void => this.#reply(call, true, encodeInNode(value, 'result'));
     const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
     try {
       const args = decode(untrustedArgs);

@@ -4,7 +4,6 @@ import { FrameReader, FrameWriter } from '../../protocol/frames.js';
 import { MIN_ARGUMENT_LIMIT, outputTextLimit } from '../../protocol/limits.js';
 import { type HostMessage, parseWorkerMessage, RunFlag, ToHost, ToWorker } from '../../protocol/messages.js';
 import type { Engine, Status } from '../../protocol/types.js';
-import { encode } from '../../protocol/value/encode.js';
 import type { Job } from './job.js';
 import { readOutcome } from './outcome.js';
 import type { SessionState } from './session.js';
@@ -22,8 +21,7 @@ export interface WorkerEvents {
 
 const MAX_WINDOW = 32;
 const MAX_STDERR = 2000;
-/** The most bytes that UTF-8 takes for one UTF-16 unit. */
-const UTF8_BYTES = 3;
+const BYTES_PER_CHARACTER = 2;
 
 function flagsOf({ request, session, checkOnly, network, apart }: Job): number {
   return (
@@ -99,7 +97,7 @@ export class Worker {
       this.sessions.add(session);
     }
     const frameBytes =
-      UTF8_BYTES * (request.outputLimit + outputTextLimit(request.outputLimit) + 2 * MIN_ARGUMENT_LIMIT);
+      BYTES_PER_CHARACTER * (request.outputLimit + outputTextLimit(request.outputLimit) + 2 * MIN_ARGUMENT_LIMIT);
     this.#reader.maxFrameBytes = Math.max(this.#reader.maxFrameBytes, frameBytes);
 
     const { tenant, filename = request.lang === 'typescript' ? 'snippet.ts' : 'snippet.js', modules } = request;
@@ -174,7 +172,7 @@ export class Worker {
   }
 
   #sourceId(text: string): number {
-    return this.#sources.idOf(text, (id) => this.#send([ToWorker.Source, id], encode(text, { name: 'code' })));
+    return this.#sources.idOf(text, (id) => this.#send([ToWorker.Source, id], text));
   }
 
   #setBusy(job: Job, busy: boolean): void {

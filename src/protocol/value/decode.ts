@@ -1,8 +1,10 @@
 /** Reads a wire back into a value. The text may be hostile: the result is then plain data, or it throws. */
 import {
   charCodeAt,
+  hasOwn,
   indexOf,
   isArray,
+  keys,
   mapSet,
   parse,
   SafeError,
@@ -13,10 +15,11 @@ import {
   slice,
   uncurry,
 } from '../primordials.js';
-import { MAX_DEPTH, Tag, type Wire } from './format.js';
+import { MARK, MAX_DEPTH, Tag, type Wire } from './format.js';
 
 export type MakeFunction = (id: number, name: string) => unknown;
 type Node = unknown[];
+type Fields = Record<string, unknown>;
 
 const SafeBigInt = BigInt;
 const SafeDate = Date;
@@ -73,106 +76,121 @@ function malformed(): never {
 const text = (value: unknown): string => (typeof value === 'string' ? value : malformed());
 const count = (value: unknown): number => (typeof value === 'number' && value >>> 0 === value ? value : malformed());
 
+const list = (value: unknown): Node => (isArray(value) ? value : malformed());
+const record = (value: unknown): Fields =>
+  typeof value === 'object' && value && !isArray(value) ? (value as Fields) : malformed();
+
+/** One call of `decode`. */
+interface Walk {
+  wire: Wire;
+  nextByte: number;
+  objects: unknown[];
+  makeFunction: MakeFunction | undefined;
+}
+
 function decodeTagged(wire: Wire, makeFunction: MakeFunction | undefined): unknown {
   const colon = indexOf(wire, ':');
-  const bytesStart = colon + 1 + count(+slice(wire, 1, colon));
-  const objects: Record<number, unknown> = { __proto__: null } as never;
-  let objectCount = 0;
-  let bytesRead = 0;
+  const nextByte = colon + 1 + count(+slice(wire, 1, colon));
+  return read({ wire, nextByte, objects: [], makeFunction }, parse(slice(wire, colon + 1, nextByte)), 0);
+}
 
-  function keep<T>(object: T): T {
-    objects[objectCount++] = object;
-    return object;
+function keep<T>({ objects }: Walk, object: T): T {
+  objects[objects.length] = object;
+  return object;
+}
+
+function readItems(walk: Walk, array: Node, depth: number): Node {
+  for (let i = 0; i < array.length; i++) {
+    if (typeof array[i] === 'object') array[i] = read(walk, array[i], depth + 1);
   }
+  return array;
+}
 
-  function fields(target: object, node: Node, from: number, depth: number): object {
-    for (let i = from; i < node.length; i += 2) {
-      const key = text(node[i]);
-      const value = read(node[i + 1], depth);
-      if (key in target) setOwn(target, key, value);
-      else (target as Record<string, unknown>)[key] = value;
+/** `parse` has made every key an own property, so assigning to it calls no setter. */
+function readFields(walk: Walk, object: Fields, depth: number): Fields {
+  for (const key in object) {
+    if (typeof object[key] === 'object' && hasOwn(object, key)) object[key] = read(walk, object[key], depth + 1);
+  }
+  return object;
+}
+
+function copyFields(target: object, source: Fields, isHidden: (key: string) => boolean): object {
+  const names = keys(source);
+  for (let i = 0; i < names.length; i++) {
+    const key = names[i] as string;
+    setOwn(target, key, source[key], !isHidden(key));
+  }
+  return target;
+}
+
+/** Each byte is read once, so a short wire cannot ask for much memory. */
+function binary(walk: Walk, type: string, length: number): object {
+  const { wire, nextByte } = walk;
+  if (nextByte + length > wire.length) malformed();
+  const bytes = new SafeUint8Array(length);
+  for (let i = 0; i < length; i++) bytes[i] = charCodeAt(wire, nextByte + i);
+  walk.nextByte += length;
+  return type === 'ArrayBuffer' ? bytes.buffer : new (VIEWS[type] ?? malformed())(bytes.buffer);
+}
+
+function readNode(walk: Walk, node: Node, depth: number): unknown {
+  const first = node[2];
+  switch (node[1]) {
+    case Tag.Undefined:
+      return undefined;
+    case Tag.Number:
+      return +text(first);
+    case Tag.BigInt:
+      return text(first)[0] === '-' ? -SafeBigInt('0x' + slice(first, 1)) : SafeBigInt('0x' + first);
+    case Tag.Seen:
+      return count(first) < walk.objects.length ? walk.objects[count(first)] : malformed();
+    case Tag.Array:
+      return readItems(walk, keep(walk, list(first)), depth);
+    case Tag.SparseArray: {
+      const array = keep<Node>(walk, []);
+      // Through the longest length first, which makes V8 store only the items that exist.
+      array.length = 0xffffffff;
+      array.length = count(first);
+      return copyFields(array, readFields(walk, record(node[3]), depth), () => false);
     }
-    return target;
-  }
-
-  function binary(node: Node): object {
-    const length = count(node[3]);
-    // Each byte is read once, so a short wire cannot ask for much memory.
-    if (node[2] !== bytesRead || bytesStart + bytesRead + length > wire.length) malformed();
-    const bytes = new SafeUint8Array(length);
-    for (let i = 0, at = bytesStart + bytesRead; i < length; i++) bytes[i] = charCodeAt(wire, at + i);
-    bytesRead += length;
-    return node[1] === 'ArrayBuffer' ? bytes.buffer : new (VIEWS[text(node[1])] ?? malformed())(bytes.buffer);
-  }
-
-  function error(node: Node, depth: number): object {
-    const made = keep(makeError(text(node[1]), text(node[2])));
-    setOwn(made, 'stack', text(node[3]) || `${node[1]}: ${node[2]}`, false);
-    for (let i = 4; i < node.length; i += 2) {
-      const key = text(node[i]);
-      setOwn(made, key, read(node[i + 1], depth), key !== 'cause' && key !== 'errors');
+    case Tag.Date:
+      return keep(walk, new SafeDate(typeof first === 'number' ? first : Number.NaN));
+    case Tag.RegExp:
+      return keep(walk, new SafeRegExp(text(first), text(node[3])));
+    case Tag.Map: {
+      const map = keep(walk, new SafeMap());
+      const parts = readItems(walk, list(first), depth);
+      for (let i = 0; i < parts.length; i += 2) mapSet(map, parts[i], parts[i + 1]);
+      return map;
     }
-    return made;
-  }
-
-  function primitive(node: unknown, depth: number): unknown {
-    const value = read(node, depth);
-    return typeof value === 'object' || value === undefined ? malformed() : value;
-  }
-
-  function read(node: unknown, outerDepth: number): unknown {
-    if (typeof node !== 'object' || node === null) return node;
-    if (!isArray(node) || outerDepth > MAX_DEPTH) return malformed();
-    const depth = outerDepth + 1;
-    switch (node[0]) {
-      case Tag.Undefined:
-        return undefined;
-      case Tag.Number:
-        return +text(node[1]);
-      case Tag.BigInt:
-        return text(node[1])[0] === '-' ? -SafeBigInt('0x' + slice(node[1], 1)) : SafeBigInt('0x' + node[1]);
-      case Tag.Seen:
-        return objects[count(node[1])] ?? malformed();
-      case Tag.Object:
-        return fields(keep({}), node, 1, depth);
-      case Tag.Array: {
-        const array = keep<unknown[]>([]);
-        for (let i = 1; i < node.length; i++) array[i - 1] = read(node[i], depth);
-        return array;
-      }
-      case Tag.SparseArray: {
-        const array = keep<unknown[]>([]);
-        // Through the longest length first, which makes V8 store only the items that exist.
-        array.length = 0xffffffff;
-        array.length = count(node[1]);
-        return fields(array, node, 2, depth);
-      }
-      case Tag.Date:
-        return keep(new SafeDate(+text(node[1])));
-      case Tag.RegExp:
-        return keep(new SafeRegExp(text(node[1]), text(node[2])));
-      case Tag.Map: {
-        const map = keep(new SafeMap());
-        for (let i = 1; i < node.length; i += 2) mapSet(map, read(node[i], depth), read(node[i + 1], depth));
-        return map;
-      }
-      case Tag.Set: {
-        const set = keep(new SafeSet());
-        for (let i = 1; i < node.length; i++) setAdd(set, read(node[i], depth));
-        return set;
-      }
-      case Tag.Bytes:
-        return keep(binary(node));
-      case Tag.Error:
-        return error(node, depth);
-      case Tag.Boxed:
-        return keep(SafeObject(primitive(node[1], depth)));
-      case Tag.Function:
-        return (makeFunction ?? malformed)(count(node[1]), text(node[2]));
-      default:
-        return malformed();
+    case Tag.Set: {
+      const set = keep(walk, new SafeSet());
+      const parts = readItems(walk, list(first), depth);
+      for (let i = 0; i < parts.length; i++) setAdd(set, parts[i]);
+      return set;
     }
+    case Tag.Bytes:
+      return keep(walk, binary(walk, text(first), count(node[3])));
+    case Tag.Error: {
+      const error = keep(walk, makeError(text(first), text(node[3])));
+      setOwn(error, 'stack', text(node[4]) || `${first}: ${node[3]}`, false);
+      return copyFields(error, readFields(walk, record(node[5]), depth), (key) => key === 'cause' || key === 'errors');
+    }
+    case Tag.Boxed: {
+      const primitive = read(walk, first, depth + 1);
+      return typeof primitive === 'object' || primitive === undefined ? malformed() : keep(walk, SafeObject(primitive));
+    }
+    case Tag.Function:
+      return (walk.makeFunction ?? malformed)(count(first), text(node[3]));
+    default:
+      return malformed();
   }
+}
 
-  return read(parse(slice(wire, colon + 1, bytesStart)), 0);
+/** Replaces the nodes in a parsed tree, in place. */
+function read(walk: Walk, json: unknown, depth: number): unknown {
+  if (typeof json !== 'object' || json === null) return json;
+  if (depth > MAX_DEPTH) return malformed();
+  if (!isArray(json)) return readFields(walk, keep(walk, json as Fields), depth);
+  return json.length > 0 && json[0] === MARK ? readNode(walk, json, depth) : readItems(walk, keep(walk, json), depth);
 }

@@ -3,7 +3,6 @@ import {
   ArrayPrototype,
   apply,
   exec,
-  fromCharCode,
   getOwnPropertyDescriptor,
   getPrototypeOf,
   hasOwn,
@@ -21,10 +20,10 @@ import {
   slice,
   stringify,
   tagOf,
-  uncurry,
   values,
 } from '../primordials.js';
-import { MAX_DEPTH, Tag, type Wire } from './format.js';
+import { characters } from './characters.js';
+import { MARK, MAX_DEPTH, Tag, type Wire } from './format.js';
 
 export interface EncodeOptions {
   /** What the value is called in an error, such as `params`. */
@@ -35,179 +34,210 @@ export interface EncodeOptions {
   onFunction?: (fn: (...args: unknown[]) => unknown, owner: unknown) => number;
   /** A faster way to turn bytes into text, one to a character. */
   latin1?: typeof latin1;
+  /** The encoder sets the bit `1 << tag` for each kind of node that it writes. */
+  tags?: number;
 }
 
-type Fields = Record<string, unknown>;
+type Fields = Record<string | number, unknown>;
+
+/** One call of `encode`. */
+interface Walk {
+  options: EncodeOptions;
+  seen: Map<object, number>;
+  objects: number;
+  tags: number;
+  bytes: string;
+  /** The guest has given every object or array a `toJSON`, so none can be passed to `stringify` as it is. */
+  isPatched: boolean;
+  /** Set when the walk gives up: why, and the way to that part, filled in on the way out. */
+  problem: string;
+  path: string;
+}
 
 const { isView } = ArrayBuffer;
-const isWellFormed = uncurry(String.prototype.isWellFormed);
+const { setPrototypeOf } = Reflect;
 const { getTime } = Date.prototype;
-// Hexadecimal, because reading a huge decimal number back would stall the host.
 const bigintToString = BigInt.prototype.toString;
 const eachOfMap = Map.prototype.forEach;
 const eachOfSet = Set.prototype.forEach;
 const viewName = getOwnPropertyDescriptor(getPrototypeOf(Uint8Array.prototype) as object, Symbol.toStringTag)?.get;
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-const BYTES_PER_CALL = 8192;
+const MAX_PATH_DEPTH = 20;
 
 /** Throws an error named `DataCloneError`, with the path of the part that cannot be cloned. */
 export function encode(value: unknown, options: EncodeOptions): Wire {
   if (value === undefined) return '';
-  if (typeof value === 'string' && isWellFormed(value)) return 'S' + value;
-  if (isJson(value, typeof value === 'object' ? new SafeMap() : undefined, 0)) return 'J' + stringify(value);
-  return encodeTagged(value, options);
-}
-
-function latin1(buffer: ArrayBufferLike, offset: number, length: number): string {
-  let text = '';
-    for (let at = 0; at < length; at += BYTES_PER_CALL) {
-      const size = length - at < BYTES_PER_CALL ? length - at : BYTES_PER_CALL;
-      text += apply(fromCharCode, undefined, new SafeUint8Array(buffer, offset + at, size));
-    }
-  return text;
-}
-
-function isJson(value: unknown, seen: Map<object, true> | undefined, depth: number): boolean {
-  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true;
-  if (typeof value === 'number') return value - value === 0 && !is(value, -0);
-  if (typeof value !== 'object' || !seen || depth >= MAX_DEPTH || mapGet(seen, value)) return false;
-  mapSet(seen, value, true);
-  if (typeof (value as Fields).toJSON === 'function') return false;
-  const prototype = getPrototypeOf(value);
-  if (prototype === ArrayPrototype && isArray(value)) {
-    for (let i = 0; i < value.length; i++) if (!isJson(value[i], seen, depth + 1)) return false;
-    return values(value).length === value.length;
-  }
-  if (prototype !== ObjectPrototype && prototype !== null) return false;
-  for (const key in value) if (!isJson((value as Fields)[key], seen, depth + 1)) return false;
-  return true;
-}
-
-function encodeTagged(root: unknown, options: EncodeOptions): Wire {
-  const seen = new SafeMap<unknown, number>();
-  const path: Record<number, string | number> = { __proto__: null } as never;
-  let objects = 0;
-  let bytes = '';
-
-  function refuse(depth: number, problem: string): never {
-    let where = options.name;
-    for (let i = 0; i < depth && i < 20; i++) {
-      const key = path[i];
-      where += typeof key === 'string' && exec(IDENTIFIER, key) ? `.${key}` : `[${stringify(key)}]`;
-    }
-    const error = new SafeError(`${where}${depth > 20 ? '...' : ''} ${problem}`);
+  if (typeof value === 'string') return 'S' + value;
+  if (isJsonPrimitive(value)) return 'J' + value;
+  const isPatched = 'toJSON' in ArrayPrototype;
+  const walk: Walk = { options, seen: new SafeMap(), objects: 0, tags: 0, bytes: '', isPatched, problem: '', path: '' };
+  const tree = shadow(walk, value, 0, undefined, '');
+  if (walk.problem) {
+    const error = new SafeError(`${options.name}${walk.path} ${walk.problem}`);
     setOwn(error, 'name', 'DataCloneError', false);
     throw error;
   }
+  const json = stringify(tree);
+  if (hasOwn(options, 'tags')) options.tags = walk.tags;
+  return walk.tags === 0 ? 'J' + json : `T${json.length}:${json}${walk.bytes}`;
+}
 
-  function child(owner: unknown, key: string | number, value: unknown, depth: number): string {
-    path[depth] = key;
-    return ',' + node(value, depth + 1, owner);
+const isJsonPrimitive = (value: unknown): boolean =>
+  typeof value === 'string' ||
+  typeof value === 'boolean' ||
+  value === null ||
+  (typeof value === 'number' && value - value === 0 && !is(value, -0));
+
+function latin1(buffer: ArrayBufferLike, offset: number, length: number): string {
+  const bytes = new SafeUint8Array(buffer, offset, length);
+  return characters(length, (index) => bytes[index] as number);
+}
+
+function made<T extends object>(walk: Walk, container: T): T {
+  if (walk.isPatched) setPrototypeOf(container, null);
+  return container;
+}
+
+function node(walk: Walk, parts: [mark: string, tag: Tag, ...rest: unknown[]]): unknown[] {
+  walk.tags |= 1 << parts[1];
+  return made(walk, parts);
+}
+
+function refuse(walk: Walk, problem: string): null {
+  walk.problem = problem;
+  return null;
+}
+
+function notePath(walk: Walk, key: string | number, depth: number): null {
+  const step = typeof key === 'string' && exec(IDENTIFIER, key) ? `.${key}` : `[${stringify(key)}]`;
+  walk.path = depth < MAX_PATH_DEPTH ? step + walk.path : '...';
+  return null;
+}
+
+/** `isOwn` says that the array is the encoder's, and may be written to. */
+function items(walk: Walk, array: unknown[], depth: number, isOwn: boolean): unknown[] | null {
+  let copy = isOwn ? made(walk, array) : undefined;
+  for (let i = 0; i < array.length; i++) {
+    const item = array[i];
+    if (isJsonPrimitive(item)) continue;
+    const shadowed = shadow(walk, item, depth + 1, array, i);
+    if (walk.problem) return notePath(walk, i, depth);
+    if (shadowed === item) continue;
+    copy ??= values(array);
+    copy[i] = shadowed;
   }
+  return copy ?? array;
+}
 
-  function fields(value: object, names: string[], depth: number): string {
-    let text = '';
-    for (let i = 0; i < names.length; i++) {
-      const key = names[i] as string;
-      text += ',' + stringify(key) + child(value, key, (value as Fields)[key], depth);
-    }
-    return text;
+/** `owner` is what the object is a copy of, if it is the encoder's own and may be written to. */
+function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fields | null {
+  let copy = owner ? made(walk, object) : undefined;
+  for (const key in object) {
+    const field = object[key];
+    if (isJsonPrimitive(field) || !hasOwn(object, key)) continue;
+    const shadowed = shadow(walk, field, depth + 1, owner ?? object, key);
+    if (walk.problem) return notePath(walk, key, depth);
+    if (shadowed === field) continue;
+    // A spread makes own properties, so `__proto__` stays a key.
+    copy ??= { ...object };
+    copy[key] = shadowed;
   }
+  return copy ?? object;
+}
 
-  /** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
-  function binary(type: string, buffer: ArrayBufferLike, offset: number, length: number): string {
-    const start = bytes.length;
-    bytes += (options.latin1 ?? latin1)(buffer, offset, length);
-    return `[${Tag.Bytes},"${type}",${start},${bytes.length - start}]`;
+function array(walk: Walk, value: unknown[], depth: number): unknown {
+  const present = values(value);
+  let isDense = present.length === value.length;
+  for (let i = 0; isDense && i < value.length; i++) isDense = value[i] !== undefined || hasOwn(value, i);
+  if (!isDense)
+    return node(walk, [MARK, Tag.SparseArray, +value.length, fields(walk, { ...value } as never, depth, value)]);
+  const isOrdinary = getPrototypeOf(value) === ArrayPrototype && !('toJSON' in value);
+  const shadowed = isOrdinary ? items(walk, value, depth, false) : items(walk, present, depth, true);
+  return present.length > 0 && present[0] === MARK ? node(walk, [MARK, Tag.Array, shadowed]) : shadowed;
+}
+
+/** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
+function binary(walk: Walk, type: string, buffer: ArrayBufferLike, offset: number, length: number): unknown {
+  const text = (walk.options.latin1 ?? latin1)(buffer, offset, length);
+  walk.bytes += text;
+  return node(walk, [MARK, Tag.Bytes, type, text.length]);
+}
+
+function error(walk: Walk, value: Error, depth: number): unknown {
+  const own: Fields = { ...value };
+  if (hasOwn(value, 'cause')) setOwn(own, 'cause', value.cause);
+  if (hasOwn(value, 'errors')) setOwn(own, 'errors', (value as AggregateError).errors);
+  const stack = walk.options.stacks && typeof value.stack === 'string' ? value.stack : '';
+  return node(walk, [
+    MARK,
+    Tag.Error,
+    SafeString(value.name),
+    SafeString(value.message),
+    stack,
+    fields(walk, own, depth, value),
+  ]);
+}
+
+function collection(walk: Walk, value: object, tag: Tag.Map | Tag.Set, depth: number): unknown {
+  const list: unknown[] = [];
+  setPrototypeOf(list, null);
+  const add = (item: unknown, key: unknown): void => {
+    if (tag === Tag.Map) list[list.length] = key;
+    list[list.length] = item;
+  };
+  apply(tag === Tag.Map ? eachOfMap : eachOfSet, value, [add]);
+  return node(walk, [MARK, tag, items(walk, list, depth, true)]);
+}
+
+/** An object that is neither an array nor a plain one. */
+function instance(walk: Walk, value: object, depth: number): unknown {
+  if (isView(value)) {
+    const type = apply(viewName as () => string | undefined, value, []) ?? 'DataView';
+    return binary(walk, type, value.buffer, value.byteOffset, value.byteLength);
   }
-
-  function array(value: unknown[], depth: number): string {
-    let dense = values(value).length === value.length;
-    for (let i = 0; dense && i < value.length; i++) dense = value[i] !== undefined || hasOwn(value, i);
-    if (!dense) return `[${Tag.SparseArray},${+value.length}${fields(value, keys(value), depth)}]`;
-    let text = `[${Tag.Array}`;
-    for (let i = 0; i < value.length; i++) text += child(value, i, value[i], depth);
-    return text + ']';
+  const type = tagOf(value);
+  switch (type) {
+    case '[object Date]':
+      return node(walk, [MARK, Tag.Date, apply(getTime, value, [])]);
+    case '[object RegExp]':
+      return node(walk, [MARK, Tag.RegExp, `${(value as RegExp).source}`, `${(value as RegExp).flags}`]);
+    case '[object Map]':
+      return collection(walk, value, Tag.Map, depth);
+    case '[object Set]':
+      return collection(walk, value, Tag.Set, depth);
+    case '[object ArrayBuffer]':
+    case '[object SharedArrayBuffer]':
+      return binary(walk, 'ArrayBuffer', value as ArrayBuffer, 0, (value as ArrayBuffer).byteLength);
+    case '[object Number]':
+    case '[object String]':
+    case '[object Boolean]':
+    case '[object BigInt]':
+      return node(walk, [MARK, Tag.Boxed, shadow(walk, value.valueOf(), depth + 1, value, '')]);
   }
-
-  function error(value: Error, depth: number): string {
-    const names = keys(value);
-    if (hasOwn(value, 'cause')) names[names.length] = 'cause';
-    if (hasOwn(value, 'errors')) names[names.length] = 'errors';
-    const head = `${stringify(SafeString(value.name))},${stringify(SafeString(value.message))}`;
-    const stack = options.stacks && typeof value.stack === 'string' ? value.stack : '';
-    return `[${Tag.Error},${head},${stringify(stack)}${fields(value, names, depth)}]`;
+  if (type === '[object Error]' || value instanceof SafeError) return error(walk, value as Error, depth);
+  // A Promise, a WeakMap or a URL keeps its state out of sight, and would silently become {}.
+  if (type !== '[object Object]' && keys(value).length === 0) {
+    return refuse(walk, `is a ${slice(type, 8, -1)}, which cannot be cloned`);
   }
+  return fields(walk, { ...value }, depth, value);
+}
 
-  function collection(value: object, tag: Tag.Map | Tag.Set, depth: number): string {
-    let text = `[${tag}`;
-    let index = 0;
-    const add = (item: unknown, key: unknown): void => {
-      if (tag === Tag.Map) text += child(value, index, key, depth);
-      text += child(value, index++, item, depth);
-    };
-    apply(tag === Tag.Map ? eachOfMap : eachOfSet, value, [add]);
-    return text + ']';
+/** What `stringify` should write for a value. A part that JSON holds exactly is not copied. */
+function shadow(walk: Walk, value: unknown, depth: number, owner: unknown, key: string | number): unknown {
+  if (typeof value === 'object' && value !== null) {
+    const earlier = mapGet(walk.seen, value);
+    if (earlier !== undefined) return node(walk, [MARK, Tag.Seen, earlier]);
+    if (depth >= MAX_DEPTH) return refuse(walk, `is nested deeper than the limit of ${MAX_DEPTH} levels`);
+    mapSet(walk.seen, value, walk.objects++);
+    if (isArray(value)) return array(walk, value, depth);
+    const isPlain = getPrototypeOf(value) === ObjectPrototype && (value as Fields).toJSON === undefined;
+    return isPlain ? fields(walk, value as Fields, depth) : instance(walk, value, depth);
   }
-
-  function object(value: object, depth: number): string {
-    if (isArray(value)) return array(value, depth);
-    if (isView(value)) {
-      const type = apply(viewName as () => string | undefined, value, []) ?? 'DataView';
-      return binary(type, value.buffer, value.byteOffset, value.byteLength);
-    }
-    const type = slice(tagOf(value), 8, -1);
-    switch (type) {
-      case 'Date':
-        return `[${Tag.Date},"${apply(getTime, value, [])}"]`;
-      case 'RegExp':
-        return `[${Tag.RegExp},${stringify(`${(value as RegExp).source}`)},${stringify(`${(value as RegExp).flags}`)}]`;
-      case 'Map':
-        return collection(value, Tag.Map, depth);
-      case 'Set':
-        return collection(value, Tag.Set, depth);
-      case 'ArrayBuffer':
-      case 'SharedArrayBuffer':
-        return binary('ArrayBuffer', value as ArrayBuffer, 0, (value as ArrayBuffer).byteLength);
-      case 'Number':
-      case 'String':
-      case 'Boolean':
-      case 'BigInt':
-        return `[${Tag.Boxed},${node(value.valueOf(), depth + 1, value)}]`;
-    }
-    if (type === 'Error' || value instanceof SafeError) return error(value as Error, depth);
-    const names = keys(value);
-    // A Promise, a WeakMap or a URL keeps its state out of sight, and would silently become {}.
-    if (type !== 'Object' && names.length === 0) refuse(depth, `is a ${type}, which cannot be cloned`);
-    return `[${Tag.Object}${fields(value, names, depth)}]`;
-  }
-
-  function node(value: unknown, depth: number, owner: unknown): string {
-    switch (typeof value) {
-      case 'string':
-      case 'boolean':
-        return stringify(value);
-      case 'number':
-        if (is(value, -0)) return `[${Tag.Number},"-0"]`;
-        return value - value === 0 ? `${value}` : `[${Tag.Number},"${value}"]`;
-      case 'undefined':
-        return `[${Tag.Undefined}]`;
-      case 'bigint':
-        return `[${Tag.BigInt},"${apply(bigintToString, value, [16])}"]`;
-      case 'symbol':
-        return refuse(depth, 'is a symbol, which cannot be cloned');
-      case 'function':
-        if (!options.onFunction) refuse(depth, 'is a function, which cannot be cloned');
-        return `[${Tag.Function},${options.onFunction(value as () => unknown, owner)},${stringify(`${path[depth - 1]}`)}]`;
-    }
-    if (value === null) return 'null';
-    const earlier = mapGet(seen, value);
-    if (earlier !== undefined) return `[${Tag.Seen},${earlier}]`;
-    if (depth >= MAX_DEPTH) refuse(depth, `is nested deeper than the limit of ${MAX_DEPTH} levels`);
-    mapSet(seen, value, objects++);
-    return object(value as object, depth);
-  }
-
-  const json = node(root, 0, undefined);
-  return `T${json.length}:${json}${bytes}`;
+  if (isJsonPrimitive(value)) return value;
+  if (value === undefined) return node(walk, [MARK, Tag.Undefined]);
+  if (typeof value === 'number') return node(walk, [MARK, Tag.Number, is(value, -0) ? '-0' : `${value}`]);
+  if (typeof value === 'bigint') return node(walk, [MARK, Tag.BigInt, apply(bigintToString, value, [16])]);
+  const { onFunction } = walk.options;
+  if (typeof value !== 'function' || !onFunction) return refuse(walk, `is a ${typeof value}, which cannot be cloned`);
+  return node(walk, [MARK, Tag.Function, onFunction(value as () => unknown, owner), `${key}`]);
 }

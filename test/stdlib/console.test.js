@@ -4,7 +4,7 @@ import { Writable } from 'node:stream';
 import { describe, test } from 'node:test';
 import { format } from 'node:util';
 import fc from 'fast-check';
-import { anyText, eachEngine, sample } from './support/compare.js';
+import { AS_NODE_24, anyText, patientSandbox, sample } from './support/compare.js';
 
 /** What Node's console writes, a call to an entry. */
 function nodeLogs(work, inputs) {
@@ -66,148 +66,148 @@ const rows = fc.oneof(
   cell,
 );
 
-for (const [engine, sandbox] of eachEngine()) {
-  const check = (name, arbitrary, work, count) => test(name, () => agree(sandbox, sample(arbitrary, count), work));
-  const logsOf = async (code) => (await sandbox.run({ code })).logs;
+const sandbox = patientSandbox();
 
-  describe(`console agrees with Node's, on ${engine}`, () => {
-    check('JSON data', json, (console, value) => console.log(value, [value]), 1500);
-    check(
-      'lines near the width where Node breaks them',
-      fc.tuple(fc.integer({ min: 40, max: 75 }), fc.nat(8)),
-      (console, [width, count]) => {
-        const text = 'x'.repeat(width - 3 * count);
-        const list = [text, ...Array(count).fill(1)];
-        console.log(list, { list }, { a: { text } }, [[[text]]], [[[[1]]]], { a: [{ b: {} }] });
-      },
-    );
-    check('other data', data, (console, value) => console.log(value), 1000);
-    check(
-      '% formats',
-      fc.tuple(template, fc.array(argument, { maxLength: 4 })),
-      (console, [text, args]) => console.log(text, ...args),
-      1000,
-    );
-    check('table', fc.tuple(rows, fc.constantFrom(undefined, undefined, ['b', 'zz'])), (console, args) =>
-      console.table(...args),
-    );
+const check = (name, arbitrary, work, count) => test(name, () => agree(sandbox, sample(arbitrary, count), work));
+const logsOf = async (code) => (await sandbox.run({ code })).logs;
 
-    test('classes, functions, cycles and accessors', () =>
-      agree(sandbox, [0], (console) => {
-        class Point {
-          x = 1;
-          static origin = 0;
+describe("console agrees with Node's", () => {
+  check('JSON data', json, (console, value) => console.log(value, [value]), 1500);
+  check(
+    'lines near the width where Node breaks them',
+    fc.tuple(fc.integer({ min: 40, max: 75 }), fc.nat(8)),
+    (console, [width, count]) => {
+      const text = 'x'.repeat(width - 3 * count);
+      const list = [text, ...Array(count).fill(1)];
+      console.log(list, { list }, { a: { text } }, [[[text]]], [[[[1]]]], { a: [{ b: {} }] });
+    },
+  );
+  check('other data', data, (console, value) => console.log(value), 1000);
+  check(
+    '% formats',
+    fc.tuple(template, fc.array(argument, { maxLength: 4 })),
+    (console, [text, args]) => console.log(text, ...args),
+    1000,
+  );
+  check('table', fc.tuple(rows, fc.constantFrom(undefined, undefined, ['b', 'zz'])), (console, args) =>
+    console.table(...args),
+  );
+
+  test('classes, functions, cycles and accessors', AS_NODE_24, () =>
+    agree(sandbox, [0], (console) => {
+      class Point {
+        x = 1;
+        static origin = 0;
+      }
+      class Named extends Point {
+        toString() {
+          return 'named';
         }
-        class Named extends Point {
-          toString() {
-            return 'named';
-          }
-        }
-        const cycle = { list: [] };
-        cycle.list.push(cycle);
-        const accessors = Object.defineProperties(
-          {},
-          { a: { get: () => console.log('read'), enumerable: true }, hidden: { value: 1 } },
-        );
-        const custom = {
-          [Symbol.for('nodejs.util.inspect.custom')]: (depth, options, inspect) =>
-            `<${depth} ${inspect([1], options)}>`,
-        };
-        const values = [
-          [Point, Named, new Point(), new Named(), () => {}, async function named() {}, Math.max, Symbol('s'), /a/g],
-          [cycle, accessors, custom, Object.create(null), { [Symbol.iterator]: 1 }, Object.assign([1], { extra: 2 })],
-          [
-            JSON.parse('{"__proto__":1}'),
-            { constructor: Point },
-            { toJSON: () => 1 },
-            new WeakMap(),
-            5n,
-            Array(200).fill('ab'),
-          ],
-          [Buffer.from('hi'), Buffer.alloc(51), new URL('https://u:p@a.example/b?c=1#d'), new URLSearchParams('a=1&b')],
-          [new AbortController(), new TextDecoder().encoding, 'a\nb'.repeat(40), Math, 'x'.repeat(20_000)],
-        ];
-        for (const value of values.flat()) {
-          console.log(value, { value });
-          if (typeof value !== 'function') console.log('%s', value);
-        }
-        console.log('%j %d', cycle, Symbol('s'));
-        console.dir({ a: { b: { c: { d: 1 } } } }, { depth: null });
-        console.dir({ a: { b: 1 } }, { depth: 0, colors: true });
-        console.dir('text');
-      }));
-
-    test('long lists cost no more memory than they hold', async () => {
-      const code = 'console.log(new Uint8Array(8e6), { list: Array(1e6).fill(null) })';
-      const { status, logs } = await sandbox.run({ code, memoryLimit: 64 });
-      assert.equal(status, 'ok');
-      assert.equal(logs[0].text, format(new Uint8Array(8e6), { list: Array(1e6).fill(null) }));
-    });
-
-    test('errors', () =>
-      agree(sandbox, [0], (console) => {
-        const framed = (error) =>
-          Object.defineProperty(error, 'stack', { value: `${error}\n    at f (a.js:1:1)`, enumerable: false });
-        class Refusal extends Error {}
-        const errors = [
-          new TypeError('plain'),
-          new Error(),
-          new Refusal('of a class'),
-          Object.assign(new Error('with fields'), { code: 'E_X', status: 404 }),
-          new Error('outer', { cause: framed(new RangeError('inner')) }),
-          new AggregateError([framed(new Error('one'))], 'many'),
-        ];
-        for (const error of errors.map(framed)) console.error('failed:', error, { error });
-      }));
-
-    test('groups, counts and assertions', () =>
-      agree(sandbox, [0], (console) => {
-        console.group('outer %d', 1);
-        console.log('two\nlines', { a: 'x'.repeat(80) });
-        console.groupCollapsed();
-        console.table([[1]]);
-        for (const label of [undefined, 'a', undefined, 1]) console.count(label);
-        console.countReset();
-        console.count();
-        for (let i = 0; i < 3; i++) console.groupEnd();
-        console.assert(true, 'never');
-        console.assert(false);
-        console.assert(0, 'got %s', 'this', 1);
-        console.assert(null, { a: 1 });
-        console.log();
-        console.dirxml('a', [1]);
-        console.clear();
-      }));
-
-    test('each method has its level', async () => {
-      const logs =
-        await logsOf(`for (const method of ['log', 'info', 'warn', 'error', 'debug', 'trace', 'assert', 'dir'])
-        console[method](0); print(0)`);
-      assert.deepEqual(
-        logs.map(({ level }) => level),
-        ['log', 'info', 'warn', 'error', 'debug', 'error', 'warn', 'log', 'log'],
+      }
+      const cycle = { list: [] };
+      cycle.list.push(cycle);
+      const accessors = Object.defineProperties(
+        {},
+        { a: { get: () => console.log('read'), enumerable: true }, hidden: { value: 1 } },
       );
-    });
+      const custom = {
+        [Symbol.for('nodejs.util.inspect.custom')]: (depth, options, inspect) => `<${depth} ${inspect([1], options)}>`,
+      };
+      const values = [
+        [Point, Named, new Point(), new Named(), () => {}, async function named() {}, Math.max, Symbol('s'), /a/g],
+        [cycle, accessors, custom, Object.create(null), { [Symbol.iterator]: 1 }, Object.assign([1], { extra: 2 })],
+        [
+          JSON.parse('{"__proto__":1}'),
+          { constructor: Point },
+          { toJSON: () => 1 },
+          new WeakMap(),
+          5n,
+          Array(200).fill('ab'),
+        ],
+        [Buffer.from('hi'), Buffer.alloc(51), new URL('https://u:p@a.example/b?c=1#d'), new URLSearchParams('a=1&b')],
+        [new AbortController(), new TextDecoder().encoding, 'a\nb'.repeat(40), Math, 'x'.repeat(20_000)],
+      ];
+      for (const value of values.flat()) {
+        console.log(value, { value });
+        if (typeof value !== 'function') console.log('%s', value);
+      }
+      console.log('%j %d', cycle, Symbol('s'));
+      console.dir({ a: { b: { c: { d: 1 } } } }, { depth: null });
+      console.dir({ a: { b: 1 } }, { depth: 0, colors: true });
+      console.dir('text');
+    }),
+  );
 
-    test("a trace has only the author's frames", async () => {
-      const [{ text }] = await logsOf('function here() {\n  console.trace("at %d", 1);\n}\nhere()');
-      assert.match(text, /^Trace: at 1\n {4}at here \(snippet\.js:2:\d+\)\n {4}at [^\n]*snippet\.js:4:\d+\)?$/);
-    });
+  test('long lists cost no more memory than they hold', async () => {
+    const code = 'console.log(new Uint8Array(8e6), { list: Array(1e6).fill(null) })';
+    const { status, logs } = await sandbox.run({ code, memoryLimit: 64 });
+    assert.equal(status, 'ok');
+    assert.equal(logs[0].text, format(new Uint8Array(8e6), { list: Array(1e6).fill(null) }));
+  });
 
-    test('timers', async () => {
-      const logs = await logsOf(`let now = 0; Date.now = () => now;
+  test('errors', () =>
+    agree(sandbox, [0], (console) => {
+      const framed = (error) =>
+        Object.defineProperty(error, 'stack', { value: `${error}\n    at f (a.js:1:1)`, enumerable: false });
+      class Refusal extends Error {}
+      const errors = [
+        new TypeError('plain'),
+        new Error(),
+        new Refusal('of a class'),
+        Object.assign(new Error('with fields'), { code: 'E_X', status: 404 }),
+        new Error('outer', { cause: framed(new RangeError('inner')) }),
+        new AggregateError([framed(new Error('one'))], 'many'),
+      ];
+      for (const error of errors.map(framed)) console.error('failed:', error, { error });
+    }));
+
+  test('groups, counts and assertions', AS_NODE_24, () =>
+    agree(sandbox, [0], (console) => {
+      console.group('outer %d', 1);
+      console.log('two\nlines', { a: 'x'.repeat(80) });
+      console.groupCollapsed();
+      console.table([[1]]);
+      for (const label of [undefined, 'a', undefined, 1]) console.count(label);
+      console.countReset();
+      console.count();
+      for (let i = 0; i < 3; i++) console.groupEnd();
+      console.assert(true, 'never');
+      console.assert(false);
+      console.assert(0, 'got %s', 'this', 1);
+      console.assert(null, { a: 1 });
+      console.log();
+      console.dirxml('a', [1]);
+      console.clear();
+    }),
+  );
+
+  test('each method has its level', async () => {
+    const logs = await logsOf(`for (const method of ['log', 'info', 'warn', 'error', 'debug', 'trace', 'assert', 'dir'])
+        console[method](0); print(0)`);
+    assert.deepEqual(
+      logs.map(({ level }) => level),
+      ['log', 'info', 'warn', 'error', 'debug', 'error', 'warn', 'log', 'log'],
+    );
+  });
+
+  test("a trace has only the author's frames", async () => {
+    const [{ text }] = await logsOf('function here() {\n  console.trace("at %d", 1);\n}\nhere()');
+    assert.match(text, /^Trace: at 1\n {4}at here \(snippet\.js:2:\d+\)\n {4}at [^\n]*snippet\.js:4:\d+\)?$/);
+  });
+
+  test('timers', async () => {
+    const logs = await logsOf(`let now = 0; Date.now = () => now;
         console.time('t');
         for (now of [12, 1500, 61_000, 3_723_004]) console.timeLog('t', { a: 1 });
         console.timeEnd('t'); console.timeEnd('t')`);
-      const times = ['12ms', '1.500s', '1:01.000 (m:ss.mmm)', '1:02:03.004 (h:mm:ss.mmm)'];
-      assert.deepEqual(
-        logs.map(({ text }) => text),
-        [
-          ...times.map((time) => `t: ${time} { a: 1 }`),
-          `t: ${times[3]}`,
-          "Warning: No such label 't' for console.timeEnd()",
-        ],
-      );
-    });
+    const times = ['12ms', '1.500s', '1:01.000 (m:ss.mmm)', '1:02:03.004 (h:mm:ss.mmm)'];
+    assert.deepEqual(
+      logs.map(({ text }) => text),
+      [
+        ...times.map((time) => `t: ${time} { a: 1 }`),
+        `t: ${times[3]}`,
+        "Warning: No such label 't' for console.timeEnd()",
+      ],
+    );
   });
-}
+});

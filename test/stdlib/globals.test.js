@@ -1,7 +1,8 @@
 // The libraries among a snippet's own names and patches, and the smaller globals.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { agree, eachEngine, run } from './support/compare.js';
+import { makeSandbox } from '../support/sandbox.js';
+import { AS_NODE_24, agree, patientSandbox, run } from './support/compare.js';
 
 const INJECTED = [
   'Buffer',
@@ -67,108 +68,105 @@ const SNAPSHOT = `(function snapshot() {
   return facts;
 })()`;
 
-for (const [engine, sandbox] of eachEngine()) {
-  async function outcome(before, name) {
-    const { error, value, logs } = await sandbox.run({ code: `const $ = ${name};${before};\n${USES[name]}` });
-    assert.equal(error, '', name);
-    return { value, logs };
-  }
+const sandbox = patientSandbox();
 
-  describe(`on ${engine}`, () => {
-    test("no library is misled by a snippet's own names", async () => {
-      const declarations = [...INJECTED, 'process', 'window', 'self', 'global', 'define', 'module', 'exports']
-        .map(
-          (name) =>
-            `globalThis.${name} = new Proxy(function () {}, new Proxy({}, { get() { throw new Error('${name} was used') } }))`,
-        )
-        .join(';');
-      for (const name of Object.keys(USES))
-        assert.deepEqual(await outcome(declarations, name), await outcome('', name));
-    });
+async function outcome(before, name) {
+  const { error, value, logs } = await sandbox.run({ code: `const $ = ${name};${before};\n${USES[name]}` });
+  assert.equal(error, '', name);
+  return { value, logs };
+}
 
-    test('every library works among pasted polyfills', async () => {
-      for (const name of Object.keys(USES)) assert.deepEqual(await outcome(POLYFILLS, name), await outcome('', name));
-    });
+describe('the globals', () => {
+  test("no library is misled by a snippet's own names", async () => {
+    const declarations = [...INJECTED, 'process', 'window', 'self', 'global', 'define', 'module', 'exports']
+      .map(
+        (name) =>
+          `globalThis.${name} = new Proxy(function () {}, new Proxy({}, { get() { throw new Error('${name} was used') } }))`,
+      )
+      .join(';');
+    for (const name of Object.keys(USES)) assert.deepEqual(await outcome(declarations, name), await outcome('', name));
+  });
 
-    test('no library changes a built-in', async () => {
-      const uses = Object.entries(USES).map(([name, use]) => `{ const $ = ${name}; ${use} }`);
-      const code = `const before = ${SNAPSHOT}; ${uses.join('\n')}; require('eta'); const after = ${SNAPSHOT};
+  test('every library works among pasted polyfills', async () => {
+    for (const name of Object.keys(USES)) assert.deepEqual(await outcome(POLYFILLS, name), await outcome('', name));
+  });
+
+  test('no library changes a built-in', async () => {
+    const uses = Object.entries(USES).map(([name, use]) => `{ const $ = ${name}; ${use} }`);
+    const code = `const before = ${SNAPSHOT}; ${uses.join('\n')}; require('eta'); const after = ${SNAPSHOT};
         before.length > 5000 && before.length === after.length && before.every((fact, i) => Object.is(fact, after[i]))`;
-      assert.equal(await run(sandbox, code, { allowEval: true }), true);
-    });
+    assert.equal(await run(sandbox, code, { allowEval: true }), true);
+  });
 
-    test('what a run puts on a library is gone in the next', async () => {
-      const code = `const owners = [${INJECTED}, Buffer.prototype, Buffer.from, URL.prototype, crypto.constants, console.log,
+  test('what a run puts on a library is gone in the next', async () => {
+    const code = `const owners = [${INJECTED}, Buffer.prototype, Buffer.from, URL.prototype, crypto.constants, console.log,
           Object.getPrototypeOf(crypto.createHash('md5')), require('jsonwebtoken'), require('handlebars').Utils.extend];
         console.count(); console.group();
         const marked = owners.filter((owner) => Object.hasOwn(owner, 'mark')).length;
         for (const owner of owners) owner.mark = 1;
         marked`;
-      for (let i = 0; i < 20; i++) {
-        const { value, logs } = await sandbox.run({ code, tenant: 'a' });
-        assert.deepEqual([value, logs[0].text], [0, 'default: 1']);
-      }
-    });
-
-    test("structuredClone agrees with Node's", () =>
-      agree(sandbox, [0, 1, 2, 3, 4], (index) => {
-        const cycle = {
-          map: new Map([[1n, new Set([new Date(0), /a/g, undefined, -0])]]),
-          bytes: new Int16Array([-1]),
-        };
-        cycle.self = cycle;
-        const buffer = new ArrayBuffer(4);
-        return [
-          () => [structuredClone(cycle), structuredClone(cycle).map !== cycle.map],
-          () => structuredClone({ a: () => {} }),
-          () =>
-            structuredClone(
-              new (class {
-                x = 1;
-              })(),
-            ),
-          () => [structuredClone(buffer, { transfer: [buffer] }).byteLength, buffer.byteLength],
-          () => structuredClone(),
-        ][index]();
-      }));
-
-    test("AbortController agrees with Node's", () =>
-      agree(sandbox, [undefined, 'why'], async (reason) => {
-        const seen = [];
-        const controller = new AbortController();
-        const { signal } = controller;
-        const follower = AbortSignal.any([signal, new AbortController().signal]);
-        const removed = () => seen.push('removed');
-        signal.addEventListener(
-          'abort',
-          (event) => seen.push([event.type, event.target === signal, follower.aborted]),
-          { once: true },
-        );
-        signal.onabort = () => seen.push('onabort');
-        signal.addEventListener('abort', removed);
-        signal.addEventListener('abort', { handleEvent: () => seen.push('object') });
-        signal.removeEventListener('abort', removed);
-        follower.onabort = () => seen.push('follower');
-        signal.throwIfAborted();
-        controller.abort(reason);
-        controller.abort('again');
-        const timeout = AbortSignal.timeout(1);
-        await new Promise((resolve) => setTimeout(resolve, 20));
-        const facts = (why) =>
-          why instanceof DOMException ? [why.name, why.message, why.code, why instanceof Error] : why;
-        return [seen, [signal, follower, timeout].map(({ reason }) => facts(reason)), AbortSignal.name, `${signal}`];
-      }));
-
-    test('a timeout signal does not keep the run going', async () => {
-      assert.equal(await run(sandbox, 'AbortSignal.timeout(3_600_000).aborted'), false);
-    });
+    for (let i = 0; i < 20; i++) {
+      const { value, logs } = await sandbox.run({ code, tenant: 'a' });
+      assert.deepEqual([value, logs[0].text], [0, 'default: 1']);
+    }
   });
-}
 
-for (const [engine, sandbox] of eachEngine({ timezone: 'Asia/Kolkata' })) {
-  test(`the time zone is the option's and the locale en-US, on ${engine}`, async () => {
-    const code =
-      '[new Date(0).getTimezoneOffset(), new Date(0).getHours(), (1234.5).toLocaleString(), new Date(0).toLocaleDateString()]';
-    assert.deepEqual(await run(sandbox, code), [-330, 5, '1,234.5', '1/1/1970']);
+  test("structuredClone agrees with Node's", () =>
+    agree(sandbox, [0, 1, 2, 3, 4], (index) => {
+      const cycle = {
+        map: new Map([[1n, new Set([new Date(0), /a/g, undefined, -0])]]),
+        bytes: new Int16Array([-1]),
+      };
+      cycle.self = cycle;
+      const buffer = new ArrayBuffer(4);
+      return [
+        () => [structuredClone(cycle), structuredClone(cycle).map !== cycle.map],
+        () => structuredClone({ a: () => {} }),
+        () =>
+          structuredClone(
+            new (class {
+              x = 1;
+            })(),
+          ),
+        () => [structuredClone(buffer, { transfer: [buffer] }).byteLength, buffer.byteLength],
+        () => structuredClone(),
+      ][index]();
+    }));
+
+  test("AbortController agrees with Node's", AS_NODE_24, () =>
+    agree(sandbox, [undefined, 'why'], async (reason) => {
+      const seen = [];
+      const controller = new AbortController();
+      const { signal } = controller;
+      const follower = AbortSignal.any([signal, new AbortController().signal]);
+      const removed = () => seen.push('removed');
+      signal.addEventListener('abort', (event) => seen.push([event.type, event.target === signal, follower.aborted]), {
+        once: true,
+      });
+      signal.onabort = () => seen.push('onabort');
+      signal.addEventListener('abort', removed);
+      signal.addEventListener('abort', { handleEvent: () => seen.push('object') });
+      signal.removeEventListener('abort', removed);
+      follower.onabort = () => seen.push('follower');
+      signal.throwIfAborted();
+      controller.abort(reason);
+      controller.abort('again');
+      const timeout = AbortSignal.timeout(1);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      const facts = (why) =>
+        why instanceof DOMException ? [why.name, why.message, why.code, why instanceof Error] : why;
+      return [seen, [signal, follower, timeout].map(({ reason }) => facts(reason)), AbortSignal.name, `${signal}`];
+    }),
+  );
+
+  test('a timeout signal does not keep the run going', async () => {
+    assert.equal(await run(sandbox, 'AbortSignal.timeout(3_600_000).aborted'), false);
   });
-}
+});
+
+test("the time zone is the option's and the locale en-US", async (t) => {
+  const sandbox = makeSandbox({ timezone: 'Asia/Kolkata' }, t);
+  const code =
+    '[new Date(0).getTimezoneOffset(), new Date(0).getHours(), (1234.5).toLocaleString(), new Date(0).toLocaleDateString()]';
+  assert.deepEqual(await run(sandbox, code), [-330, 5, '1,234.5', '1/1/1970']);
+});

@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { after, describe, test } from 'node:test';
-import { Sandbox } from 'glovebox';
+import { describe, test } from 'node:test';
+import { makeSandbox } from '../support/sandbox.js';
 
 const cases = JSON.parse(readFileSync(new URL('../cases/miniapps.json', import.meta.url), 'utf8'));
-const sandbox = new Sandbox({ preset: 'miniapps', workers: 1 });
-after(() => sandbox.close());
+const sandbox = makeSandbox({ preset: 'miniapps', workers: 1 });
 
 async function resultOf(code, options) {
   const { status, error, value } = await sandbox.run({ code, ...options });
@@ -60,7 +59,6 @@ test('require resolves exactly four modules, and jsonwebtoken only signs', async
 });
 
 test('without the preset there is no ocpReturn', async (t) => {
-  const plain = new Sandbox({ workers: 1 });
-  t.after(() => plain.close());
+  const plain = makeSandbox({}, t);
   assert.equal((await plain.run({ code: 'typeof ocpReturn + typeof ocpvars' })).value, 'undefinedundefined');
 });

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { createContext, runInContext } from 'node:vm';
 import { XMLParser } from 'fast-xml-parser';
 import jwt from 'jsonwebtoken';
-import { eachEngine, require, run } from './support/compare.js';
+import { patientSandbox, require, run } from './support/compare.js';
 
 const FOLDER = new URL('../cases/scripts/', import.meta.url);
 const ocpvars = crypto.generateKeyPairSync('rsa', {
@@ -27,11 +27,11 @@ async function inNode(code) {
   return structuredClone(returned.length > 0 ? returned.at(-1) : completion);
 }
 
-for (const [engine, sandbox] of eachEngine({ preset: 'miniapps' })) {
-  for (const file of readdirSync(FOLDER)) {
-    test(`${file}, on ${engine}`, async () => {
-      const code = readFileSync(new URL(file, FOLDER), 'utf8');
-      assert.deepEqual(await run(sandbox, code, { ocpvars }), await inNode(code));
-    });
-  }
+const sandbox = patientSandbox({ preset: 'miniapps' });
+
+for (const file of readdirSync(FOLDER)) {
+  test(file, async () => {
+    const code = readFileSync(new URL(file, FOLDER), 'utf8');
+    assert.deepEqual(await run(sandbox, code, { ocpvars }), await inNode(code));
+  });
 }

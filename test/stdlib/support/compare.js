@@ -1,10 +1,9 @@
 // Runs the same code in a sandbox and in this Node, on the same seeded inputs.
 import assert from 'node:assert/strict';
 import { createRequire } from 'node:module';
-import { after } from 'node:test';
 import { inspect } from 'node:util';
 import fc from 'fast-check';
-import { Sandbox } from 'glovebox';
+import { makeSandbox, valueFrom } from '../../support/sandbox.js';
 
 export const require = createRequire(import.meta.url);
 
@@ -28,20 +27,13 @@ export const anyBytes = fc.array(
   { maxLength: 20, size: 'max' },
 );
 
-/** One sandbox for each engine, closed when the file's tests end. */
-export function eachEngine(options) {
-  return ['v8', 'quickjs'].map((engine) => {
-    const sandbox = new Sandbox({ engine, workers: 1, timeout: 60_000, ...options });
-    after(() => sandbox.close());
-    return [engine, sandbox];
-  });
-}
+/** These tests send many inputs in one run, and time none of them. */
+export const patientSandbox = (options) => makeSandbox({ workers: 1, timeout: 60_000, ...options });
 
-export async function run(sandbox, code, options) {
-  const { status, error, value } = await sandbox.run({ code, ...options });
-  assert.equal(status, 'ok', error);
-  return value;
-}
+/** For a comparison with behaviour that Node has changed. The libraries follow Node 24 on every host. */
+export const AS_NODE_24 = { skip: Number.parseInt(process.versions.node, 10) < 24 && 'this Node behaves differently' };
+
+export { valueFrom as run };
 
 /** What `work` gives for each input, with a Buffer as its bytes and an error as its class and code. */
 async function outcomes(work, inputs, require) {
@@ -62,7 +54,7 @@ async function outcomes(work, inputs, require) {
 
 /** `work(input, require)` is sent as text, so it can use nothing from around it. */
 export async function agree(sandbox, inputs, work) {
-  const actual = await run(sandbox, `(${outcomes})(${work}, params, require)`, { params: inputs });
+  const actual = await valueFrom(sandbox, `(${outcomes})(${work}, params, require)`, { params: inputs });
   const expected = structuredClone(await outcomes(work, structuredClone(inputs), require));
   assert.equal(actual.length, inputs.length);
   for (const [i, input] of inputs.entries()) {

@@ -51,6 +51,7 @@ export class Threads {
   /** The most recently used is last. */
   #idle: Thread[] = [];
   #queue: Client[] = [];
+  #takesNewest = false;
   #check: NodeJS.Timeout | undefined;
 
   constructor(module: Module) {
@@ -132,7 +133,9 @@ export class Threads {
   #dispatch(): void {
     while (this.#queue.length > 0 && this.#idle.length > 0) {
       const thread = this.#idle.pop() as Thread;
-      thread.client = this.#queue.shift() as Client;
+      // Oldest and newest in turn, so that a newcomer does not wait for a thread to be started for each of a crowd.
+      this.#takesNewest = !this.#takesNewest;
+      thread.client = (this.#takesNewest ? this.#queue.pop() : this.#queue.shift()) as Client;
       thread.since = performance.now();
       thread.client.begin(thread);
     }

@@ -64,7 +64,7 @@ async function requests() {
 /** Requests go out by the clock, whether or not earlier ones were answered. */
 async function overload() {
   const server = dropLog(await serve());
-  const job = { code: '(() => { let h = 1; for (let i = 0; i < 2e7; i++) h = (h << 1) ^ i; return h })()' };
+  const job = { code: '(() => { let h = 1; for (let i = 0; i < 1e7; i++) h = Math.imul(h, 31) ^ i; return h })()' };
   // More connections than the queue has places, opened first, so that the load is requests and not handshakes.
   const agent = new Agent({ keepAlive: true, maxSockets: 1500, maxFreeSockets: 1500 });
   const capacity = () =>

@@ -8,6 +8,9 @@ import { library, module, pause, syntaxError } from './runtime.js';
 import type { CodeService, Service } from './service.js';
 import { GENERATORS, LIBRARY_SERVICES } from './table.js';
 
+/** Reading it holds up the worker. Libraries send long data in pieces. */
+const MAX_WIRE_LENGTH = 8 * 2 ** 20;
+
 const generators = new Map(Object.entries(GENERATORS));
 
 /** The key is the generator's name, a colon, and its own key. */
@@ -57,6 +60,7 @@ export function answer(
   if (!run) return refusal(new Error('The run has ended'));
   const startedAt = performance.now();
   try {
+    if (wire.length > MAX_WIRE_LENGTH) throw new RangeError('The arguments are too long');
     run.crossed(wire);
     return serve(run, name, decode(wire), outOfMemory);
   } catch (thrown) {

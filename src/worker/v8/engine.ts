@@ -2,6 +2,7 @@
  * The V8 engine, on isolated-vm. Guest code runs only on the isolate's own thread, so whatever it does the worker
  * can still keep time, stop it and serve its neighbours. Only plain functions and strings cross into a context.
  */
+import { setFlagsFromString } from 'node:v8';
 import type Ivm from 'isolated-vm';
 import { Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
 import {
@@ -59,6 +60,9 @@ const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
 
 export function createV8Engine(ivm: typeof Ivm): Engine {
+  // After some 400 runs of a script, Maglev would inline a hot loop into its top level, where it never reaches the
+  // better compiler and runs three times slower.
+  setFlagsFromString('--no-maglev-inlining');
   const runtime = glue(readGuestFile('runtime.js'));
 
   let isolates = 0;

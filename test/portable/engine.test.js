@@ -70,7 +70,7 @@ test('text crosses whole: NUL, lone surrogates and U+FFFD, short and long', asyn
   const sample = 'a\0é한\ufffd\ud800x\udc01😀\udbff';
   for (const text of [sample, sample.repeat(20_000)]) {
     const { value, logs } = await sandbox.run({ code: 'console.log(params); [params, params.length]', params: text });
-    assert.deepEqual([value, logs[0].text], [[text, text.length], text.toWellFormed()]);
+    assert.deepEqual([value, logs[0].text], [[text, text.length], text]);
   }
   assert.equal(await value('"\ud800".charCodeAt(0)'), 0xd800);
 });

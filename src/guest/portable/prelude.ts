@@ -4,6 +4,7 @@ import {
   defineProperty,
   deleteProperty,
   getPrototypeOf,
+  indexOf,
   isObject,
   SafeString,
   setOwn,
@@ -37,12 +38,15 @@ const syntaxErrors = SyntaxError.prototype;
 /** An indirect `eval` that heeds the `sourceURL` with which the runtime ends its code. */
 function evaluate(code: string): unknown {
   const url = slice(code, lastIndexOf(code, SOURCE_URL) + SOURCE_URL.length);
-  if (url !== 'glovebox' && thread(Op.ReadsLastMatch, code)) installLastMatch();
+  const isSnippet = slice(url, 0, 7) === 'snippet';
+  // A module's text may be held by the thread.
+  const mayReadLastMatch = isSnippet ? indexOf(code, 'RegExp') >= 0 : url !== 'glovebox';
+  if (mayReadLastMatch && thread(Op.ReadsLastMatch, code)) installLastMatch();
   try {
     return thread(Op.Evaluate, code, url);
   } catch (thrown) {
     // As on V8, code that does not parse has no frame, and the runtime asks the worker's parser for the place.
-    const isSyntaxError = slice(url, 0, 7) === 'snippet' && isError(thrown) && getPrototypeOf(thrown) === syntaxErrors;
+    const isSyntaxError = isSnippet && isError(thrown) && getPrototypeOf(thrown) === syntaxErrors;
     if (isSyntaxError && !thread(Op.Parses, code)) setOwn(thrown, 'stack', `${thrown}`, false);
     throw thrown;
   }

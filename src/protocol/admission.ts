@@ -11,6 +11,6 @@ export interface Owner {
 export function admits(busy: readonly Owner[], run: Owner): boolean {
   if (busy.length === 0) return true;
   const own = busy.filter(({ tenant }) => tenant === run.tenant);
-  if (own.length === 0) return busy.length < 3;
+  if (own.length === 0) return new Set(busy.map(({ tenant }) => tenant)).size < 3;
   return busy.length < 2 && own.every(({ source }) => source !== run.source);
 }

@@ -1,4 +1,4 @@
-import { deepStrictEqual, equal, notEqual } from 'node:assert/strict';
+import { deepStrictEqual, equal, match, notEqual, ok } from 'node:assert/strict';
 import { test } from 'node:test';
 import { engine, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 
@@ -117,4 +117,12 @@ test('each run has its own random numbers', async () => {
   const numbers = runs.flat();
   equal(new Set(numbers).size, 80);
   equal(numbers.every((n) => n >= 0 && n < 1) && numbers.some((n) => n < 0.25) && numbers.some((n) => n > 0.75), true);
+});
+
+test('a value cannot make the host parse a costly regular expression', async () => {
+  const fake = 'new (class { [Symbol.toStringTag] = "RegExp"; source = "\\\\p{L}".repeat(params); flags = "iu" })';
+  match((await sandbox.run({ code: fake, params: 30_000 })).error, /regular expressions are too large/);
+  const inCalls = `let sent = 0; try { for (; sent < 100; sent++) await host.args(${fake}) } catch {} sent`;
+  ok((await valueFrom(sandbox, inCalls, { params: 10 })) < 10);
+  deepStrictEqual(await valueFrom(sandbox, '/^\\p{L}+[a-z]$/iu'), /^\p{L}+[a-z]$/iu);
 });

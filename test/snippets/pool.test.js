@@ -205,3 +205,20 @@ test('verify rejects where a limit is being dropped', async (t) => {
   sandbox.run = ({ memoryLimit: _dropped, ...options }) => run(options);
   await rejects(sandbox.verify(), { code: 'GLOVEBOX_VERIFY_FAILED', message: /memory hog/ });
 });
+
+test("a neighbour's long wait is not held against a new run", async (t) => {
+  const sandbox = makeSandbox({ workers: 1, globals: { host } }, t);
+  const waiting = valueFrom(sandbox, 'await host.sleep(1800); 1', { timeout: 20_000 });
+  await sleep(1500);
+  const code = 'for (const end = Date.now() + 40; Date.now() < end; ); 2';
+  for (let i = 0; i < 3; i++) equal(await valueFrom(sandbox, code, { timeout: 500, tenant: 'b' }), 2);
+  equal(await waiting, 1);
+});
+
+test('spinners that began by waiting do not starve another tenant', async (t) => {
+  const sandbox = makeSandbox({ workers: 1, globals: { host } }, t);
+  const stop = spin(sandbox, 6, { tenant: 'greedy', code: 'await host.sleep(200); for(;;);' });
+  await sleep(700);
+  equal(await valueFrom(sandbox, '1', { tenant: 'meek' }), 1);
+  deepStrictEqual(new Set(await stop()), new Set(['aborted']));
+});

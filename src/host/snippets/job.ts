@@ -2,8 +2,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { MAX_CALLS_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
-import { decode } from '../../protocol/value/decode.js';
-import { encodeInNode } from '../../protocol/value/in-node.js';
+import { decodeFromGuest, encodeInNode, newBudget } from '../../protocol/value/in-node.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import { MIB, type SnippetRequest } from '../options.js';
 import { baseResult } from '../result.js';
@@ -37,6 +36,8 @@ export class Job {
   /** Where it is now, and its number there. */
   worker: Worker | undefined;
   id = 0;
+  /** When it was given to its worker. */
+  sentAt = 0;
   /** When it began by the host's clock, once the worker has said so. */
   startedAt: number | undefined;
   /** Why the host is stopping it, and since when. The first cause wins. */
@@ -55,6 +56,7 @@ export class Job {
   readonly #functions: HostFunctions;
   /** The caller's async context, for its callbacks. They would otherwise get that of whoever started the worker. */
   readonly #caller: AsyncResource | undefined;
+  readonly #budget = newBudget();
   #logs: LogLine[] = [];
   #callsInFlight = 0;
   #context: RunContext | undefined;
@@ -120,7 +122,7 @@ export class Job {
     const succeed = (value: unknown): void => this.#reply(call, true, encodeInNode(value, 'result'));
     const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
     try {
-      const args = decode(untrustedArgs);
+      const args = decodeFromGuest(untrustedArgs, this.#budget);
       if (!Array.isArray(args)) throw new TypeError('Malformed arguments');
       const result = this.#invoke(untrustedFunction, args);
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') succeed(result);

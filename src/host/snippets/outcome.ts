@@ -1,8 +1,8 @@
 /** Reads the value or the exception that a worker sent. Neither is trusted. */
 import { EXCEPTION_ALLOWANCE } from '../../protocol/limits.js';
 import type { Exception, Status } from '../../protocol/types.js';
-import { decode } from '../../protocol/value/decode.js';
 import { wireBytes } from '../../protocol/value/format.js';
+import { decodeFromGuest, newBudget } from '../../protocol/value/in-node.js';
 
 export interface Outcome {
   status: Status;
@@ -32,9 +32,12 @@ export function readOutcome(
   if (bytes > roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0)) return { status: 'output' };
   let value: unknown;
   try {
-    value = decode(untrustedWire);
-  } catch {
-    return thrownOutcome({ name: 'DataCloneError', message: 'The value cannot be cloned' });
+    value = decodeFromGuest(untrustedWire, newBudget());
+  } catch (error) {
+    return thrownOutcome({
+      name: 'DataCloneError',
+      message: `The value cannot be cloned: ${(error as Error).message}`,
+    });
   }
   if (status === 'error') return thrownOutcome(value);
   const output =

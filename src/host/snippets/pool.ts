@@ -8,6 +8,8 @@ import type { Job } from './job.js';
 import { inspect, WATCH_MS } from './watchdog.js';
 import type { Worker } from './worker.js';
 
+/** With a longer gap between patrols, the host may not have sent or read what it should have. */
+const BLOCKED_MS = 120;
 const MAX_RESTARTS = 3;
 /** An honest worker gives a job back a few times at most. */
 const MAX_RETURNS = 200;
@@ -23,6 +25,8 @@ export class Pool {
   #engine: Engine;
   #jobs = 0;
   #watch: NodeJS.Timeout | undefined;
+  #patrolledAt = 0;
+  #unblockedAt = 0;
   #pumpIsDue = false;
   #closed = false;
 
@@ -135,8 +139,10 @@ export class Pool {
       return;
     }
     const now = performance.now();
+    if (now - this.#patrolledAt > BLOCKED_MS) this.#unblockedAt = now;
+    this.#patrolledAt = now;
     for (const worker of this.fleet.all) {
-      const offence = worker.killed ? undefined : inspect(worker, now);
+      const offence = worker.killed ? undefined : inspect(worker, now, this.#unblockedAt);
       if (!offence) continue;
       if (offence.job) {
         offence.job.cause ??= { status: offence.status, at: now };

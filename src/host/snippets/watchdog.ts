@@ -10,6 +10,8 @@ export const WATCH_MS = 20;
 const GRACE_MS = 150;
 /** A worker that is setting up isolates on a loaded machine may say nothing for a while. */
 const MIN_SILENCE_MS = 1000;
+/** The least speed at which a worker takes in a run. */
+const CHARACTERS_PER_MS = 20_000;
 const BOOT_MS = 30_000;
 /** Node itself, the idle isolates, the sources and the tools. */
 const BASE_MIB = 1024;
@@ -38,20 +40,20 @@ function memoryCeiling({ jobs, sessions }: Worker): number {
   return bytes;
 }
 
-/** Why the worker must be killed, if it must. */
-export function inspect(worker: Worker, now: number): Offence | undefined {
-  const silentMs = now - worker.heardAt;
+/** Why the worker must be killed, if it must. Time before `since`, when the host itself was blocked, does not count. */
+export function inspect(worker: Worker, now: number, since: number): Offence | undefined {
+  const silentMs = now - Math.max(worker.heardAt, since);
   if (!worker.hello) return silentMs > BOOT_MS ? { job: undefined, status: 'crashed' } : undefined;
-  let oldestUnstarted: Job | undefined;
+  let isFirstUnstarted = true;
   for (const job of worker.jobs.values()) {
-    const dueAt = Math.min(job.cause?.at ?? Infinity, (job.startedAt ?? Infinity) + job.request.timeout);
+    const { timeout } = job.request;
+    const lateMs = now - Math.max(since, Math.min(job.cause?.at ?? Infinity, (job.startedAt ?? Infinity) + timeout));
     // A worker that is still talking may only be behind, with the answer in the pipe.
-    const lateMs = now - dueAt;
     if (lateMs > GRACE_MS && (silentMs > GRACE_MS || lateMs > MIN_SILENCE_MS)) return { job, status: 'timeout' };
-    if (job.startedAt === undefined) oldestUnstarted ??= job;
-  }
-  if (oldestUnstarted && silentMs > Math.max(MIN_SILENCE_MS, oldestUnstarted.request.timeout + GRACE_MS)) {
-    return { job: oldestUnstarted, status: 'timeout' };
+    if (job.startedAt !== undefined || !isFirstUnstarted) continue;
+    isFirstUnstarted = false;
+    const patienceMs = Math.max(MIN_SILENCE_MS, timeout + GRACE_MS) + job.largestMessage / CHARACTERS_PER_MS;
+    if (Math.min(silentMs, now - job.sentAt) > patienceMs) return { job, status: 'timeout' };
   }
   if (worker.jobs.size > 0 && residentBytes(worker.hello.pid) > memoryCeiling(worker)) {
     return { job: worker.busy.length === 1 ? worker.busy[0] : undefined, status: 'memory' };

@@ -51,7 +51,7 @@ export class Worker {
   lastTenant: string | undefined;
   /** Set once it has booted. */
   hello: { engine: Engine; whyNotV8: string; pid: number | undefined } | undefined;
-  /** When it last showed life, or was given a job while it had none. */
+  /** When it last showed life. */
   heardAt = performance.now();
   /** Set if the host has killed it. */
   killed = false;
@@ -86,7 +86,7 @@ export class Worker {
 
   start(job: Job): void {
     const { request, session } = job;
-    if (this.jobs.size === 0) this.heardAt = performance.now();
+    job.sentAt = performance.now();
     job.worker = this;
     job.id = ++this.#lastId;
     this.jobs.set(job.id, job);

@@ -18,6 +18,12 @@ import {
 import { MARK, MAX_DEPTH, Tag, type Wire } from './format.js';
 
 export type MakeFunction = (id: number, name: string) => unknown;
+
+/** What is left for the parts of a value that cost far more to make than their length. */
+export interface Budget {
+  regExpCost: number;
+}
+
 type Node = unknown[];
 type Fields = Record<string, unknown>;
 
@@ -61,11 +67,11 @@ export function makeError(name: string, message: string): Error {
   return error;
 }
 
-export function decode(untrustedWire: Wire, makeFunction?: MakeFunction): unknown {
+export function decode(untrustedWire: Wire, makeFunction?: MakeFunction, budget?: Budget): unknown {
   if (untrustedWire === '') return undefined;
   if (untrustedWire[0] === 'S') return slice(untrustedWire, 1);
   if (untrustedWire[0] === 'J') return parse(slice(untrustedWire, 1));
-  if (untrustedWire[0] === 'T') return decodeTagged(untrustedWire, makeFunction);
+  if (untrustedWire[0] === 'T') return decodeTagged(untrustedWire, makeFunction, budget);
   return malformed();
 }
 
@@ -86,12 +92,13 @@ interface Walk {
   nextByte: number;
   objects: unknown[];
   makeFunction: MakeFunction | undefined;
+  budget: Budget | undefined;
 }
 
-function decodeTagged(wire: Wire, makeFunction: MakeFunction | undefined): unknown {
+function decodeTagged(wire: Wire, makeFunction: MakeFunction | undefined, budget: Budget | undefined): unknown {
   const colon = indexOf(wire, ':');
   const nextByte = colon + 1 + count(+slice(wire, 1, colon));
-  return read({ wire, nextByte, objects: [], makeFunction }, parse(slice(wire, colon + 1, nextByte)), 0);
+  return read({ wire, nextByte, objects: [], makeFunction, budget }, parse(slice(wire, colon + 1, nextByte)), 0);
 }
 
 function keep<T>({ objects }: Walk, object: T): T {
@@ -133,6 +140,18 @@ function binary(walk: Walk, type: string, length: number): object {
   return type === 'ArrayBuffer' ? bytes.buffer : new (VIEWS[type] ?? malformed())(bytes.buffer);
 }
 
+/** V8 parses a pattern at once. In Unicode mode it then expands each property and, to ignore case, each class. */
+function regExp({ budget }: Walk, source: string, flags: string): RegExp {
+  if (budget) {
+    budget.regExpCost -= source.length;
+    if (budget.regExpCost >= 0 && /[uv]/.test(flags)) {
+      budget.regExpCost -= 1000 * (source.match(flags.includes('i') ? /\\[pwsd]|\[/gi : /\\p/gi)?.length ?? 0);
+    }
+    if (budget.regExpCost < 0) throw makeError('DataCloneError', 'The regular expressions are too large to cross');
+  }
+  return new SafeRegExp(source, flags);
+}
+
 function readNode(walk: Walk, node: Node, depth: number): unknown {
   const first = node[2];
   switch (node[1]) {
@@ -156,7 +175,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
     case Tag.Date:
       return keep(walk, new SafeDate(typeof first === 'number' ? first : Number.NaN));
     case Tag.RegExp:
-      return keep(walk, new SafeRegExp(text(first), text(node[3])));
+      return keep(walk, regExp(walk, text(first), text(node[3])));
     case Tag.Map: {
       const map = keep(walk, new SafeMap());
       const parts = readItems(walk, list(first), depth);

@@ -1,7 +1,6 @@
 /** Answers a guest's call to a service. */
 import { Answer } from '../../protocol/turns.js';
-import { decode } from '../../protocol/value/decode.js';
-import { encodeInNode } from '../../protocol/value/in-node.js';
+import { decodeFromGuest, encodeInNode, newBudget } from '../../protocol/value/in-node.js';
 import { maxCodeLength } from '../prepare.js';
 import type { Run } from '../run.js';
 import { library, module, pause, syntaxError } from './runtime.js';
@@ -62,7 +61,7 @@ export function answer(
   try {
     if (wire.length > MAX_WIRE_LENGTH) throw new RangeError('The arguments are too long');
     run.crossed(wire);
-    return serve(run, name, decode(wire), outOfMemory);
+    return serve(run, name, decodeFromGuest(wire, newBudget()), outOfMemory);
   } catch (thrown) {
     return refusal(thrown);
   } finally {

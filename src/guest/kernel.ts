@@ -25,6 +25,8 @@ export interface Kernel {
   fail(thrown: unknown): void;
   /** Makes this the run's value, whatever the code goes on to complete with. */
   setValue(value: unknown): void;
+  /** `Date.now`, whatever the snippet has done to that. */
+  now(): number;
   /** Milliseconds since the run began. */
   elapsed(): number;
   setClock(clock: Clock): void;

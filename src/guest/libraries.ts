@@ -48,10 +48,10 @@ export function library(name: string): Exports {
 export const importModule: Scope['import'] = (name, names) =>
   (library('require').importModule as Scope['import'])(name, names);
 
-export async function loadModule(name: unknown): Promise<unknown> {
+export async function loadModule(name: unknown, parent = ''): Promise<unknown> {
   const text = `${name}`;
   await undefined;
-  return importModule(text);
+  return (library('require').importModule as (...args: unknown[]) => unknown)(text, [], parent);
 }
 
 function module(name: string): ReturnType<Kernel['module']> {
@@ -62,7 +62,7 @@ function module(name: string): ReturnType<Kernel['module']> {
     const url = `module-${row[1]}`;
     const compiled = load('module', `${row[1]}`, url) as CompiledModule;
     setOrigin(url, { name, lineOffset: 0, columnOffset: 0 }, compiled.positions);
-    return compiled.make({ load: (inner) => loadModule(inner) });
+    return compiled.make({ load: (inner) => loadModule(inner, name) });
   }
   return undefined;
 }
@@ -82,6 +82,7 @@ function makeKernel(): Kernel {
     hasNetwork: () => state.run?.setup.network === true,
     fail: (thrown) => fail(thrown),
     setValue: (value) => overrideValue(value),
+    now: () => now(),
     elapsed: () => now() - (state.run?.startedAt ?? 0),
     setClock(clock) {
       state.world.clock = clock;

@@ -1,6 +1,6 @@
 /** Starts a run: its inputs, then its code. */
 import { place } from '../protocol/place.js';
-import { defineProperty, hasOwn, indexOf, keys, setOwn } from '../protocol/primordials.js';
+import { create, defineProperty, hasOwn, indexOf, keys, setOwn } from '../protocol/primordials.js';
 import { Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import { evaluate } from './evaluate.js';
@@ -28,8 +28,17 @@ function setGlobals(wire: string): void {
 }
 
 function makeScope(): Scope {
+  const live = create(null);
   return {
     __proto__: null,
+    live,
+    bind(name, namespace, exported) {
+      const get = (): unknown => (namespace as Record<string, unknown>)[exported];
+      const set = (): never => {
+        throw makeError('TypeError', 'Assignment to constant variable.');
+      };
+      defineProperty(live, name, { __proto__: null, get, set } as object);
+    },
     import: (name, names) => importModule(name, names),
     load: (name) => loadModule(name),
     declare(name, fn) {

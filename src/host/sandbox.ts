@@ -91,6 +91,9 @@ export class Sandbox implements AsyncDisposable {
     }
     const { result } = script;
     if (result.success) return script;
+    if (['busy', 'aborted', 'crashed'].includes(result.status)) {
+      throw new GloveboxError('GLOVEBOX_COMPILE_INTERRUPTED', `The code was not compiled: ${result.error}`, { result });
+    }
     const where = 'exception' in result ? /\n {4}at (.*)$/.exec(result.exception?.stack ?? '')?.[1] : undefined;
     const message = `The code does not compile: ${result.error}${where ? ` (${where})` : ''}`;
     throw new GloveboxError('GLOVEBOX_COMPILE_FAILED', message, { field: 'code', result });

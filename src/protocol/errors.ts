@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'GLOVEBOX_TOO_LARGE'
   | 'GLOVEBOX_CLOSED'
   | 'GLOVEBOX_COMPILE_FAILED'
+  | 'GLOVEBOX_COMPILE_INTERRUPTED'
   | 'GLOVEBOX_BAD_BUILD'
   | 'GLOVEBOX_NO_ENGINE'
   | 'GLOVEBOX_WORKER_BOOT'
@@ -22,7 +23,7 @@ export class GloveboxError extends Error {
   readonly code: ErrorCode;
   /** The option at fault, as a path such as `network.allow[0]`. */
   readonly field: string | undefined;
-  /** For `GLOVEBOX_COMPILE_FAILED`: the result of compiling. */
+  /** From `compile`: the result of compiling. */
   readonly result: SnippetResult | ProgramResult | undefined;
 
   constructor(

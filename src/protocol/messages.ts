@@ -83,6 +83,7 @@ export type WorkerMessage =
       cpuMs: number,
       memoryBytes: number,
       sessionLost: boolean,
+      harmedOthers: boolean,
     ]
   /** The run cannot be stopped short of killing the worker. */
   | [type: ToHost.Stuck, run: number, status: Status];
@@ -104,7 +105,7 @@ const FIELDS = new Map<unknown, Test[]>([
   [ToHost.Returned, [amount, flag]],
   [ToHost.Log, [amount, (value) => LOG_LEVELS.includes(value)]],
   [ToHost.Call, [amount, amount, amount]],
-  [ToHost.Done, [amount, ending, amount, amount, amount, flag]],
+  [ToHost.Done, [amount, ending, amount, amount, amount, flag, flag]],
   [ToHost.Stuck, [amount, ending]],
 ]);
 

@@ -99,6 +99,9 @@ export interface Scope {
   /** A module's namespace. `names` are the bindings that it must have. */
   import(name: string, names?: string[]): unknown;
   load(name: unknown): Promise<unknown>;
+  /** The imported names that follow their module. The code runs `with` this. */
+  live: object;
+  bind(name: string, namespace: unknown, exported: string): void;
   /** Makes a top-level function a global. */
   declare(name: string, fn: unknown): void;
   /** Keeps a top-level `let`, `const` or class for the later runs of a session. */

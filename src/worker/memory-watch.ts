@@ -17,7 +17,7 @@ export interface Account {
   hadCompany: boolean;
 }
 
-function unexplainedBytes(): number {
+export function unexplainedBytes(): number {
   const { total_physical_size, external_memory } = getHeapStatistics();
   return process.memoryUsage.rss() - total_physical_size - external_memory;
 }
@@ -54,6 +54,12 @@ export class MemoryWatch {
 
   leave(account: Account): void {
     this.#running.delete(account);
+  }
+
+  /** The cause of the growth has been found and stopped. */
+  forgive(): void {
+    for (const account of this.#ran) account.chargedBytes = 0;
+    this.#lastBytes = unexplainedBytes();
   }
 
   /** Growth whose cause is known. */

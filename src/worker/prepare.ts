@@ -1,4 +1,5 @@
 /** Gets a run's code ready for the guest runtime. Parsing spends the run's budget, and its result is kept. */
+import { Script } from 'node:vm';
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
 import { type Ending, failure, type Run } from './run.js';
@@ -7,12 +8,18 @@ import { useTool } from './toolshop.js';
 
 const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly;
 const SESSION = 2 ** 16;
+const MODULES = 2 ** 17;
+const LIVE_IMPORTS = 2 ** 18;
+/** V8 checks a long source many times faster than the parser does, but it too holds up the worker. */
+const CHECKED_BY_V8 = { from: 8 * 1024, to: 2 ** 20 * 1.5 };
 
 export function compileOptions(run: Run): CompileOptions {
   return {
     typescript: run.has(RunFlag.TypeScript),
     allowEval: run.has(RunFlag.AllowEval),
     session: run.session !== 0,
+    hasModules: run.modules.length > 0,
+    liveImports: run.moduleSources.some((source) => source.mayRebind),
     mustParse: run.has(RunFlag.CheckOnly),
   };
 }
@@ -20,16 +27,21 @@ export function compileOptions(run: Run): CompileOptions {
 /** Sets `run.compiled`, or gives the run's ending. */
 export function prepare(run: Run): Ending | undefined | Promise<Ending | undefined> {
   const { source } = run;
-  const variant = (run.flags & COMPILE_FLAGS) | (run.session ? SESSION : 0);
+  const options = compileOptions(run);
+  const variant =
+    (run.flags & COMPILE_FLAGS) |
+    (options.session ? SESSION : 0) |
+    (options.hasModules ? MODULES : 0) |
+    (options.liveImports ? LIVE_IMPORTS : 0);
   const known = source.snippets.get(variant);
   if (known) return accept(run, known);
 
-  const options = compileOptions(run);
   const keep = (compiled: Compiled): Ending | undefined => {
     source.snippets.set(variant, compiled);
     return accept(run, compiled);
   };
-  if (!needsParser(source.text, options)) return keep(asScript(source.text));
+  if (!needsParser(source.text, options, (text) => run.charge(() => isLongScript(text))))
+    return keep(asScript(source.text));
 
   const tooHard = (thrown: unknown): Ending =>
     thrown instanceof RangeError
@@ -46,6 +58,14 @@ export function prepare(run: Run): Ending | undefined | Promise<Ending | undefin
     return compiled instanceof Promise ? compiled.then(keep, tooHard) : keep(compiled);
   } catch (thrown) {
     return tooHard(thrown);
+  }
+}
+
+function isLongScript(text: string): boolean {
+  try {
+    return text.length > CHECKED_BY_V8.from && text.length < CHECKED_BY_V8.to && new Script(text) !== undefined;
+  } catch {
+    return false;
   }
 }
 

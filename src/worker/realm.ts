@@ -27,6 +27,7 @@ export interface RealmEvents {
 
 /** How long a guest may take to stop before it counts as stuck. */
 const STOP_MS = 80;
+const MAX_TIMER_TURNS = 256;
 const MAX_STRIDE = 16;
 
 const seeds = new Int32Array(1024);
@@ -65,6 +66,7 @@ export class Realm {
   #inboxLength = 0;
   #timer: NodeJS.Timeout | undefined;
   #timerInMs: number | undefined;
+  #timerTurns = 1;
   #mustEnter = false;
   #rejection: Ending | undefined;
   #isDraining = false;
@@ -141,7 +143,9 @@ export class Realm {
     if (this.#rejection) this.isolate.turn(Turn.Abandon, 0);
     else {
       for (const turn of this.#inbox) this.isolate.turn(...turn);
-      if (this.#timerInMs !== undefined && this.#timerInMs >= 0) this.isolate.turn(Turn.Timer, 0);
+      // Each turn runs one timer. While they are due one after another, more turns go at once.
+      this.#timerTurns = this.#timerInMs === 0 ? Math.min(MAX_TIMER_TURNS, 2 * this.#timerTurns) : 1;
+      for (let i = 0; i < this.#timerTurns && (this.#timerInMs ?? -1) >= 0; i++) this.isolate.turn(Turn.Timer, 0);
       this.isolate.turn(Turn.Settle, run.id);
     }
     this.#inbox = [];

@@ -11,6 +11,8 @@ export interface Ending {
   status: Status;
   wire?: string;
   output?: string;
+  /** Its tenant, or else its source, should be kept apart from now on. */
+  harmedOthers?: boolean;
 }
 
 export const failure = (exception: { name: string; message: string; stack: string; code?: string }): Ending => ({

@@ -1,6 +1,6 @@
 /** Starts the runs that the host sends, one batch at a time, and holds each to its budget. */
 import { admits } from '../protocol/admission.js';
-import { RunFlag, ToHost } from '../protocol/messages.js';
+import { ToHost } from '../protocol/messages.js';
 import { Turn } from '../protocol/turns.js';
 import type { Engine } from './engine.js';
 import { type Account, MemoryWatch } from './memory-watch.js';
@@ -9,6 +9,7 @@ import { prepare } from './prepare.js';
 import type { Realm } from './realm.js';
 import { REALM_BYTES, RealmStore } from './realm-store.js';
 import type { Ending, Run } from './run.js';
+import { Suspects } from './suspects.js';
 
 const TICK_MS = 4;
 /** A run that has held the core this long is busy: no other waits behind it any more. */
@@ -17,6 +18,7 @@ const BUSY_MS = 10;
 export class Scheduler {
   readonly #store: RealmStore;
   readonly #memory: MemoryWatch;
+  readonly #suspects: Suspects;
   readonly #runs = new Map<number, Run>();
   /** Runs that have not started. */
   #queue: Run[] = [];
@@ -45,6 +47,16 @@ export class Scheduler {
       },
     };
     this.#memory = new MemoryWatch(engine.limitsAllMemory ? () => 0 : undefined);
+    this.#suspects = new Suspects(this.#memory, {
+      halt: (run, ending) => {
+        const realm = this.#realmOf.get(run);
+        if (realm?.current !== run) return false;
+        this.#halt(realm, ending);
+        return true;
+      },
+      end: events.ended,
+      moveApart: (run) => this.#giveBack(run, true),
+    });
     this.#store = new RealmStore(engine, events, () => this.#memory.excuse(REALM_BYTES));
   }
 
@@ -184,11 +196,15 @@ export class Scheduler {
     this.#busy.delete(run);
   }
 
-  #end(run: Run, { status, wire = '', output = '' }: Ending): void {
+  #end(run: Run, { status, wire = '', output = '', harmedOthers = false }: Ending): void {
     const realm = this.#realmOf.get(run);
     this.#forget(run);
     const lost = run.session !== 0 && (realm?.spoilt === 'isolate' || !this.#store.hasSession(run.session));
-    send([ToHost.Done, run.id, status, run.elapsedMs, run.cpuMs, Math.round(run.memoryBytes), lost], wire, output);
+    send(
+      [ToHost.Done, run.id, status, run.elapsedMs, run.cpuMs, Math.round(run.memoryBytes), lost, harmedOthers],
+      wire,
+      output,
+    );
   }
 
   #onEntered(realm: Realm): void {
@@ -245,7 +261,7 @@ export class Scheduler {
       else if (run.isOverTime) this.#halt(realm, { status: 'timeout' });
       else if (now - (realm.enteredAt as number) >= BUSY_MS) this.#onBusy(realm, run);
     }
-    for (const account of this.#memory.sample()) this.#onOverMemory(account);
+    this.#suspects.judge(this.#memory.sample());
     this.pump();
   }
 
@@ -259,15 +275,5 @@ export class Scheduler {
     const queued = this.#queue;
     this.#queue = queued.filter(({ announced }) => announced !== 'nothing');
     for (const waiting of queued) if (waiting.announced === 'nothing') this.#giveBack(waiting, false);
-  }
-
-  #onOverMemory({ run, hadCompany }: Account): void {
-    const realm = this.#realmOf.get(run);
-    if (realm?.current !== run) return;
-    if (hadCompany && !run.visible && !run.session && !run.has(RunFlag.Apart)) {
-      // The memory may be another's. Alone, this run will show whether it is.
-      this.#halt(realm);
-      this.#giveBack(run, true);
-    } else this.#halt(realm, { status: 'memory' });
   }
 }

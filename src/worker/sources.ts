@@ -11,9 +11,17 @@ export class Source {
   /** Keeps a script that spoils contexts away from recycled ones. */
   readonly recycling = new Backoff(0);
 
+  #mayRebind: boolean | undefined;
+
   constructor(id: number, text: string) {
     this.id = id;
     this.text = text;
+  }
+
+  /** Whether, as a module, it could give one of its exports a new value. */
+  get mayRebind(): boolean {
+    this.#mayRebind ??= /\bexport\s*(?:let\b|var\b|[{*])/.test(this.text);
+    return this.#mayRebind;
   }
 }
 

@@ -21,7 +21,9 @@ const THREAD_MIB = 32;
 
 const THREAD = `
   const { parentPort, workerData: [file, job, text, options] } = require('node:worker_threads');
-  parentPort.postMessage(require(file)[job](text, options));`;
+  const tool = require(file);
+  parentPort.postMessage('loaded');
+  parentPort.postMessage(tool[job](text, options));`;
 
 let timed: { script: Script; context: { work?: () => unknown } } | undefined;
 
@@ -43,7 +45,12 @@ function onThread(run: Run, workerData: unknown[]): Promise<unknown> {
   run.signal.addEventListener('abort', stop);
   run.threadBytes = THREAD_MIB * 2 ** 20;
   return new Promise((resolve, reject) => {
-    thread.once('message', resolve).once('error', reject).once('exit', reject);
+    thread.once('error', reject).once('exit', reject);
+    thread.once('message', () => {
+      const done = new Promise((finish) => thread.once('message', finish).once('exit', finish));
+      run.charge(() => done);
+      thread.once('message', (result) => done.then(() => resolve(result)));
+    });
   }).finally(() => run.signal.removeEventListener('abort', stop));
 }
 
@@ -69,5 +76,5 @@ export function useTool<Result>(
       if ((thrown as { code?: unknown } | undefined)?.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw thrown;
     }
   }
-  return run.charge(() => onThread(run, [fileOf(name), job, text, options])) as Promise<Result>;
+  return onThread(run, [fileOf(name), job, text, options]) as Promise<Result>;
 }

@@ -40,7 +40,7 @@ async function runAgainst(bytes, options = {}, then = '') {
 }
 
 const started = [[ToHost.Started, 1, 0, true]];
-const done = (status, ...bodies) => [[ToHost.Done, 1, status, 1, 1, 1, false], ...bodies];
+const done = (status, ...bodies) => [[ToHost.Done, 1, status, 1, 1, 1, false, false], ...bodies];
 
 test('garbage ends the run as crashed', async () => {
   equal((await runAgainst(Buffer.from('this is not a frame'))).status, 'crashed');

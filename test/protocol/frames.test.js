@@ -58,7 +58,7 @@ test('a frame that is too long is refused from its length alone', () => {
 });
 
 test("a worker's message is checked field by field", () => {
-  const done = [ToHost.Done, 1, 'ok', 1, 1, 1, false];
+  const done = [ToHost.Done, 1, 'ok', 1, 1, 1, false, false];
   equal(parseWorkerMessage(done), done);
   for (const index of done.keys()) {
     for (const wrong of [null, -1, 'busy', {}, 1e300])

@@ -4,6 +4,7 @@ import * as fc from 'fast-check';
 import { decode } from '../../dist/protocol/value/decode.js';
 import { encode } from '../../dist/protocol/value/encode.js';
 import { MARK, MAX_DEPTH, Tag } from '../../dist/protocol/value/format.js';
+import { decodeFromGuest, newBudget } from '../../dist/protocol/value/in-node.js';
 
 const SEED = { seed: 20270102 };
 const copy = (value) => decode(encode(value, { name: 'value', stacks: true }));
@@ -130,4 +131,11 @@ test('a short wire cannot ask for much memory', () => {
   ok(process.memoryUsage.rss() - before < 100e6);
   throws(() => decode(tagged([MARK, Tag.Bytes, 'Uint8Array', 2 ** 31])), /Malformed/);
   throws(() => decode(tagged(Array(3).fill([MARK, Tag.Bytes, 'Uint8Array', 4]), '12345678')), /Malformed/);
+});
+
+test('keys that are chosen to collide are refused, and many honest ones are not', () => {
+  const cross = (keys) => decodeFromGuest(encode(new Set(keys), { name: 'value' }), newBudget());
+  equal(cross(Array(300_000).keys()).size, 300_000);
+  const colliding = Array.from({ length: 60_000 }, (_, n) => [MARK, Tag.BigInt, (BigInt(n) << 64n).toString(16)]);
+  throws(() => decodeFromGuest(tagged([MARK, Tag.Set, colliding]), newBudget()), /collide/);
 });

@@ -101,6 +101,8 @@ test('compile finds syntax errors and runs nothing', async () => {
   const script = await sandbox.compile({ code: 'await count(); params.n * 2', globals: { count: () => calls++ } });
   equal(calls, 0);
   deepStrictEqual([(await script.run({ params: { n: 4 } })).value, calls], [8, 1]);
+  await rejects(sandbox.compile({ code: 'import.meta.url' }), { code: 'GLOVEBOX_COMPILE_FAILED' });
+  await rejects(sandbox.compile({ code: '1', signal: AbortSignal.abort() }), { code: 'GLOVEBOX_COMPILE_INTERRUPTED' });
   await rejects(script.run({ code: '1' }), { code: 'GLOVEBOX_INVALID_OPTION', field: 'code' });
   await rejects(sandbox.compile({ code: '\nif (', filename: 'a.js' }), (error) => {
     deepStrictEqual(

@@ -41,6 +41,14 @@ test("TypeScript's failures are at the author's line and column", async () => {
   equal(await top('let a: number;\nlet b: string, a;', typescript), '2:16');
 });
 
+test('an erased declaration does not join the statements around it', async () => {
+  deepStrictEqual(
+    await valueFrom(sandbox, 'const a = [10, 20, 30]\ntype X = number\n;[1, 2].length\nreturn a', typescript),
+    [10, 20, 30],
+  );
+  equal(await valueFrom(sandbox, 'let a = 1\ninterface X {\n  n: number\n}\n[a] = [5]\na', typescript), 5);
+});
+
 test('a namespace with values is refused, not dropped', async () => {
   match((await sandbox.run({ code: 'namespace N { export const a = 1 }\nN.a', ...typescript })).error, /namespace/);
 });
@@ -60,6 +68,8 @@ test('parsing spends the budget, and holds up no other run', async (t) => {
 test('a large source runs', async () => {
   const code = `let n: number = 0;\n${'n += [1].length as number;\n'.repeat(20_000)}return n`;
   equal(await valueFrom(sandbox, code, typescript), 20_000);
+  const functions = 'function f() { return 1 }\n'.repeat(4000);
+  for (const end of ['f()', 'return f()']) equal(await valueFrom(sandbox, functions + end), 1);
 });
 
 const modules = {
@@ -72,6 +82,9 @@ const modules = {
   even: 'exports.even = (n) => n === 0 || require("odd").odd(n - 1)',
   odd: 'const { even } = require("even"); exports.odd = (n) => n !== 0 && even(n - 1)',
   lazy: 'module.exports = () => import("es")',
+  'pkg/later': 'module.exports = import("./b")',
+  shadow: 'const module = 3; export default module',
+  peek: 'module.exports = typeof config',
   broken: '\nexport const = 1',
   thrower: '\n\nexports.fail = () => { throw new Error("inside") }',
 };
@@ -85,6 +98,10 @@ for (const [code, expected] of [
   ['const get = () => import("coun" + "ter"); get().then(({ next }) => next())', 1],
   ['(await require("lazy")()).default', 'main'],
   ['require("./pkg")', 2],
+  ['import { seen, bump } from "es"; bump(); [seen, ((seen) => seen)(5)]', [1, 5]],
+  ['(await require("pkg/later")).default', 1],
+  ['require("shadow").default', 3],
+  ['var config = 5; for (let i = 0; i < 1; i++); require("peek")', 'number'],
   ['require("even").even(4)', true],
   ['await import("fs").catch((e) => [e.message, e.code])', ["Cannot find module 'fs'", 'MODULE_NOT_FOUND']],
 ]) {

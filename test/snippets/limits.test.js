@@ -109,12 +109,17 @@ test('what crosses into a guest counts as its memory', async () => {
   equal(await statusOf('1', { params: huge, memoryLimit: 16 }), 'memory');
 });
 
-test('a hog beside a spinner is the one that is blamed', async (t) => {
-  const one = makeSandbox({ workers: 1, memoryLimit: 32 }, t);
-  const spinner = one.run({ code: 'for (const end = Date.now() + 600; Date.now() < end; ); 1', tenant: 'a' });
-  const hog = one.run({ code: HOGS[4], tenant: 'b', timeout: 30_000 });
-  deepStrictEqual([(await spinner).status, (await hog).status], ['ok', 'memory']);
-});
+for (const first of ['', 'console.log("visible");']) {
+  test(`a hog beside a spinner is the one that is blamed ${first}`, async (t) => {
+    const one = makeSandbox({ workers: 1, memoryLimit: 32, timeout: 30_000 }, t);
+    const spinner = one.run({
+      code: `${first} for (const end = Date.now() + 1200; Date.now() < end; ); 1`,
+      tenant: 'a',
+    });
+    const hog = one.run({ code: first + HOGS[4], tenant: 'b' });
+    deepStrictEqual([(await spinner).status, (await hog).status], ['ok', 'memory']);
+  });
+}
 
 test('resident memory levels off', async (t) => {
   const before = new Set(workerPids());

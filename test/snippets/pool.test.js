@@ -222,3 +222,39 @@ test('spinners that began by waiting do not starve another tenant', async (t) =>
   equal(await valueFrom(sandbox, '1', { tenant: 'meek' }), 1);
   deepStrictEqual(new Set(await stop()), new Set(['aborted']));
 });
+
+test("a session's run finishes beside a guest that cannot be stopped", async (t) => {
+  const sandbox = makeSandbox({ workers: 1 }, t);
+  const session = await sandbox.session({ tenant: 'good', timeout: 60_000 });
+  const { pass, reached, open } = gate();
+  const running = valueFrom(session, 'await pass(); 5', { globals: { pass } });
+  await reached;
+  equal(
+    (await sandbox.run({ code: '[].lastIndexOf.call({ length: 2 ** 40 }, 1)', tenant: 'bad', timeout: 100 })).status,
+    'timeout',
+  );
+  open();
+  equal(await running, 5);
+});
+
+test('a run that only one worker can take does not hold up the others', async (t) => {
+  const sandbox = makeSandbox({}, t);
+  const sessions = [await sandbox.session(), await sandbox.session()];
+  const stops = sessions.map((session) => spin(session, 1));
+  await sleep(200);
+  equal(await valueFrom(sandbox, '7'), 7);
+  deepStrictEqual((await Promise.all(stops.map((stop) => stop()))).flat(), ['aborted', 'aborted']);
+});
+
+test("one tenant's sleepers do not shut out another", async (t) => {
+  const sandbox = makeSandbox({ workers: 1 }, t);
+  let asleep = 0;
+  const stop = spin(sandbox, 520, {
+    tenant: 'a',
+    code: 'await hang()',
+    globals: { hang: () => new Promise(() => asleep++) },
+  });
+  for (let i = 0; i < 600 && asleep < 512; i++) await sleep(50);
+  equal(await valueFrom(sandbox, '7', { tenant: 'b' }), 7);
+  deepStrictEqual(new Set(await stop()), new Set(['aborted']));
+});

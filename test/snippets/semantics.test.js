@@ -48,6 +48,12 @@ for (const [code, expected] of [
   ['const o = {}; setTimeout(() => { o.late = true }, 2); return o', {}],
   ['const o = {}; Promise.resolve().then(() => {}).then(() => { o.soon = true }); return o', { soon: true }],
   ['x = 5; globalThis.x', 5],
+  ['Date.now = () => 0; await new Promise((r) => setTimeout(r, 5)); return 1', 1],
+  ['await 0; function f(a) {} `${this.f}`', 'function f(a) {}'],
+  [
+    'let n = 0; for (let i = 0; i < 20000; i++) setTimeout(() => n++, 1); await new Promise((r) => setTimeout(r, 2)); n',
+    20_000,
+  ],
   ['(function () { return this === globalThis })()', true],
   ["'use strict'; return (function () { return this })()", undefined],
   ["'use strict'; var a = 1; function f() {} [globalThis.a, typeof globalThis.f]", [1, 'function']],
@@ -78,6 +84,9 @@ test('top-level await leaves completion values as a script has them', async () =
     'switch (2) { case 1: "a"; break; case 2: "b"; break; default: "c" }',
     'for (const n of [1, 2]) n * 2',
     '1, 2',
+    'for (const x of [1, 2, 3]) { if (x === 2) { "found"; break } "no" }',
+    'switch (1) { case 1: if (true) { "a"; break } "b" }',
+    'do { "kept"; continue; "skipped" } while (false)',
     'a: { 1; break a }',
     '1\n2',
   ]) {

@@ -12,6 +12,8 @@ const STEPS = [
   'b += 1; a++; [a, b, c, e, K.n, implicit, outer()].join()',
   'function inner() { return 20 } outer()',
   'var a; a',
+  'let q = 1; if (q) { function inBlock() { return 7 } } 0',
+  'inBlock()',
   'try { c = 0 } catch (error) { error.name }',
   'Array.prototype.sum = function () { return this[0] + this[1] }; 0',
   '[a, b].sum() + outer.name + typeof globalThis.outer',
@@ -112,6 +114,9 @@ test('mistakes in using a session are refused', async () => {
   const session = await sandbox.session({ tenant: 'a' });
   await rejects(session.run({ code: '1', tenant: 'b' }), { field: 'tenant' });
   await rejects(session.run({ code: '1', lang: 'python3' }), { field: 'lang' });
+  await valueFrom(session, 'import { v } from "m"', { lang: 'typescript', modules: { m: 'exports.v = 1' } });
+  equal(await valueFrom(session, 'v'), 1);
+  await rejects(session.run({ code: '1', modules: { m: 'exports.v = 2' } }), { field: 'modules.m' });
   await rejects(sandbox.session({ timeuot: 1 }), { code: 'GLOVEBOX_UNKNOWN_OPTION' });
   const runs = [session.run({ code: 'for(;;);', timeout: 60_000 }), session.run({ code: '1' })];
   await session[Symbol.asyncDispose]();

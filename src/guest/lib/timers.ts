@@ -2,7 +2,7 @@
 
 type Callback = (...args: unknown[]) => void;
 
-const { now } = Date;
+const { now } = kernel;
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** A place in the queue. It is stale once its timer is cleared or set again. */

@@ -19,10 +19,14 @@ const MAX_OFFENDERS = 10_000;
 
 const debug = debuglog('glovebox');
 
+/** One tenant's waiting jobs must not shut out the others. */
+const isNewcomer = ({ jobs }: Worker, job: Job): boolean =>
+  jobs.size < 2 * MAX_JOBS_IN_WORKER && ![...jobs.values()].some(({ tenant }) => tenant === job.tenant);
+
 const hasRoom = (worker: Worker, job: Job): boolean =>
   worker.hello !== undefined &&
   worker.unstarted < worker.window &&
-  (worker.jobs.size < MAX_JOBS_IN_WORKER || job.nested) &&
+  (worker.jobs.size < MAX_JOBS_IN_WORKER || job.nested || isNewcomer(worker, job)) &&
   admits(worker.busy, job);
 
 const load = (worker: Worker): number => worker.busy.length * 1000 + worker.unstarted;
@@ -82,11 +86,21 @@ export class Fleet {
     return this.#shared.length === this.#settings.workers;
   }
 
+  /** Its line in the queue. A job that only one worker can take must not hold up its tenant's others. */
+  lineOf(job: Job): string | undefined {
+    const only = job.session?.worker?.hello?.pid ?? (this.#isApart(job) ? 'apart' : undefined);
+    return only === undefined ? job.tenant : `${job.tenant ?? ''}\n${only}`;
+  }
+
+  #isApart(job: Job): boolean {
+    job.apart ||= this.#offenders.size > 0 && this.#offenders.has(offenderKey(job));
+    return job.apart;
+  }
+
   /** The worker that should start this job now, if any. Starts a process where one more would help. */
   choose(job: Job, waiting: number): Worker | undefined {
     if (job.session?.worker) return hasRoom(job.session.worker, job) ? job.session.worker : undefined;
-    if (job.apart || (this.#offenders.size > 0 && this.#offenders.has(offenderKey(job)))) {
-      job.apart = true;
+    if (this.#isApart(job)) {
       this.#apart ??= this.#start();
       return this.#apart && hasRoom(this.#apart, job) && load(this.#apart) === 0 ? this.#apart : undefined;
     }

@@ -36,6 +36,7 @@ export class Pool {
     this.fleet = new Fleet(settings, {
       changed: () => this.#schedulePump(),
       returned: (job) => this.#requeue(job),
+      harmful: (job) => this.fleet.blame(job),
       stuck: (worker, job) => this.#onStuck(worker, job),
       exited: (worker) => this.#onExited(worker),
     });
@@ -55,7 +56,7 @@ export class Pool {
       stopListening?.();
       if (--this.#jobs === 0) this.#watch?.unref();
     };
-    this.#queue.add(job, job.tenant, job.nested);
+    this.#queue.add(job, this.fleet.lineOf(job), job.nested);
     if (this.#jobs > this.#settings.maxQueue && this.#waiting() > this.#settings.maxQueue)
       this.end(this.#queue.shed(job), 'busy');
     this.#schedulePump();
@@ -127,7 +128,7 @@ export class Pool {
       return;
     }
     job.rewind();
-    this.#queue.add(job, job.tenant, true);
+    this.#queue.add(job, this.fleet.lineOf(job), true);
     this.#schedulePump();
   }
 

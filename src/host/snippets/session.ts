@@ -29,12 +29,13 @@ export class SessionState {
   ran(status: Status, lost: boolean): void {
     if (lost) this.lose(`a run ended with the status "${status}"`);
     else this.isOpen = true;
+    if (this.loss) this.worker?.closeSession(this);
   }
 
+  /** A run that is in the worker already may still finish. */
   lose(why: string): void {
     const message = `The session lost its state when ${why}. Start a new session.`;
     this.loss ??= thrownOutcome({ name: 'Error', message, stack: `Error: ${message}`, code: 'GLOVEBOX_SESSION_LOST' });
-    this.worker?.closeSession(this);
   }
 }
 
@@ -53,6 +54,8 @@ export class SnippetSession implements Session {
   readonly #pool: Pool;
   readonly #submit: (job: Job) => Promise<SnippetResult>;
   readonly #jobs = new Set<Job>();
+  /** A module that the session has loaded stays as it is. */
+  readonly #modules = new Map<string, string>();
   #turn: Promise<unknown> = Promise.resolve();
   #closed = false;
 
@@ -88,6 +91,11 @@ export class SnippetSession implements Session {
     const request = snippetRequest(this.#defaults, options);
     for (const [name, read] of FIXED) {
       if (read(request) !== read(this.#opening)) throw invalidOption(name, 'is fixed when the session is opened');
+    }
+    for (const [name, text] of Object.entries(request.modules ?? {})) {
+      if ((this.#modules.get(name) ?? text) !== text)
+        throw invalidOption(`modules.${name}`, 'differs from what this session was given before');
+      this.#modules.set(name, text);
     }
     const job = new Job(request, this.#state);
     // Until its turn comes, the pool does not know of it.

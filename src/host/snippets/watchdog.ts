@@ -12,6 +12,7 @@ const GRACE_MS = 150;
 const MIN_SILENCE_MS = 1000;
 /** The least speed at which a worker takes in a run. */
 const CHARACTERS_PER_MS = 20_000;
+const LONG_SOURCE = 8 * 1024;
 const BOOT_MS = 30_000;
 /** Node itself, the idle isolates, the sources and the tools. */
 const BASE_MIB = 1024;
@@ -49,7 +50,9 @@ export function inspect(worker: Worker, now: number, since: number): Offence | u
     const { timeout } = job.request;
     const lateMs = now - Math.max(since, Math.min(job.cause?.at ?? Infinity, (job.startedAt ?? Infinity) + timeout));
     // A worker that is still talking may only be behind, with the answer in the pipe.
-    if (lateMs > GRACE_MS && (silentMs > GRACE_MS || lateMs > MIN_SILENCE_MS)) return { job, status: 'timeout' };
+    // A long source may have waited for a parser's thread, with its clock stopped.
+    const graceMs = job.source.length > LONG_SOURCE ? MIN_SILENCE_MS : GRACE_MS;
+    if (lateMs > graceMs && (silentMs > GRACE_MS || lateMs > MIN_SILENCE_MS)) return { job, status: 'timeout' };
     if (job.startedAt !== undefined || !isFirstUnstarted) continue;
     isFirstUnstarted = false;
     const patienceMs = Math.max(MIN_SILENCE_MS, timeout + GRACE_MS) + job.largestMessage / CHARACTERS_PER_MS;

@@ -14,6 +14,7 @@ export interface WorkerEvents {
   /** Something has changed that may let a queued job start. */
   changed(): void;
   returned(job: Job): void;
+  harmful(job: Job): void;
   /** It cannot stop this job, which is still among its own. */
   stuck(worker: Worker, job: Job): void;
   exited(worker: Worker): void;
@@ -228,7 +229,8 @@ export class Worker {
       case ToHost.Done: {
         if (job.startedAt === undefined) this.window = Math.min(MAX_WINDOW, this.window + 1);
         this.remove(job);
-        const [, , status, durationMs, cpuMs, memoryBytes, sessionLost] = message;
+        const [, , status, durationMs, cpuMs, memoryBytes, sessionLost, harmedOthers] = message;
+        if (harmedOthers) this.#events.harmful(job);
         const outcome = readOutcome(job.cause?.status ?? status, body, output, job.roomBytes);
         job.session?.ran(outcome.status, sessionLost);
         job.finish(outcome, this.hello.engine, { durationMs, cpuMs, memoryBytes });

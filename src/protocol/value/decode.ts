@@ -6,6 +6,7 @@ import {
   isArray,
   keys,
   mapSet,
+  now,
   parse,
   SafeError,
   SafeMap,
@@ -22,7 +23,11 @@ export type MakeFunction = (id: number, name: string) => unknown;
 /** What is left for the parts of a value that cost far more to make than their length. */
 export interface Budget {
   regExpCost: number;
+  /** Milliseconds by which adding keys to a Map or a Set may be slower than it should be. */
+  slowKeysMs: number;
 }
+
+export const MAX_SLOW_KEYS_MS = 30;
 
 type Node = unknown[];
 type Fields = Record<string, unknown>;
@@ -152,6 +157,20 @@ function regExp({ budget }: Walk, source: string, flags: string): RegExp {
   return new SafeRegExp(source, flags);
 }
 
+/** Numbers can be chosen so that their hashes collide, and adding them is then quadratic. */
+function addKeys({ budget }: Walk, length: number, add: (index: number) => void): void {
+  let checkedAt = now();
+  for (let i = 0; i < length; i++) {
+    add(i);
+    if (!budget || i % 32 !== 31) continue;
+    // A long pause counts only once, since it may be the collector's or the machine's.
+    budget.slowKeysMs += 0.1 - (now() > checkedAt ? 1 : 0);
+    checkedAt = now();
+    if (budget.slowKeysMs < 0) throw makeError('DataCloneError', 'The keys of a Map or a Set collide');
+    if (budget.slowKeysMs > MAX_SLOW_KEYS_MS) budget.slowKeysMs = MAX_SLOW_KEYS_MS;
+  }
+}
+
 function readNode(walk: Walk, node: Node, depth: number): unknown {
   const first = node[2];
   switch (node[1]) {
@@ -179,13 +198,13 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
     case Tag.Map: {
       const map = keep(walk, new SafeMap());
       const parts = readItems(walk, list(first), depth);
-      for (let i = 0; i < parts.length; i += 2) mapSet(map, parts[i], parts[i + 1]);
+      addKeys(walk, parts.length / 2, (i) => mapSet(map, parts[2 * i], parts[2 * i + 1]));
       return map;
     }
     case Tag.Set: {
       const set = keep(walk, new SafeSet());
       const parts = readItems(walk, list(first), depth);
-      for (let i = 0; i < parts.length; i++) setAdd(set, parts[i]);
+      addKeys(walk, parts.length, (i) => setAdd(set, parts[i]));
       return set;
     }
     case Tag.Bytes:

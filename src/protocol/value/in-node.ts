@@ -1,5 +1,5 @@
 /** The codec as the host and the worker use it. */
-import { type Budget, decode } from './decode.js';
+import { type Budget, decode, MAX_SLOW_KEYS_MS } from './decode.js';
 import { type EncodeOptions, encode } from './encode.js';
 import type { Wire } from './format.js';
 
@@ -10,8 +10,8 @@ const latin1 = (buffer: ArrayBufferLike, offset: number, length: number): string
 export const encodeInNode = (value: unknown, name: string, onFunction?: EncodeOptions['onFunction']): Wire =>
   encode(value, { name, onFunction, latin1 });
 
-/** A few milliseconds' worth. */
-export const newBudget = (): Budget => ({ regExpCost: 64_000 });
+/** Some tens of milliseconds' worth. */
+export const newBudget = (): Budget => ({ regExpCost: 64_000, slowKeysMs: MAX_SLOW_KEYS_MS });
 
 /** Reads what a guest wrote. One budget serves all the values of a run. */
 export function decodeFromGuest(untrustedWire: Wire, budget: Budget): unknown {

@@ -52,7 +52,11 @@ export function compileModule(text: string): string | Fault {
   if (isFault(program)) return further(program, parseCommonJs(source));
   const converted = transformed(source, 'imports');
   if (isFault(converted)) return converted;
-  const error = bodyError(converted.code);
-  if (error === undefined) return wrapped(converted.code, converted.shifts);
-  return { message: `${error}: a module cannot use top-level await or import.meta`, line: 1, column: 1 };
+  // In a block, where the module may have a `module` of its own.
+  const opening = '"use strict";{';
+  const body = `${opening}${converted.code}\n}`;
+  const error = bodyError(body);
+  if (error === undefined) return wrapped(body, [[1, 1, opening.length], ...converted.shifts]);
+  const hint = /await|import\.meta/.test(error) ? ': a module cannot use top-level await or import.meta' : '';
+  return { message: error + hint, line: 1, column: 1 };
 }

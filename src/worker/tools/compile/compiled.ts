@@ -5,6 +5,9 @@ export interface CompileOptions {
   typescript: boolean;
   allowEval: boolean;
   session: boolean;
+  hasModules: boolean;
+  /** One of the modules may change what it exports, and an imported name must follow. */
+  liveImports: boolean;
   /** Report a syntax error, where otherwise the engine would be left to judge. */
   mustParse: boolean;
 }
@@ -42,7 +45,10 @@ export const asScript = (source: string, shifts: Shift[] = []): Compiled => ({
 
 export const faulty = (fault: Fault): Compiled => ({ ...asScript(''), fault });
 
-/** False if `eval` surely gives the source its meaning, and its speed. */
-export function needsParser(source: string, { typescript, session, mustParse }: CompileOptions): boolean {
-  return typescript || session || mustParse || /\b(?:return|await|import|export|for|while|use strict)\b/.test(source);
+/** False if `eval` surely gives the source its meaning, and its speed. `isScript` may say that it parses as one. */
+export function needsParser(source: string, options: CompileOptions, isScript: (source: string) => boolean): boolean {
+  if (options.typescript || options.session || options.mustParse) return true;
+  if (!/\b(?:return|await|import|export|for|while|use strict)\b/.test(source)) return false;
+  const loopsOnVars = /\bvar\b/.test(source) && /\b(?:for|while)\b/.test(source);
+  return loopsOnVars || /\b(?:await|import|use strict)\b/.test(source) || !isScript(source);
 }

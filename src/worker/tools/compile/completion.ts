@@ -1,13 +1,21 @@
 /** A function has no completion value, so the statements that could give a script's are made to keep theirs. */
 import type { AnyNode, ExpressionStatement } from 'acorn';
 
+interface Found {
+  source: string;
+  statements: ExpressionStatement[];
+}
+
+const JUMP = /\b(?:break|continue)\b/;
+
 /** Whether the statement decides the value, so that none before it can. */
-function collect(node: AnyNode | null | undefined, found: ExpressionStatement[]): boolean {
+function collect(node: AnyNode | null | undefined, found: Found): boolean {
   switch (node?.type) {
     case 'ExpressionStatement':
-      found.push(node);
+      found.statements.push(node);
       return true;
     case 'Program':
+      return node.body.findLast((statement) => collect(statement, found)) !== undefined;
     case 'BlockStatement':
       return collectFromEnd(node.body, found);
     case 'LabeledStatement':
@@ -36,12 +44,22 @@ function collect(node: AnyNode | null | undefined, found: ExpressionStatement[])
   }
 }
 
-function collectFromEnd(statements: AnyNode[], found: ExpressionStatement[]): boolean {
-  return statements.findLast((statement) => collect(statement, found)) !== undefined;
+function collectFromEnd(statements: AnyNode[], found: Found): boolean {
+  let decides = false;
+  let isOpen = true;
+  for (const statement of statements.toReversed()) {
+    // A jump skips the statements after it, so those before it may decide too.
+    const jumps =
+      statement.type !== 'ExpressionStatement' && JUMP.test(found.source.slice(statement.start, statement.end));
+    const decided: boolean = (isOpen || (jumps && decides)) && collect(statement, found);
+    decides ||= decided;
+    isOpen = (jumps || isOpen) && !decided;
+  }
+  return decides;
 }
 
-export function completionStatements(program: AnyNode): ExpressionStatement[] {
-  const found: ExpressionStatement[] = [];
+export function completionStatements(program: AnyNode, source: string): ExpressionStatement[] {
+  const found: Found = { source, statements: [] };
   collect(program, found);
-  return found;
+  return found.statements;
 }

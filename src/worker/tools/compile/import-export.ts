@@ -8,13 +8,15 @@ export interface Linked {
   prologue: string;
   epilogue: string;
   imported: string[];
+  /** Some imported names are getters on the Scope's `live`. */
+  isLive: boolean;
   /** The program's statements, with an exported declaration in the place of its export. */
   statements: AnyNode[];
 }
 
 const nameOf = (node: Identifier | Literal): string => (node.type === 'Identifier' ? node.name : String(node.value));
 
-function importCode({ source, specifiers }: ImportDeclaration): string {
+function importCode({ source, specifiers }: ImportDeclaration, live: boolean): string {
   const from = JSON.stringify(source.value);
   let code = specifiers.length === 0 ? `${SCOPE}.import(${from});` : '';
   for (const specifier of specifiers) {
@@ -22,7 +24,8 @@ function importCode({ source, specifiers }: ImportDeclaration): string {
     if (specifier.type === 'ImportNamespaceSpecifier') code += `const ${local}=${SCOPE}.import(${from});`;
     else {
       const name = JSON.stringify(specifier.type === 'ImportSpecifier' ? nameOf(specifier.imported) : 'default');
-      code += `const ${local}=${SCOPE}.import(${from},[${name}])[${name}];`;
+      const namespace = `${SCOPE}.import(${from},[${name}])`;
+      code += live ? `${SCOPE}.bind("${local}",${namespace},${name});` : `const ${local}=${namespace}[${name}];`;
     }
   }
   return code;
@@ -31,12 +34,14 @@ function importCode({ source, specifiers }: ImportDeclaration): string {
 /** The end of `export default`, which may have comments between its words. */
 const KEYWORDS = /export(?:\s|\/\*[\s\S]*?\*\/|\/\/.*)+default/y;
 
-export function link(program: Program, source: string, edits: Edits): Linked {
-  const linked: Linked = { prologue: '', epilogue: '', imported: [], statements: [] };
+export function link(program: Program, source: string, edits: Edits, liveImports: boolean): Linked {
+  const linked: Linked = { prologue: '', epilogue: '', imported: [], isLive: false, statements: [] };
   const setDefault = `${SCOPE}.default=`;
   for (const node of program.body) {
     if (node.type === 'ImportDeclaration') {
-      linked.prologue += importCode(node);
+      const live = liveImports && node.specifiers.some(({ type }) => type === 'ImportSpecifier');
+      linked.isLive ||= live;
+      linked.prologue += importCode(node, live);
       linked.imported.push(...node.specifiers.map(({ local }) => local.name));
       edits.overwrite(node.start, node.end, ';');
     } else if (node.type === 'ExportDefaultDeclaration') {

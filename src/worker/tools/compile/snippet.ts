@@ -12,7 +12,7 @@ import { faultAt, isFault, parseSource } from './parse.js';
 import { declaredNames, type Survey, survey } from './survey.js';
 
 const COMPLETION = `${SCOPE}Value`;
-/** Without these words, or `eval`, nothing can tell a top-level `var` from a property of the global object. */
+/** Without these words, `eval` or a module, nothing can tell a top-level `var` from a property of the global object. */
 const SEES_GLOBAL_OBJECT = /\b(?:this|global|globalThis|delete)\b|\\u/;
 
 /** `earlier` are the shifts that made `text` from the author's source. */
@@ -27,17 +27,16 @@ export function compileSnippet(text: string, options: CompileOptions, earlier: S
   // The engine has the last word on syntax, since it may know more than the parser does.
   if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source, earlier);
   const found = survey(program, source);
-  if (found.misplaced)
-    return faulty(faultAt(source, found.misplaced.start, "'import' and 'export' may only appear at the top level"));
+  if (found.fault) return faulty(faultAt(source, ...found.fault));
 
-  const globalsShow = options.session || options.allowEval || SEES_GLOBAL_OBJECT.test(source);
+  const globalsShow = options.session || options.allowEval || options.hasModules || SEES_GLOBAL_OBJECT.test(source);
   const declares = found.vars.length > 0 || program.body.some(({ type }) => type === 'FunctionDeclaration');
   const keepsLexicals = options.session && program.body.some(isLexical);
   // A strict `eval` would keep its declarations to itself, where a strict script makes them globals.
   const needsFunction = found.beyondEval || keepsLexicals || (found.strict && declares && globalsShow);
   const gainsByFunction = found.loops && !globalsShow && !endsInLoop(program) && !/\bawait\b/.test(source);
   return needsFunction || gainsByFunction
-    ? asFunction(program, source, found, globalsShow, options.session, earlier)
+    ? asFunction(program, source, found, globalsShow, options, earlier)
     : asScript(source, earlier);
 }
 
@@ -61,17 +60,17 @@ function asFunction(
   source: string,
   found: Survey,
   globalsShow: boolean,
-  session: boolean,
+  { session, liveImports }: CompileOptions,
   earlier: Shift[],
 ): Compiled {
   const edits = new Edits(source);
   const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
   if (globalsShow) assignVars(found, source, edits);
-  for (const { start, end } of completionStatements(program)) {
+  for (const { start, end } of completionStatements(program, source)) {
     edits.insert(start, `${COMPLETION}=(`);
     edits.insert(source[end - 1] === ';' ? end - 1 : end, source[end - 1] === ';' ? ')' : ');');
   }
-  const linked = link(program, source, edits);
+  const linked = link(program, source, edits, liveImports);
   linkDynamicImports(found.dynamicImports, edits);
 
   let outside = '';
@@ -81,10 +80,11 @@ function asFunction(
   );
   if (globalsShow) {
     if (vars.length > 0) outside = `var ${vars};`;
-    // Under another local name, so that every use of the function finds the global.
+    // A later run of a session may replace a function. Under another local name, every use of it finds the global.
+    const prefix = session ? SCOPE : '';
     for (const { name, start } of functions) {
-      edits.insert(start, SCOPE);
-      prologue += `${SCOPE}.declare("${name}",${SCOPE}${name});`;
+      edits.insert(start, prefix);
+      prologue += `${SCOPE}.declare("${name}",${prefix}${name});`;
     }
   } else {
     // As for a global, `var params` starts with the value that the name has.
@@ -97,15 +97,18 @@ function asFunction(
       .flatMap((node) =>
         node.type === 'VariableDeclaration' ? declaredNames(node) : [(node as { id: { name: string } }).id.name],
       );
-    for (const name of [...linked.imported, ...lexicals]) {
+    for (const name of [...linked.imported, ...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
       prologue += `${SCOPE}.keep("${name}",()=>${name},${SCOPE}=>{${name}=${SCOPE}});`;
     }
   }
 
   const { text, shifts } = edits.apply();
   const epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}}`;
+  const body = `{${prologue}${linked.prologue}\n${text}\n${epilogue}}`;
+  // `with` slows every use of a global, so only a snippet that needs it gets it.
+  const code = linked.isLive ? `${SCOPE}=>{with(${SCOPE}.live)return(async()=>${body})()}` : `async ${SCOPE}=>${body}`;
   return {
-    code: `${outside}async ${SCOPE}=>{${prologue}${linked.prologue}\n${text}\n${epilogue}}`,
+    code: outside + code,
     positions: positions(1, [...shifts, ...earlier]),
     isFunction: true,
     mayDelete: mayDelete(source),

@@ -5,11 +5,16 @@ import type { Shift } from '../../../protocol/turns.js';
 import type { Fault } from './compiled.js';
 import { faultOf } from './parse.js';
 
-export function transformed(source: string, name: Transform): { code: string; shifts: Shift[] } | Fault {
+export function transformed(
+  source: string,
+  name: Transform,
+  keepUnusedImports = false,
+): { code: string; shifts: Shift[] } | Fault {
   let result: ReturnType<typeof transform>;
   try {
     result = transform(source, {
       transforms: [name],
+      keepUnusedImports,
       disableESTransforms: true,
       filePath: 'source',
       sourceMapOptions: { compiledFilename: 'compiled' },

@@ -10,15 +10,25 @@ export interface Survey {
   vars: [VariableDeclaration, AnyNode][];
   /** Where each `import()` starts, at any depth. */
   dynamicImports: number[];
-  /** An `import` or `export` that is not a statement of the program itself. */
-  misplaced: AnyNode | undefined;
+  /** The names of plain functions declared in blocks. */
+  blockFunctions: string[];
+  /** What the parser lets through and a snippet may not have. */
+  fault: [offset: number, message: string] | undefined;
 }
 
 const isNode = (value: unknown): value is AnyNode => typeof (value as AnyNode | null)?.type === 'string';
 
 export function survey(program: Program, source: string): Survey {
   const strict = program.body.some((node) => node.type === 'ExpressionStatement' && node.directive === 'use strict');
-  const found: Survey = { beyondEval: false, loops: false, strict, vars: [], dynamicImports: [], misplaced: undefined };
+  const found: Survey = {
+    beyondEval: false,
+    loops: false,
+    strict,
+    vars: [],
+    dynamicImports: [],
+    blockFunctions: [],
+    fault: undefined,
+  };
   const lookInFunctions = source.includes('import');
 
   function noteTopLevel(node: AnyNode, parent: AnyNode): void {
@@ -31,6 +41,10 @@ export function survey(program: Program, source: string): Survey {
         if (node.kind === 'var') found.vars.push([node, parent]);
         // At the top of a script `using` is not allowed, but it is in a function.
         else if (node.kind === 'await using' || (node.kind === 'using' && parent === program)) found.beyondEval = true;
+        break;
+      case 'FunctionDeclaration':
+        if (parent.type === 'BlockStatement' && node.id && !node.async && !node.generator)
+          found.blockFunctions.push(node.id.name);
         break;
       case 'ForOfStatement':
         found.beyondEval ||= node.await;
@@ -49,9 +63,11 @@ export function survey(program: Program, source: string): Survey {
       found.dynamicImports.push(node.start);
       found.beyondEval = true;
     } else if (/^(Import|Export\w+)Declaration$/.test(node.type)) {
-      if (parent !== program) found.misplaced ??= node;
+      if (parent !== program) found.fault ??= [node.start, "'import' and 'export' may only appear at the top level"];
       found.beyondEval = true;
     }
+    if (node.type === 'MetaProperty' && node.meta.name === 'import')
+      found.fault ??= [node.start, 'There is no import.meta'];
     if (topLevel) noteTopLevel(node, parent);
     const inside = topLevel && !node.type.includes('Function') && node.type !== 'StaticBlock';
     if (!inside && !lookInFunctions) return;

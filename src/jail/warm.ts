@@ -41,13 +41,15 @@ export const WARM_NODE_PATH = '/.glovebox/wait.cjs';
 
 /** Given to `node --require`. It holds Node just before it opens its script, until the cell has a job. */
 export const WARM_NODE_SOURCE = `
+delete require.cache[__filename];
+// Each worker thread inherits the option, and runs this again.
+if (process.execArgv[1] === __filename) process.execArgv.splice(0, 2);
+if (!require('node:worker_threads').isMainThread) return;
 const fs = require('node:fs');
 // What a first console.log() would have to load.
 require('node:net');
 require('node:tty');
 new console.Console(new (require('node:stream').Writable)({ write() {} })).log('%s', {}, 1);
-process.execArgv.splice(0, 2);
-delete require.cache[__filename];
 fs.writeSync(3, '.');
 const [args, env] = JSON.parse(fs.readFileSync(3, 'utf8'));
 fs.closeSync(3);

@@ -22,6 +22,7 @@ const PYTHON = [
     'streams',
     'import sys\nfor s in sys.stdin, sys.stdout, sys.stderr: print(s, s.errors, s.seekable(), s.write_through)\nprint(input())',
   ],
+  ['the command line', 'import sys; print(getattr(sys, "orig_argv", None))'],
   ['a traceback', 'def f():\n    raise ValueError("no")\nf()'],
   ['a syntax error', 'print(1)\nx = = 2'],
   ['the stack', 'import traceback, warnings\ntraceback.print_stack()\nwarnings.warn("w", stacklevel=2)'],
@@ -70,6 +71,14 @@ const NODE = [
   [
     'a forked child',
     'if (process.send) process.send("hi", () => process.disconnect()); else require("child_process").fork(__filename).on("message", console.log)',
+  ],
+  [
+    'a worker thread',
+    'const t = require("worker_threads"); t.isMainThread ? new t.Worker(__filename) : console.log(process.execArgv)',
+  ],
+  [
+    'module hooks, which run on a thread',
+    'require("module").register("data:text/javascript,"); import("os").then(() => console.log("loaded"))',
   ],
   ['a package.json', 'console.log(typeof require)', { files: { 'package.json': '{ "type": "module" }' } }],
   ['a file beside it', 'console.log(require("./a"))', { files: { 'a.js': 'module.exports = 1' } }],

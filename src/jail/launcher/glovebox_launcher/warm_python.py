@@ -85,6 +85,8 @@ def take_job(handoff: int) -> None:
     os.close(handoff)
     args, env = wire.parse(data)
     sys.argv.extend(args)
+    # It is new in Python 3.10.
+    getattr(sys, "orig_argv", []).extend(args)
     for name, value in env.items():
         os.environ[name] = value
 

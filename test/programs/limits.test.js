@@ -25,6 +25,10 @@ const HOGS = [
     'def hog():\n    time.sleep(0.1)\n    kept = b"x" * 200 * MIB\n    time.sleep(20)\nthreading.Thread(target=hog).start()\nctypes.CDLL(None).pthread_exit(0)',
   ],
   [
+    'pipe buffers',
+    'for _ in range(16):\n    if os.fork() == 0:\n        for _ in range(1000):\n            kept, end = os.pipe()\n            os.write(end, b"x" * 8192)\n            os.close(end)\n        break',
+  ],
+  [
     'socket buffers',
     'kept = [socket.socketpair() for _ in range(480)]\nfor pair in kept:\n    for end in pair:\n        end.send(b"x" * MIB, socket.MSG_DONTWAIT)',
   ],

@@ -18,6 +18,8 @@ NOTIFICATION = struct.Struct("Q32xQ32x")
 MAPPINGS_KEPT = 1024
 # A socket's buffers show in no process. Past the first few, each is charged as if it were full.
 FREE_SOCKETS, SOCKET_BYTES = 32, 256 * 1024
+# Nor do a pipe's. Once a user's pipes hold 64 MiB, the kernel gives each new one two pages.
+FREE_DESCRIPTORS, DESCRIPTOR_BYTES = 64, 2 * resource.getpagesize()
 
 
 def read(path: str) -> bytes:
@@ -62,6 +64,20 @@ class Process:
         self.resident = size(status, b"VmRSS", b"VmSwap")
         self.beyond_resident = size(status, b"VmPTE", b"HugetlbPages")
         self.shared = size(status, b"RssShmem")
+        self.descriptor_slots = int(field(status, b"FDSize")[0])
+
+    def descriptor_bytes(self) -> int:
+        """Any descriptor past the first few is charged as a full pipe. Finding which are pipes would be too slow."""
+        count = self.descriptor_slots
+        try:
+            if count > FREE_DESCRIPTORS:
+                # Since Linux 6.2 the folder's size is the number of its entries.
+                count = os.stat(f"{self.folder}/fd").st_size or len(os.listdir(f"{self.folder}/fd"))
+        except PermissionError:
+            pass
+        except OSError:
+            return 0
+        return max(0, count - FREE_DESCRIPTORS) * DESCRIPTOR_BYTES
 
     def has_memory_of(self, other: Process | None) -> bool:
         """True of a child between vfork() and execve()."""
@@ -170,6 +186,7 @@ class Meter:
         processes = [process for process in found.values() if not process.has_memory_of(found.get(process.parent))]
         sockets = int(read("/proc/self/net/sockstat").split()[2])
         unseen = max(0, sockets - FREE_SOCKETS) * SOCKET_BYTES + sum(each.beyond_resident for each in processes)
+        unseen += sum(process.descriptor_bytes() for process in self.last_seen)
         mapped = self.mapped_bytes(processes)
 
         def in_use() -> int:

@@ -5,10 +5,11 @@ import { connect, createServer } from 'node:net';
 import { buffer, text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { SocksClient } from 'socks';
 import { Gateway } from '../../dist/host/gateway/gateway.js';
+import { Ledger } from '../../dist/host/gateway/ledger.js';
 import { dropsWhenIdle, eventually, fakeTor, listen, pattern, scripted, site } from './support/servers.js';
 
 const ESTABLISHED = 'HTTP/1.1 200 Connection established\r\n\r\n';
@@ -96,6 +97,69 @@ test('a plain request goes to the host in its URL, without the headers that are 
   await ask(plain(`${web.url}/echo?a=1`, chunked), `${GET.length.toString(16)}\r\n${GET}\r\n0\r\n\r\n`);
   const headers = { host: web.host, 'x-kept': '1', 'transfer-encoding': 'chunked', connection: 'keep-alive' };
   assert.deepEqual(web.requests, [{ method: 'GET', url: '/echo?a=1', headers, body: GET }]);
+});
+
+test('a plain POST with no body is not sent in chunks', async (t) => {
+  const web = await site(t);
+  const { ask } = await proxyFor(t, { allow: [web.host] });
+  assert.match(await ask(plain(web.url).replace('GET', 'POST')), /hello$/);
+  assert.deepEqual(web.requests[0].headers, { host: web.host, 'content-length': '0', connection: 'keep-alive' });
+});
+
+/** The most by which `count()` grows in one turn of the event loop, until it reaches `total`. */
+async function mostInOneTurn(count, total) {
+  let most = 0;
+  for (let before = 0, until = Date.now() + 30_000; before < total; await nextTurn()) {
+    assert.ok(Date.now() < until, `Stuck at ${before}`);
+    most = Math.max(most, count() - before);
+    before = count();
+  }
+  return most;
+}
+
+const CROWD = 24;
+const tinyChunks = (count) => `Transfer-Encoding: chunked\r\n\r\n${'1\r\na\r\n'.repeat(count)}`;
+
+test("a program's tiny chunks are parsed over many turns of the event loop", async (t) => {
+  const sink = await listen(
+    t,
+    createServer((socket) => socket.resume()),
+  );
+  const { dial, open } = await proxyFor(t, { allow: [sink.host] });
+  const sockets = Array.from({ length: CROWD }, () => dial().on('error', () => {}));
+  await eventually(() => open.size === CROWD);
+  const counted = t.mock.method(Ledger.prototype, 'countBytes');
+  for (const socket of sockets) socket.write(`POST http://${sink.host}/ HTTP/1.1\r\n${tinyChunks(1000)}`);
+  const most = await mostInOneTurn(() => counted.mock.callCount(), CROWD * 1000);
+  assert.ok(most < (CROWD * 1000) / 2, `${most}`);
+});
+
+test("a server's tiny chunks are parsed over many turns of the event loop", async (t) => {
+  const web = await listen(t, createServer());
+  const { run, dial } = await proxyFor(t, { allow: [web.host] });
+  for (let count = 0; count < CROWD; count++) {
+    dial()
+      .on('error', () => {})
+      .resume()
+      .write(plain(`http://${web.host}/`));
+  }
+  await eventually(() => web.open.size === CROWD && run.traffic.connections.every(({ bytesSent }) => bytesSent > 0));
+  for (const socket of web.open) socket.write(`HTTP/1.1 200 OK\r\n${tinyChunks(5000)}`);
+  const heard = () => run.traffic.connections.filter(({ bytesReceived }) => bytesReceived > 0).length;
+  const most = await mostInOneTurn(heard, CROWD);
+  assert.ok(most < CROWD / 2, `${most}`);
+});
+
+test('a connection may have 16 requests unanswered, and is closed at the next', async (t) => {
+  const web = await site(t);
+  const { ask, dial, open } = await proxyFor(t, { allow: [web.host] });
+  const piped = (path, count) => `GET ${web.url}${path} HTTP/1.1\r\n\r\n`.repeat(count);
+  assert.equal((await ask(piped('/', 15), plain(web.url))).match(/hello/g).length, 16);
+  const socket = dial().on('error', () => {});
+  socket.resume().write(piped('/silent', 1000));
+  await eventually(() => socket.readableEnded || socket.destroyed);
+  await eventually(() => open.size === 0);
+  assert.ok(web.requests.length <= 32, `${web.requests.length}`);
 });
 
 test('each request on a kept connection is checked', async (t) => {

@@ -22,6 +22,12 @@ export const SET_BY_GATEWAY: ReadonlySet<string> = new Set([...HOP_BY_HOP, 'host
 /** Names and values in turn, as in Node's `rawHeaders`. */
 export type RawHeaders = string[];
 
+const METHODS_WITHOUT_BODY = new Set(['GET', 'HEAD', 'DELETE', 'OPTIONS']);
+
+/** Given no length, Node would send an empty POST in chunks, which many servers do not take. */
+export const lengthHeader = (method: string, bytes: number): RawHeaders =>
+  bytes > 0 || !METHODS_WITHOUT_BODY.has(method) ? ['content-length', `${bytes}`] : [];
+
 /** The headers whose lower-case name is not among `names`. */
 export function without(headers: RawHeaders, names: Pick<ReadonlySet<string>, 'has'>): RawHeaders {
   const kept: RawHeaders = [];

@@ -6,6 +6,7 @@ import type { RawHeaders } from './header-rules.js';
 import { type Target, targetOfUrl } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, type NetworkError } from './network-error.js';
+import { Pace, PacedSocket } from './paced-socket.js';
 
 export interface Destination {
   url: URL;
@@ -25,6 +26,8 @@ export interface Started {
 const MAX_URL_CHARS = 64 * 1024;
 /** Below the 5 s after which common servers drop an idle connection, so that few requests race with that. */
 const IDLE_MS = 4000;
+/** One read of a socket. Less would slow a download. */
+const SLICE_BYTES = 64 * 1024;
 const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
 const DROPPED = new Set(['ECONNRESET', 'EPIPE']);
 
@@ -72,8 +75,11 @@ export class HttpClient {
 
   constructor(dialer: Dialer, ledger: Ledger) {
     this.#ledger = ledger;
-    this.#plain = new Pool((target) => dialer.connect(target, false));
-    this.#secure = new Pool((target) => dialer.connect(target, true));
+    const pace = new Pace();
+    const pool = (secure: boolean): Pool =>
+      new Pool(async (target) => new PacedSocket(await dialer.connect(target, secure), pace, SLICE_BYTES));
+    this.#plain = pool(false);
+    this.#secure = pool(true);
   }
 
   start({ url, target, secure }: Destination, method: string, headers: RawHeaders): Started {

@@ -2,12 +2,18 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
-import { HOP_BY_HOP, type RawHeaders, SET_BY_GATEWAY, without } from './header-rules.js';
+import { HOP_BY_HOP, lengthHeader, type RawHeaders, SET_BY_GATEWAY, without } from './header-rules.js';
 import { targetOf } from './hosts.js';
 import { destinationOf, type HttpClient, mayRepeat } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, INVALID, invalidRequest, type NetworkError, OVER_LIMIT, REFUSED } from './network-error.js';
+import { Pace, PacedSocket } from './paced-socket.js';
 import { dismiss, type Tunnel } from './tunnel.js';
+
+/** A slice is parsed to its end, and this many bytes can be 200 requests. */
+const SLICE_BYTES = 4096;
+/** The host holds each request until its turn. A client that pipelines must expect a close (RFC 9112 section 9.3.2). */
+const MAX_UNANSWERED = 16;
 
 const STATUS_FOR_CODE = new Map([
   [INVALID, 400],
@@ -37,9 +43,9 @@ async function connect(request: IncomingMessage, program: Socket, early: Buffer,
 }
 
 /** How the body is framed, from what the parser went by. */
-function framing({ headers }: IncomingMessage): RawHeaders {
+function framing({ headers, method }: IncomingMessage): RawHeaders {
   if (headers['transfer-encoding']) return ['Transfer-Encoding', 'chunked'];
-  return headers['content-length'] ? ['Content-Length', headers['content-length']] : [];
+  return headers['content-length'] ? ['Content-Length', headers['content-length']] : lengthHeader(method as string, 0);
 }
 
 /** Follows no redirect and unpacks no body: the program does, and its next request is checked like this one. */
@@ -78,8 +84,16 @@ async function forward(request: IncomingMessage, reply: ServerResponse, client: 
 /** Returns the function that serves one of a program's connections. Node's server parses; it listens on no port. */
 export function httpProxy(client: HttpClient, tunnel: Tunnel, ledger: Ledger): (program: Socket) => void {
   const server = createServer({ insecureHTTPParser: false, requireHostHeader: false, keepAliveTimeout: 0 });
-  server.on('connect', (request, program, early) => connect(request, program as Socket, early, tunnel));
+  server.on('connect', (request, program, early) =>
+    connect(request, (program as PacedSocket).release(), early, tunnel),
+  );
+  const unanswered = new WeakMap<Socket, number>();
   server.on('request', (request, reply) => {
+    const { socket } = request;
+    const count = (change: number) => unanswered.set(socket, (unanswered.get(socket) ?? 0) + change);
+    if (unanswered.get(socket) === MAX_UNANSWERED) return void socket.destroy();
+    count(1);
+    reply.once('close', () => count(-1));
     forward(request, reply, client, ledger)
       .catch((error: NetworkError) => {
         const { status, reason, headers } = explain(error);
@@ -87,5 +101,6 @@ export function httpProxy(client: HttpClient, tunnel: Tunnel, ledger: Ledger): (
       })
       .catch(() => reply.destroy());
   });
-  return (program) => server.emit('connection', program);
+  const pace = new Pace();
+  return (program) => server.emit('connection', new PacedSocket(program, pace, SLICE_BYTES));
 }

@@ -22,7 +22,6 @@ export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) 
     program.unshift(first);
     if (first[0] === SOCKS_VERSION) return serveSocks(program, tunnel);
     serveHttp(program);
-    program.resume();
   }
 
   return (program) => {

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import type { BodyPart, Content, FetchReply } from '../../protocol/fetch-calls.js';
 import type { Dialer } from './dialer.js';
 import { checkRequest, type FetchRequest, redirected } from './fetch-request.js';
-import { without } from './header-rules.js';
+import { lengthHeader, without } from './header-rules.js';
 import { type Destination, HttpClient, mayRepeat, type Started } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, NetworkError } from './network-error.js';
@@ -13,7 +13,6 @@ import { Slots } from './slots.js';
 
 const MAX_REDIRECTS = 20;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
-const METHODS_WITHOUT_BODY = new Set(['GET', 'HEAD', 'DELETE', 'OPTIONS']);
 /** More wait for a turn and reuse the connections. A turn ends with the head, so unread bodies hold up nothing. */
 const AWAITING_HEAD_AT_ONCE = 64;
 
@@ -120,7 +119,7 @@ export class SnippetFetch {
     const headers = without(request.headers, secrets);
     for (const secret of secrets) headers.push(...secret);
     const size = sizeOf(body);
-    if (size > 0 || !METHODS_WITHOUT_BODY.has(method)) headers.push('content-length', `${size}`);
+    headers.push(...lengthHeader(method, size));
     this.#ledger.countBytes(size);
 
     exchange.hop = this.#client.start(destination, method, headers);

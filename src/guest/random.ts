@@ -28,6 +28,6 @@ function next(): number {
 }
 
 export function installRandom(): void {
-  const random = (): number => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
-  setOwn(Math, 'random', random, false);
+  const named = { random: (): number => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53 };
+  setOwn(Math, 'random', named.random, false);
 }

@@ -29,9 +29,10 @@ export class Suspects {
   /** `over` is in the order in which they began to run. */
   judge(over: Account[]): void {
     if (over.length === 0 || this.#isOnTrial) return;
-    // A charge counts from when its run began, so whoever was there for all the growth has the most.
+    // A charge counts from when its run began, so the culprit was there for nearly all the growth. Of those who
+    // were, the last to begin is the likeliest.
     const most = Math.max(...over.map(({ chargedBytes }) => chargedBytes));
-    const chief = over.findLast(({ chargedBytes }) => chargedBytes > most - NOISE_BYTES) as Account;
+    const chief = over.findLast(({ chargedBytes }) => chargedBytes > most * 0.75) as Account;
     if (!chief.hadCompany) {
       this.#court.halt(chief.run, { status: 'memory' });
       return;

@@ -97,9 +97,12 @@ test('garbage, and memory within the limit, are no offence', async () => {
     ),
     4e6,
   );
-  const large = await sandbox.run({ code: 'const k = new Uint8Array(45e6).fill(1); await host.sleep(1); k.length' });
+  const large = await sandbox.run({
+    code: 'const k = new Uint8Array(45e6).fill(1); await host.sleep(1); k.length',
+    tenant: 'large',
+  });
   ok(large.success && large.memoryBytes >= 40e6, `${large.status}, ${large.memoryBytes}`);
-  ok((await sandbox.run({ code: '1' })).memoryBytes < 8e6);
+  ok((await sandbox.run({ code: '1', tenant: 'large' })).memoryBytes < 8e6);
 });
 
 test('what crosses into a guest counts as its memory', async () => {

@@ -67,23 +67,27 @@ export class MemoryWatch {
     this.#lastBytes += bytes;
   }
 
-  /** Charges the growth since the last sample. Returns those that have more than all who ran are allowed together. */
+  /**
+   * Charges the growth since the last sample. If a charge is then more than all who ran are allowed together, it
+   * returns the suspects, in the order in which they began: those who were there for nearly all of that growth.
+   */
   sample(): Account[] {
     const bytes = this.#measure();
     const growth = bytes - this.#lastBytes;
     this.#lastBytes = bytes;
+    const ran = [...this.#ran];
     let allowed = 0;
-    for (const account of this.#running) allowed += runningAllowance(account.run);
-    const over: Account[] = [];
-    for (const account of this.#ran) {
-      account.hadCompany ||= this.#ran.size > 1;
+    let most = 0;
+    for (const account of ran) {
+      account.hadCompany ||= ran.length > 1;
       account.chargedBytes = Math.max(0, account.chargedBytes + growth);
       account.run.memoryBytes = Math.max(account.run.memoryBytes, account.hadCompany ? 0 : account.chargedBytes);
-      const isRunning = this.#running.has(account);
-      if (account.chargedBytes > allowed + (isRunning ? 0 : runningAllowance(account.run))) over.push(account);
-      if (!isRunning) this.#ran.delete(account);
+      most = Math.max(most, account.chargedBytes);
+      // One that came and went between two samples, with no charge from before, is too brief to matter.
+      if (this.#running.has(account) || account.chargedBytes > Math.max(0, growth)) allowed += runningAllowance(account.run);
+      if (!this.#running.has(account)) this.#ran.delete(account);
     }
-    return over;
+    return allowed > 0 && most > allowed ? ran.filter(({ chargedBytes }) => chargedBytes > 0.75 * most) : [];
   }
 
   /** After a turn, once the growth of the engine's heap has been excused: is the rest past the limit? */

@@ -174,8 +174,8 @@ export class Realm {
     this.#cpuMark = total;
   }
 
-  /** Disposes of the isolate. The current run ends once its code has stopped; with no `ending` it is the caller's. */
-  destroy(ending?: Ending): void {
+  /** Disposes of the isolate. The current run, if there is one, ends once its code has stopped. */
+  destroy(ending: Ending = { status: 'aborted' }): void {
     if (this.#destroyed) return;
     this.chargeCpu();
     this.#destroyed = true;
@@ -187,7 +187,7 @@ export class Realm {
     this.#decline(1);
     const run = this.#runs.pop();
     run?.release();
-    if (!run || !ending) return;
+    if (!run) return;
     if (this.enteredAt === undefined) {
       this.#events.ended(run, ending);
       return;

@@ -13,6 +13,8 @@ export interface Ending {
   output?: string;
   /** Its tenant, or else its source, should be kept apart from now on. */
   harmedOthers?: boolean;
+  /** Called with true in place of ending the run, once its code has stopped; with false if it is stuck, and has ended. */
+  detained?: (isDetained: boolean) => void;
 }
 
 export const failure = (exception: { name: string; message: string; stack: string; code?: string }): Ending => ({

@@ -38,12 +38,13 @@ export class Scheduler {
     const events = {
       entered: (realm: Realm) => this.#onEntered(realm),
       left: (realm: Realm, grownBytes: number | undefined) => this.#onLeft(realm, grownBytes),
-      ended: (run: Run, ending: Ending) => this.#end(run, ending),
+      ended: (run: Run, ending: Ending) => (ending.detained ? ending.detained(true) : this.#end(run, ending)),
       declined: (runs: Run[]) => this.#requeue(runs),
       halted: (realm: Realm, ending: Ending) => this.#halt(realm, ending),
       stuck: (run: Run, ending: Ending) => {
         this.#forget(run);
         send([ToHost.Stuck, run.id, ending.status]);
+        ending.detained?.(false);
       },
     };
     this.#memory = new MemoryWatch(engine.limitsAllMemory ? () => 0 : undefined);
@@ -181,8 +182,7 @@ export class Scheduler {
     this.pump();
   }
 
-  /** With no `ending`, the run in it is left to the caller. */
-  #halt(realm: Realm, ending?: Ending): void {
+  #halt(realm: Realm, ending: Ending): void {
     this.#leave(realm);
     realm.destroy(ending);
     this.#store.discard(realm);

@@ -1,18 +1,19 @@
 /** Decides whose fault it is when memory has grown past what the running guests are allowed together. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RunFlag } from '../protocol/messages.js';
 import { type Account, type MemoryWatch, unexplainedBytes } from './memory-watch.js';
 import type { Ending, Run } from './run.js';
 
 export interface Court {
-  /** Stops the run's code. With no `ending` the run is left to the caller. False if it had stopped already. */
-  halt(run: Run, ending?: Ending): boolean;
+  /** Stops the run's code. False if it had stopped already. */
+  halt(run: Run, ending: Ending): boolean;
   end(run: Run, ending: Ending): void;
   moveApart(run: Run): void;
 }
 
 /** How long to watch whether the growth goes on without a suspect. */
-const TRIAL_MS = 50;
-const NOISE_BYTES = 8 * 2 ** 20;
+const TRIAL_MS = 30;
+const NOISE_BYTES = 4 * 2 ** 20;
 
 const canMove = ({ run }: Account): boolean => !run.visible && !run.session && !run.has(RunFlag.Apart);
 
@@ -26,30 +27,37 @@ export class Suspects {
     this.#court = court;
   }
 
-  /** `over` is in the order in which they began to run. */
-  judge(over: Account[]): void {
-    if (over.length === 0 || this.#isOnTrial) return;
-    // A charge counts from when its run began, so the culprit was there for nearly all the growth. Of those who
-    // were, the last to begin is the likeliest.
-    const most = Math.max(...over.map(({ chargedBytes }) => chargedBytes));
-    const chief = over.findLast(({ chargedBytes }) => chargedBytes > most * 0.75) as Account;
+  judge(suspects: Account[]): void {
+    if (suspects.length === 0 || this.#isOnTrial) return;
+    // The growth is likelier to have followed the start of the last than of any before it.
+    const chief = suspects.at(-1) as Account;
     if (!chief.hadCompany) {
       this.#court.halt(chief.run, { status: 'memory' });
       return;
     }
-    // Alone in another worker, these will show whether the memory is theirs.
-    const movable = over.filter(canMove);
-    for (const { run } of movable) if (this.#court.halt(run)) this.#court.moveApart(run);
-    const stopped = movable.length === 0 && this.#court.halt(chief.run) ? chief.run : undefined;
-
     this.#isOnTrial = true;
-    const before = unexplainedBytes();
-    setTimeout(() => {
+    this.#try(suspects.filter(canMove), chief).finally(() => {
       this.#isOnTrial = false;
-      const wasGuilty = unexplainedBytes() < before + NOISE_BYTES;
-      if (wasGuilty) this.#memory.forgive();
-      if (stopped)
-        this.#court.end(stopped, wasGuilty ? { status: 'memory', harmedOthers: true } : { status: 'crashed' });
-    }, TRIAL_MS);
+    });
+  }
+
+  /** Resolves when the run's code has stopped: with true if the run is then the caller's to end. */
+  #detain({ run }: Account): Promise<boolean> {
+    return new Promise((detained) => {
+      if (!this.#court.halt(run, { status: 'memory', detained })) detained(false);
+    });
+  }
+
+  async #try(movable: Account[], chief: Account): Promise<void> {
+    // Alone in another worker, these will show whether the memory is theirs.
+    const moves = movable.map(async (account) => (await this.#detain(account)) && this.#court.moveApart(account.run));
+    await Promise.all(moves);
+    const isDetained = movable.length === 0 && (await this.#detain(chief));
+    const before = unexplainedBytes();
+    await sleep(TRIAL_MS);
+    const hasEnded = unexplainedBytes() < before + NOISE_BYTES;
+    if (hasEnded) this.#memory.forgive();
+    if (isDetained)
+      this.#court.end(chief.run, hasEnded ? { status: 'memory', harmedOthers: true } : { status: 'crashed' });
   }
 }

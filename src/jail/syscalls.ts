@@ -32,6 +32,7 @@ export interface SyscallRow {
 
 const NAMESPACE_FLAGS = 0x7e020000;
 const SET_ID_BITS = 0o6000;
+const [O_CREAT, O_TMPFILE] = [0o100, 0o20000000];
 const MAP_SHARED_ANONYMOUS = 0x21;
 const [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK] = [1, 2, 10, 16];
 const [IPPROTO_TCP, IPPROTO_UDP] = [6, 17];
@@ -41,10 +42,13 @@ const PR_SET_THP_DISABLE = 41;
 
 const refuse = (verdict: Verdict, ...when: Condition[]) => ({ when, verdict });
 
-const noSetId = (arg: number, calls: string): SyscallRow => ({
+/** Unless its flags make a file, open() has no mode, and that register holds anything. */
+const makesFile = (arg: number): Condition => ({ arg, mask: O_CREAT | O_TMPFILE, isNot: [0] });
+
+const noSetId = (arg: number, calls: string, ...only: Condition[]): SyscallRow => ({
   why: 'A set-ID file left in a writable mount would be live on the host',
   calls,
-  except: [refuse('EPERM', { arg, mask: SET_ID_BITS, isNot: [0] })],
+  except: [refuse('EPERM', ...only, { arg, mask: SET_ID_BITS, isNot: [0] })],
 });
 
 export const SYSCALLS: SyscallRow[] = [
@@ -135,8 +139,9 @@ export const SYSCALLS: SyscallRow[] = [
       uname:63:160 sysinfo:99:179 getrandom:318:278`,
   },
   noSetId(1, 'chmod:90:- fchmod:91:52 creat:85:- mknod:133:-'),
-  noSetId(2, 'fchmodat:268:53 fchmodat2:452:452 open:2:- mknodat:259:33'),
-  noSetId(3, 'openat:257:56'),
+  noSetId(2, 'fchmodat:268:53 fchmodat2:452:452 mknodat:259:33'),
+  noSetId(2, 'open:2:-', makesFile(1)),
+  noSetId(3, 'openat:257:56', makesFile(2)),
   {
     why: 'Copying tools carry on without attributes when the file system is said to have none',
     calls: `

@@ -151,6 +151,18 @@ child.wait()`,
     ]);
   });
 
+  test('open() is refused a set-ID mode only when it makes a file', async () => {
+    const code = `
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int opens(char *path, int flags) { return syscall(SYS_openat, AT_FDCWD, path, flags, 04755) >= 0; }
+int main() { printf("%d%d%d", opens("main", O_RDONLY), opens("new", O_CREAT), opens(".", O_TMPFILE | O_RDWR)); }`;
+    assert.equal(await out('c', code), '100');
+  });
+
   test('the supervisor cannot be signalled, read, starved or slowed', async () => {
     const supervisor =
       'parent = open("/proc/self/stat").read().split()[3]\nfor number in range(1, 32): os.kill(1, number)';

@@ -34,7 +34,8 @@ const BUILT_IN: Array<[string, LanguageRow]> = [
       file: 'main.js',
       // A file that ends in .js is a snippet unless the caller says otherwise.
       extensions: [],
-      run: ['{binary}', '{file}'],
+      // V8 paces its collector by the machine's memory, and would pass the run's limit with garbage alone.
+      run: ['{binary}', '--max-semi-space-size=8', '--heap-growing-percent=50', '{file}'],
       check: ['{binary}', '--check', '{file}'],
       warm: 'node',
     },

@@ -100,6 +100,12 @@ time.sleep(0.3)`;
     assert.ok(result.memoryBytes > 60 * MIB);
   });
 
+  test('Node collects its garbage before it reaches the limit', async () => {
+    const code =
+      'let rows; for (let i = 0; i < 12; i++) rows = Array.from({ length: 2e5 }, (_, n) => ({ s: `a${n}` }))';
+    has(await run('node', code, { memoryLimit: 180 }), { status: 'ok' });
+  });
+
   test('the smallest memory limit is enough for a shell', async () => {
     assert.equal(await out('sh', 'sleep 0.05; echo fits', { memoryLimit: 8 }), 'fits\n');
   });

@@ -1,4 +1,5 @@
 export { languageOfFile } from './host/languages.js';
+export { DEFAULT_LIMITS } from './host/options.js';
 export { runSandboxed } from './host/run-sandboxed.js';
 export { Sandbox } from './host/sandbox.js';
 export { currentRun } from './host/snippets/host-functions.js';

@@ -24,6 +24,18 @@ export const MIB = 1024 * 1024;
 const DAY_MS = 86_400_000;
 const MAX_SOURCE_CHARS = 16 * MIB;
 
+/** The limits of a run that names none. `cpuTimeout` is then its `timeout`. */
+export const DEFAULT_LIMITS = Object.freeze({
+  snippet: Object.freeze({ timeout: 3000, memoryLimit: 128, outputLimit: 8 * MIB }),
+  program: Object.freeze({
+    timeout: 30_000,
+    memoryLimit: 512,
+    outputLimit: 8 * MIB,
+    processLimit: 128,
+    diskLimit: 256,
+  }),
+});
+
 type Filled<T, K extends keyof T> = T & Required<Pick<T, K>>;
 export type Settings = Filled<SandboxOptions, 'workers' | 'maxQueue' | 'timezone' | 'engine' | 'backend'>;
 export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEval'>;
@@ -167,24 +179,20 @@ export function snippetRequest(settings: Settings, options: SnippetRun): Snippet
   const request = withDefaults(settings, options);
   const miniapps = request.preset === 'miniapps';
   if (!miniapps && options.ocpvars !== undefined) throw invalidOption('ocpvars', `needs preset: "miniapps"`);
+  const { timeout, memoryLimit, outputLimit } = DEFAULT_LIMITS.snippet;
   request.lang ??= 'javascript';
   request.allowEval ??= miniapps;
-  request.timeout ??= miniapps ? Math.max(100, fromEnvironment('TIMEOUT_MS', 3000, 0) - 100) : 3000;
+  request.timeout ??= miniapps ? Math.max(100, fromEnvironment('TIMEOUT_MS', 3000, 0) - 100) : timeout;
   request.cpuTimeout ??= request.timeout;
-  request.memoryLimit ??= miniapps ? fromEnvironment('ISOLATE_MEMORY_LIMIT', 128, 8) : 128;
-  request.outputLimit ??= 8 * MIB;
+  request.memoryLimit ??= miniapps ? fromEnvironment('ISOLATE_MEMORY_LIMIT', 128, 8) : memoryLimit;
+  request.outputLimit ??= outputLimit;
   return request as SnippetRequest;
 }
 
 export function programRequest(settings: Settings, options: ProgramRun): ProgramRequest {
   checkProgram(options, '');
-  const request = withDefaults(settings, options);
-  request.timeout ??= 30_000;
+  const request = withDefaults({ ...DEFAULT_LIMITS.program, ...settings }, options);
   request.cpuTimeout ??= request.timeout;
-  request.memoryLimit ??= 512;
-  request.outputLimit ??= 8 * MIB;
-  request.processLimit ??= 128;
-  request.diskLimit ??= 256;
   request.cwd ??= '/tmp';
   return request as ProgramRequest;
 }

@@ -2,7 +2,9 @@
  * Values as JSON. What JSON can hold stays as it is, and anything else becomes
  * `{ "$glovebox": type, "value": ... }`. docs/service.md lists the types.
  */
+
 import type { ProgramResult, SnippetResult } from '../index.js';
+import { DEFAULT_LIMITS } from '../index.js';
 import type { Result } from './runner.js';
 
 export const TAG = '$glovebox';
@@ -132,7 +134,7 @@ export class Encoder {
 }
 
 /** The result with its values encoded, ready for `JSON.stringify`. */
-export function encodeResult(result: Result, outputLimit = 8 * 2 ** 20): Result {
+export function encodeResult(result: Result, outputLimit: number = DEFAULT_LIMITS.snippet.outputLimit): Result {
   if ('files' in result) {
     return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
   }

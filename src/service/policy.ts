@@ -1,9 +1,11 @@
 /** Turns a client's request into a run. A client can ask for less than the operator gives, and never for more. */
+
 import type { LanguageInfo, NetworkOptions, ProgramRun, SnippetRun } from '../index.js';
+import { DEFAULT_LIMITS } from '../index.js';
 import type { Config } from './config.js';
 import { decode } from './decode.js';
 import { check, invalid, Refusal } from './refusal.js';
-import { MIB, type programLimits, programRun, type snippetLimits, snippetRun } from './schemas.js';
+import { type programLimits, programRun, type snippetLimits, snippetRun } from './schemas.js';
 
 type Kind = LanguageInfo['kind'];
 type LimitName = keyof typeof programLimits.shape;
@@ -16,19 +18,12 @@ const KINDS = {
   snippet: {
     section: 'snippets',
     request: snippetRun,
-    defaults: { timeout: 3000, cpuTimeout: undefined, memoryLimit: 128, outputLimit: 8 * MIB },
+    defaults: { ...DEFAULT_LIMITS.snippet, cpuTimeout: undefined },
   },
   program: {
     section: 'programs',
     request: programRun,
-    defaults: {
-      timeout: 30_000,
-      cpuTimeout: undefined,
-      memoryLimit: 512,
-      outputLimit: 8 * MIB,
-      processLimit: 128,
-      diskLimit: 256,
-    },
+    defaults: { ...DEFAULT_LIMITS.program, cpuTimeout: undefined },
   },
 } as const;
 

@@ -84,7 +84,8 @@ export class MemoryWatch {
       account.run.memoryBytes = Math.max(account.run.memoryBytes, account.hadCompany ? 0 : account.chargedBytes);
       most = Math.max(most, account.chargedBytes);
       // One that came and went between two samples, with no charge from before, is too brief to matter.
-      if (this.#running.has(account) || account.chargedBytes > Math.max(0, growth)) allowed += runningAllowance(account.run);
+      if (this.#running.has(account) || account.chargedBytes > Math.max(0, growth))
+        allowed += runningAllowance(account.run);
       if (!this.#running.has(account)) this.#ran.delete(account);
     }
     return allowed > 0 && most > allowed ? ran.filter(({ chargedBytes }) => chargedBytes > 0.75 * most) : [];

@@ -54,8 +54,9 @@ export class RealmStore {
   /** A realm whose context is ready for the run. Undefined for a session that has lost its own. */
   acquire(run: Run): Realm | undefined {
     if (run.session) return this.#forSession(run);
+    const contextKey = this.#contextKey(run);
     const mayRecycle = this.#engine.recycles && run.source.recycling.take();
-    const recycled = mayRecycle ? this.#take(`context ${run.contextKey}`) : undefined;
+    const recycled = mayRecycle ? this.#take(`context ${contextKey}`) : undefined;
     if (recycled?.spoilt === 'no') return recycled;
     // Its audit ended after it was put away.
     if (recycled) this.release(recycled);
@@ -63,10 +64,10 @@ export class RealmStore {
     const used = this.#take(`isolate ${run.isolateKey}`);
     const realm = used ?? this.#create(run);
     // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
-    const recycle = mayRecycle && used !== undefined && this.#history(run.contextKey).take();
+    const recycle = mayRecycle && used !== undefined && this.#history(contextKey).take();
     const lease = this.#lease(realm);
     lease.flavour = run.flavour;
-    lease.contextKey = recycle ? run.contextKey : undefined;
+    lease.contextKey = recycle ? contextKey : undefined;
     const flavour = run.flavour | (recycle ? Flavour.Recycled : 0);
     if (lease.freshFlavour !== flavour) realm.reset(flavour);
     lease.freshFlavour = undefined;
@@ -75,7 +76,7 @@ export class RealmStore {
 
   /** Whether `run` may be queued behind the run that the realm was acquired for. */
   mayFollow(realm: Realm, run: Run): boolean {
-    return this.#lease(realm).contextKey === run.contextKey && !run.session && run.source.recycling.isDue;
+    return this.#lease(realm).contextKey === this.#contextKey(run) && !run.session && run.source.recycling.isDue;
   }
 
   /** Takes back a realm that holds no run. */
@@ -158,6 +159,11 @@ export class RealmStore {
     });
     this.#onCreated();
     return realm;
+  }
+
+  /** On the portable engine every run starts from an image, so no script could meet what another has left. */
+  #contextKey(run: Run): string {
+    return this.#engine.name === 'quickjs' ? `${run.flavour} ${run.isolateKey}` : run.contextKey;
   }
 
   #lease(realm: Realm): Lease {

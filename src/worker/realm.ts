@@ -1,15 +1,15 @@
 /** An isolate with its context, and the runs that are in it: one that has started, and any queued behind that. */
-import { randomFillSync } from 'node:crypto';
-import { LOG_LEVELS, RunFlag, ToHost } from '../protocol/messages.js';
-import { Post, type RunSetup, Turn } from '../protocol/turns.js';
+import { LOG_LEVELS, ToHost } from '../protocol/messages.js';
+import { Post, Turn } from '../protocol/turns.js';
 import type { LogLine } from '../protocol/types.js';
 import type { Engine, Heap, Isolate } from './engine.js';
+import { Inbox } from './inbox.js';
 import { send } from './outbox.js';
 import { rejectionEnding } from './rejection.js';
 import type { Ending, Run } from './run.js';
+import { startTexts } from './run-setup.js';
 import { answer } from './services/answer.js';
 import type { Source } from './sources.js';
-import type { Compiled } from './tools/compile/compiled.js';
 
 export interface RealmEvents {
   /** Guest code is about to run. */
@@ -27,20 +27,7 @@ export interface RealmEvents {
 
 /** How long a guest may take to stop before it counts as stuck. */
 const STOP_MS = 80;
-const MAX_TIMER_TURNS = 256;
 const MAX_STRIDE = 16;
-
-const seeds = new Int32Array(1024);
-let seedsUsed = seeds.length;
-
-function nextSeed(): number[] {
-  if (seedsUsed === seeds.length) {
-    randomFillSync(seeds);
-    seedsUsed = 0;
-  }
-  seedsUsed += 4;
-  return [seeds[seedsUsed - 4], seeds[seedsUsed - 3], seeds[seedsUsed - 2], seeds[seedsUsed - 1]] as number[];
-}
 
 export class Realm {
   readonly isolate: Isolate;
@@ -62,12 +49,9 @@ export class Realm {
   #finished: [Run, Ending][] = [];
   #startedInBatch = 0;
   #cpuMark = 0;
-  #inbox: [Turn, number, string][] = [];
-  #inboxLength = 0;
-  #timer: NodeJS.Timeout | undefined;
+  readonly #inbox = new Inbox(() => this.#wake());
+  /** What the run said when it began to wait. */
   #timerInMs: number | undefined;
-  #timerTurns = 1;
-  #mustEnter = false;
   #rejection: Ending | undefined;
   #isDraining = false;
   #lastDrain = 0;
@@ -103,23 +87,7 @@ export class Realm {
     this.#begin();
     this.isolate.admit();
     for (const run of runs) {
-      const { code, positions, isFunction, mayDelete } = run.compiled as Compiled;
-      const { name, lineOffset, columnOffset, outputLimit, modules } = run;
-      const network = run.has(RunFlag.Network);
-      const seed = nextSeed();
-      const setup: RunSetup = {
-        name,
-        lineOffset,
-        columnOffset,
-        positions,
-        isFunction,
-        mayDelete,
-        outputLimit,
-        network,
-        seed,
-        modules,
-      };
-      this.isolate.turn(Turn.Start, run.id, JSON.stringify(setup), code, ...run.inputs);
+      this.isolate.turn(Turn.Start, run.id, ...startTexts(run));
       this.isolate.turn(Turn.Settle, run.id);
     }
     this.#enter();
@@ -128,28 +96,21 @@ export class Realm {
 
   /** Keeps a reply for the next `resume`. */
   receive(turn: Turn.Reply | Turn.Reject, call: number, wire: string): void {
-    this.#inbox.push([turn, call, wire]);
-    this.#mustEnter = true;
-    this.#inboxLength += wire.length;
-    if (this.#inboxLength > (this.current?.memoryLimitMib ?? 0) * 2 ** 20) this.#halt('memory');
+    this.#inbox.add(turn, call, wire);
+    if (this.#inbox.length > (this.current?.memoryLimitMib ?? 0) * 2 ** 20) this.#halt('memory');
   }
 
   /** Lets the waiting run go on, if anything has happened for it. */
   resume(): void {
     const run = this.current;
-    if (!run || !this.#mustEnter || this.enteredAt !== undefined) return;
-    this.#mustEnter = false;
-    clearTimeout(this.#timer);
-    if (this.#rejection) this.isolate.turn(Turn.Abandon, 0);
-    else {
-      for (const turn of this.#inbox) this.isolate.turn(...turn);
-      // Each turn runs one timer. While they are due one after another, more turns go at once.
-      this.#timerTurns = this.#timerInMs === 0 ? Math.min(MAX_TIMER_TURNS, 2 * this.#timerTurns) : 1;
-      for (let i = 0; i < this.#timerTurns && (this.#timerInMs ?? -1) >= 0; i++) this.isolate.turn(Turn.Timer, 0);
+    if (!run || !this.#inbox.isDue || this.enteredAt !== undefined) return;
+    if (this.#rejection) {
+      this.#inbox.clear();
+      this.isolate.turn(Turn.Abandon, 0);
+    } else {
+      this.#inbox.deliver(this.isolate);
       this.isolate.turn(Turn.Settle, run.id);
     }
-    this.#inbox = [];
-    this.#inboxLength = 0;
     this.#enter();
   }
 
@@ -180,7 +141,7 @@ export class Realm {
     this.chargeCpu();
     this.#destroyed = true;
     this.spoilt = 'isolate';
-    clearTimeout(this.#timer);
+    this.#inbox.clear();
     if (this.enteredAt !== undefined) this.drain();
     this.isolate.dispose();
     this.#report();
@@ -224,9 +185,7 @@ export class Realm {
   #begin(): void {
     this.#startedInBatch++;
     this.#rejection = undefined;
-    this.#inbox = [];
-    this.#inboxLength = 0;
-    this.#mustEnter = false;
+    this.#inbox.clear();
     this.current?.startClock();
   }
 
@@ -261,20 +220,15 @@ export class Realm {
     }
     if (run) {
       this.chargeCpu();
-      this.#wakeIn(this.#timerInMs ?? -1);
+      this.#inbox.expectTimer(this.#timerInMs ?? -1);
     } else if (this.spoilt === 'no') this.isolate.turn(Turn.Tidy, 0);
     this.#events.left(this, heap && heap.residentBytes - before.residentBytes);
     this.#report();
     this.resume();
   }
 
-  #wakeIn(ms: number): void {
-    if (ms === 0) this.#mustEnter = true;
-    if (ms > 0) this.#timer = setTimeout(() => this.#wake(), ms);
-  }
-
   #wake(): void {
-    this.#mustEnter = true;
+    this.#inbox.isDue = true;
     this.resume();
   }
 

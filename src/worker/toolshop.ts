@@ -44,14 +44,15 @@ function onThread(run: Run, workerData: unknown[]): Promise<unknown> {
   const stop = (): void => void thread.terminate();
   run.signal.addEventListener('abort', stop);
   run.threadBytes = THREAD_MIB * 2 ** 20;
-  return new Promise((resolve, reject) => {
+  const result: Promise<unknown> = new Promise((resolve, reject) => {
     thread.once('error', reject).once('exit', reject);
+    // The first message says that the tool is loaded.
     thread.once('message', () => {
-      const done = new Promise((finish) => thread.once('message', finish).once('exit', finish));
-      run.charge(() => done);
-      thread.once('message', (result) => done.then(() => resolve(result)));
+      thread.once('message', resolve);
+      run.charge(() => result);
     });
   }).finally(() => run.signal.removeEventListener('abort', stop));
+  return result;
 }
 
 const fileOf = (tool: string): string => join(__dirname, 'tools', `${tool}.cjs`);

@@ -1,0 +1,40 @@
+/** What the guest runtime needs to start a run. */
+import { randomFillSync } from 'node:crypto';
+import { RunFlag } from '../protocol/messages.js';
+import type { RunSetup } from '../protocol/turns.js';
+import type { Run } from './run.js';
+import type { Compiled } from './tools/compile/compiled.js';
+
+const SEED_WORDS = 4;
+/** Random words are fetched for many runs at once. */
+const words = new Int32Array(256 * SEED_WORDS);
+let used = words.length;
+
+function nextSeed(): number[] {
+  if (used === words.length) {
+    randomFillSync(words);
+    used = 0;
+  }
+  used += SEED_WORDS;
+  return [words[used - 4], words[used - 3], words[used - 2], words[used - 1]] as number[];
+}
+
+/** The texts of its `Start` turn. */
+export function startTexts(run: Run): string[] {
+  const { code, positions, isFunction, mayDelete } = run.compiled as Compiled;
+  const { name, lineOffset, columnOffset, outputLimit, modules } = run;
+  const network = run.has(RunFlag.Network);
+  const setup: RunSetup = {
+    name,
+    lineOffset,
+    columnOffset,
+    positions,
+    isFunction,
+    mayDelete,
+    outputLimit,
+    network,
+    seed: nextSeed(),
+    modules,
+  };
+  return [JSON.stringify(setup), code, ...run.inputs];
+}

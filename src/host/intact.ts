@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { GloveboxError } from '../protocol/errors.js';
 import type { LanguageRow } from '../protocol/language-row.js';
 import type { Mount, NetworkOptions, SandboxOptions, SnippetRun, TorOptions } from '../protocol/types.js';
+import { distFolder } from './files.js';
 
 type OptionName = keyof (SandboxOptions &
   SnippetRun &
@@ -87,9 +88,8 @@ export function checkIntact(): void {
     if (key !== name)
       throw new GloveboxError('GLOVEBOX_BAD_BUILD', `A minifier has renamed "${name}" in Glovebox. ${FIX}`);
   }
-  // A CommonJS bundle has no URL.
-  const here: string | undefined = import.meta.url;
-  if (!here?.startsWith('file:') || !existsSync(new URL('../worker/main.cjs', here))) {
+  const dist = distFolder();
+  if (!dist || !existsSync(new URL('worker/main.cjs', dist))) {
     throw new GloveboxError('GLOVEBOX_BAD_BUILD', `Glovebox cannot find its worker, so it seems to be bundled. ${FIX}`);
   }
   isIntact = true;

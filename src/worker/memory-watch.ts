@@ -3,7 +3,6 @@
  * allocation. So growth of the worker's resident memory that nothing else explains is charged to whatever guest code
  * was running.
  */
-import { getHeapStatistics } from 'node:v8';
 import type { Run } from './run.js';
 
 const MIB = 2 ** 20;
@@ -18,8 +17,8 @@ export interface Account {
 }
 
 export function unexplainedBytes(): number {
-  const { total_physical_size, external_memory } = getHeapStatistics();
-  return process.memoryUsage.rss() - total_physical_size - external_memory;
+  const { rss, heapTotal, external } = process.memoryUsage();
+  return rss - heapTotal - external;
 }
 
 /** Between turns the charge is what the engine does not count, so the limit applies to it as it is. */

@@ -1,5 +1,4 @@
 /** What the guest runtime needs to start a run. */
-import { randomFillSync } from 'node:crypto';
 import { RunFlag } from '../protocol/messages.js';
 import type { RunSetup } from '../protocol/turns.js';
 import type { Run } from './run.js';
@@ -8,11 +7,13 @@ import type { Compiled } from './tools/compile/compiled.js';
 const SEED_WORDS = 4;
 /** Random words are fetched for many runs at once. */
 const words = new Int32Array(256 * SEED_WORDS);
-let used = words.length;
+// Loading node:crypto would delay the first result. Until a guest has seen some of it, `Math.random` is as secret.
+let used = words.length - SEED_WORDS;
+for (let i = used; i < words.length; i++) words[i] = Math.random() * 2 ** 32;
 
 function nextSeed(): number[] {
   if (used === words.length) {
-    randomFillSync(words);
+    process.getBuiltinModule('node:crypto').randomFillSync(words);
     used = 0;
   }
   used += SEED_WORDS;

@@ -1,5 +1,4 @@
 /** Decides whose fault it is when memory has grown past what the running guests are allowed together. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RunFlag } from '../protocol/messages.js';
 import { type Account, type MemoryWatch, unexplainedBytes } from './memory-watch.js';
 import type { Ending, Run } from './run.js';
@@ -54,7 +53,7 @@ export class Suspects {
     await Promise.all(moves);
     const isDetained = movable.length === 0 && (await this.#detain(chief));
     const before = unexplainedBytes();
-    await sleep(TRIAL_MS);
+    await new Promise((resolve) => setTimeout(resolve, TRIAL_MS));
     const hasEnded = unexplainedBytes() < before + NOISE_BYTES;
     if (hasEnded) this.#memory.forgive();
     if (isDetained)

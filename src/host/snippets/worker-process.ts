@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { jailWorker } from '../../jail/worker-jail.js';
+import { distFolder } from '../files.js';
 import type { Settings } from '../options.js';
 
 export interface WorkerProcess {
@@ -25,7 +26,7 @@ function packageFolder(name: string, from: string): string | undefined {
 }
 
 function findFiles(): { script: string; isolatedVm: string; readable: string[] } {
-  const dist = fileURLToPath(new URL('../..', import.meta.url));
+  const dist = fileURLToPath(distFolder() as URL);
   const own = ['worker', 'guest'].map((name) => realpathSync(join(dist, name)));
   const script = join(own[0] as string, 'main.cjs');
   const isolatedVm = packageFolder('isolated-vm', script);

@@ -2,7 +2,6 @@
  * The V8 engine, on isolated-vm. Guest code runs only on the isolate's own thread, so whatever it does the worker
  * can still keep time, stop it and serve its neighbours. Only plain functions and strings cross into a context.
  */
-import { setFlagsFromString } from 'node:v8';
 import type Ivm from 'isolated-vm';
 import { Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
 import {
@@ -59,10 +58,18 @@ const ISOLATES_BEFORE_CACHE = 8;
 const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
 
+let areLoopsKeptFast = false;
+
+/**
+ * After some 400 runs of a script, Maglev would inline a hot loop into its top level, where it never reaches the better
+ * compiler and runs three times slower. Not at the start, since Node's own modules load slowly once a flag has changed.
+ */
+function keepLoopsFast(): void {
+  if (!areLoopsKeptFast) process.getBuiltinModule('node:v8').setFlagsFromString('--no-maglev-inlining');
+  areLoopsKeptFast = true;
+}
+
 export function createV8Engine(ivm: typeof Ivm): Engine {
-  // After some 400 runs of a script, Maglev would inline a hot loop into its top level, where it never reaches the
-  // better compiler and runs three times slower.
-  setFlagsFromString('--no-maglev-inlining');
   const runtime = glue(readGuestFile('runtime.js'));
 
   let isolates = 0;
@@ -127,6 +134,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
 
     return {
       reset(flavour) {
+        if (flavour & Flavour.Recycled) keepLoopsFast();
         takeTurn?.release();
         const context = isolate.createContextSync();
         const boot = script.runSync(context, REFERENCE);

@@ -8,13 +8,33 @@ const socket = new Socket({ fd: 1, readable: false });
 socket.on('error', () => {});
 const writer = new FrameWriter();
 
+/** How long a result may wait for others to go with. */
+const LINGER_MS = 3;
+let isDue = false;
+let linger: NodeJS.Timeout | undefined;
+
 export function flush(): void {
+  isDue = false;
+  clearTimeout(linger);
+  linger = undefined;
   if (!writer.isEmpty) socket.write(writer.take());
 }
 
 export function send(message: WorkerMessage, ...bodies: string[]): void {
-  if (writer.isEmpty) setImmediate(flush);
+  if (!isDue) setImmediate(flush);
+  isDue = true;
   writer.add(message, ...bodies);
+}
+
+/** For a worker with a long queue, where a write for each message would cost more than the wait does. */
+export function sendSoon(message: WorkerMessage, ...bodies: string[]): void {
+  linger ??= setTimeout(flush, LINGER_MS);
+  writer.add(message, ...bodies);
+}
+
+/** Writes now what would be written at the end of this tick. */
+export function flushDue(): void {
+  if (isDue) flush();
 }
 
 /** Resolves when all that was sent has been written, which takes as long as the host is behind. */

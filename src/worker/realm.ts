@@ -122,6 +122,11 @@ export class Realm {
     if (started >= 0) this.#decline(Math.max(1, started - this.#startedInBatch + 1));
   }
 
+  /** Has the context audited now, if no run has come to need it. */
+  tidy(): void {
+    if (!this.current && this.spoilt === 'no') this.isolate.turn(Turn.Tidy, 0);
+  }
+
   /** Changes the ending of a run that has finished and is not yet reported. */
   overrule(run: Run, ending: Ending): void {
     for (const finished of this.#finished) if (finished[0] === run) finished[1] = ending;
@@ -221,7 +226,7 @@ export class Realm {
     if (run) {
       this.chargeCpu();
       this.#inbox.expectTimer(this.#timerInMs ?? -1);
-    } else if (this.spoilt === 'no') this.isolate.turn(Turn.Tidy, 0);
+    }
     this.#events.left(this, heap && heap.residentBytes - before.residentBytes);
     this.#report();
     this.resume();

@@ -4,7 +4,7 @@ import { ToHost } from '../protocol/messages.js';
 import { Turn } from '../protocol/turns.js';
 import type { Engine } from './engine.js';
 import { type Account, MemoryWatch } from './memory-watch.js';
-import { flush, send } from './outbox.js';
+import { flushDue, send, sendSoon } from './outbox.js';
 import { prepare } from './prepare.js';
 import type { Realm } from './realm.js';
 import { REALM_BYTES, RealmStore } from './realm-store.js';
@@ -14,6 +14,7 @@ import { Suspects } from './suspects.js';
 const TICK_MS = 4;
 /** A run that has held the core this long is busy: no other waits behind it any more. */
 const BUSY_MS = 10;
+const LONG_QUEUE = 8;
 
 export class Scheduler {
   readonly #store: RealmStore;
@@ -33,6 +34,7 @@ export class Scheduler {
   #front: Realm | undefined;
   #ticker: NodeJS.Timeout | undefined;
   #enteredSinceTick = false;
+  #wasBatch = false;
 
   constructor(engine: Engine) {
     const events = {
@@ -138,6 +140,7 @@ export class Scheduler {
     const earlier = first.session ? this.#accounts.get(realm) : undefined;
     this.#accounts.set(realm, { chargedBytes: 0, hadCompany: false, ...earlier, run: first });
     this.#front = realm;
+    this.#wasBatch = batch.length > 1;
     realm.start(batch);
   }
 
@@ -200,7 +203,9 @@ export class Scheduler {
     const realm = this.#realmOf.get(run);
     this.#forget(run);
     const lost = run.session !== 0 && (realm?.spoilt === 'isolate' || !this.#store.hasSession(run.session));
-    send(
+    // A batch's results go out together anyway.
+    const isOneOfMany = this.#queue.length >= LONG_QUEUE && !this.#wasBatch;
+    (isOneOfMany ? sendSoon : send)(
       [ToHost.Done, run.id, status, run.elapsedMs, run.cpuMs, Math.round(run.memoryBytes), lost, harmedOthers],
       wire,
       output,
@@ -237,8 +242,9 @@ export class Scheduler {
     else this.#store.release(realm);
     // The realm reports its finished runs next. Their results go out before the next batch is set up.
     queueMicrotask(() => {
-      flush();
+      flushDue();
       this.pump();
+      realm.tidy();
       if (this.#runs.size === 0) this.#store.prepare();
     });
   }

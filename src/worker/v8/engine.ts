@@ -18,6 +18,9 @@ import {
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
 const AUDITED_V8 = [13, 14];
 
+/** A turn of the engine's own. A new context brings many tasks, and the thread is held so that each need not wake it. */
+const HOLD = -1;
+
 /** The words of memory that the worker shares with an isolate. */
 enum Cell {
   /** How many runs have started, counting the first of a batch from the outset; negative once the rest are revoked. */
@@ -26,6 +29,8 @@ enum Cell {
   Answered,
   /** 1 once the guest needs the worker: its turns are over, or it calls a service. */
   Needed,
+  /** 1 once a batch is queued whole. */
+  Queued,
 }
 
 /**
@@ -46,6 +51,7 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
   let starts = 0;
   const take = ${runtime}(post, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
   return (turn, number, a, b, c, d, e) => {
+    if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
     take(turn, number, a, b, c, d, e);
     if (turn !== ${Turn.End}) return;
     starts = 0;
@@ -53,7 +59,8 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
   };
 })`;
 
-const CELL_BYTES = 12;
+const LINGER_MS = 0.1;
+const CELL_BYTES = 16;
 const ISOLATES_BEFORE_CACHE = 8;
 const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
@@ -129,19 +136,33 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     });
 
     let takeTurn: Ivm.Reference<TurnFunction> | undefined;
+    /** Releasing a handle wakes the isolate's thread, so it waits until there is work for that. */
+    const spent: { release(): void }[] = [];
     let cpuMs = 0;
     let starts = 0;
+    let isHeld = false;
+    let lingersToSkip = 0;
+
+    /** A lone, quick run is over sooner than this thread could sleep and wake. Where it is not, the next few sleep. */
+    function linger(): void {
+      if (lingersToSkip-- > 0) return;
+      const end = performance.now() + LINGER_MS;
+      while (Atomics.load(cells, Cell.Needed) === 0) {
+        if (performance.now() < end) continue;
+        lingersToSkip = 8;
+        return;
+      }
+    }
 
     return {
       reset(flavour) {
         if (flavour & Flavour.Recycled) keepLoopsFast();
-        takeTurn?.release();
+        if (takeTurn) spent.push(takeTurn);
         const context = isolate.createContextSync();
         const boot = script.runSync(context, REFERENCE);
         const args = [post, service, shared.copyInto(), flavour];
         takeTurn = boot.applySync(undefined, args, RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
-        boot.release();
-        context.release();
+        spent.push(boot, context);
       },
       turn(...args) {
         if (args[0] === Turn.Start) starts++;
@@ -155,7 +176,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         // isolated-vm takes a stack trace here, which is slow unless the stack is empty.
         await undefined;
         const measured = isolate.getHeapStatistics();
-        if (starts >= BATCH) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
+        Atomics.store(cells, Cell.Queued, 1);
+        if (isHeld) Atomics.notify(cells, Cell.Queued);
+        if (starts >= BATCH || (isHeld && starts > 0)) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
+        else if (starts > 0) linger();
         starts = 0;
         const heap = await measured;
         return {
@@ -164,6 +188,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         };
       },
       admit() {
+        isHeld = spent.length > 0;
+        Atomics.store(cells, Cell.Queued, 0);
+        if (isHeld) this.turn(HOLD as Turn, 0);
+        for (const handle of spent.splice(0)) handle.release();
         Atomics.store(cells, Cell.Starts, 1);
         Atomics.store(cells, Cell.Needed, 0);
       },

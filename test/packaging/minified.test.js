@@ -117,7 +117,7 @@ for (const [minifier, shrink] of Object.entries(MINIFIERS)) {
       for (const [text, use] of uses) {
         const source = `export default ${text}`;
         await use((await load(folder, source)).default).catch(({ code }) =>
-          assert.equal(code, 'GLOVEBOX_COMPILE_FAILED'),
+          assert.equal(code, 'GLOVEBOX_COMPILE_INTERRUPTED'),
         );
         // A row's name is the user's own word, and not an option.
         for (const name of namesIn(text).filter((each) => each !== 'sh')) {

@@ -107,7 +107,9 @@ child = subprocess.Popen(["sleep", "${seconds}"])
 print()
 child.wait()`,
     );
-    const look = 'find /tmp /home /dev/shm /dev/pts ! -type d; cat /proc/*/cmdline | grep -c "sleep.30[0]"; :';
+    // Not what is mounted there: Node may lie in a checkout under /tmp or /home.
+    const look =
+      'find /tmp /home /dev/shm /dev/pts -xdev ! -type d -writable; cat /proc/*/cmdline | grep -c "sleep.30[0]"; :';
     assert.equal(await out('sh', look), '/tmp/main.sh\n/dev/pts/ptmx\n0\n');
     first.abort();
     await first.result;

@@ -29,6 +29,10 @@ eachBackend('languages', ({ sandbox, open, run, out }) => {
     });
   }
 
+  test('a shell script runs with only CR for line ends', async () => {
+    assert.equal(await out('sh', '#!/bin/sh\recho 1\r'), '1\n');
+  });
+
   test('compiling is reported apart from the run', async () => {
     const result = await run('c', '#warning careful\n#include "n.h"\nint main() { return N; }', {
       files: { 'n.h': '#define N 3' },

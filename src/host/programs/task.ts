@@ -60,7 +60,7 @@ export function expand({ row, binary }: Language, command: string[], folder: str
 
 function sourceOf({ row }: Language, code: string): string {
   const text = code.startsWith('\ufeff') ? code.slice(1) : code;
-  return row.unixLines ? text.replaceAll('\r\n', '\n') : text;
+  return row.unixLines ? text.replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n') : text;
 }
 
 function inputsOf(language: Language, request: ProgramRequest, workplace: Workplace, built?: Uint8Array): Input[] {

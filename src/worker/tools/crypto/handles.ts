@@ -6,7 +6,7 @@ import { outOfMemory } from '../../services/arguments.js';
 /** A generous guess at what OpenSSL and Node hold for one unfinished hash or cipher. */
 const HANDLE_BYTES = 4096;
 
-export class Handles {
+class Handles {
   /** The keys parsed last, since a script tends to use one several times. */
   readonly keys = new Map<string, KeyObject>();
   readonly #open = new Map<number, { value: object; bytes: number }>();

@@ -68,7 +68,7 @@ const HOGS = [
   'const k=[]; for(let i=0;i<40;i++) k.push("x".repeat(2e7).toUpperCase()); k.length',
   'const k=[]; for(let i=0;i<8;i++) { k.push(new ArrayBuffer(1e8, { maxByteLength: 2e8 })); new Uint8Array(k[i]).fill(1) }',
   'const k=[]; for(let i=0;i<200;i++) { k.push(new ArrayBuffer(4e6, { maxByteLength: 5e6 })); new Uint8Array(k[i]).fill(1); await host.echo() }',
-  'const b = new ArrayBuffer(1e8, { maxByteLength: 2e8 }); new Uint8Array(b).fill(1); 1',
+  'const b = new ArrayBuffer(2e8, { maxByteLength: 3e8 }); new Uint8Array(b).fill(1); 1',
 ];
 const V8_HOGS = [
   'const k=[]; for(let i=0;i<6;i++) { k.push(new WebAssembly.Memory({initial:1600})); new Uint8Array(k[i].buffer).fill(1) }',

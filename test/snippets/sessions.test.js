@@ -106,7 +106,9 @@ test('a session whose worker has died says so', async () => {
   const session = await sandbox.session();
   await valueFrom(session, 'let n = 1');
   for (const pid of workerPids()) process.kill(pid, 'SIGKILL');
+  const next = sandbox.session();
   match((await session.run({ code: 'n' })).status, /crashed|error/);
+  equal(await valueFrom(await next, '1'), 1);
   await lost(session);
 });
 

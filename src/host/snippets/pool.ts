@@ -14,7 +14,8 @@ const MAX_RESTARTS = 3;
 /** An honest worker gives a job back a few times at most. */
 const MAX_RETURNS = 200;
 
-const canRestart = (job: Job): boolean => !job.visible && !job.cause && !job.session && job.restarts < MAX_RESTARTS;
+const canRestart = (job: Job): boolean =>
+  !job.visible && !job.cause && !job.session?.isOpen && job.restarts < MAX_RESTARTS;
 
 export class Pool {
   readonly fleet: Fleet;
@@ -158,7 +159,7 @@ export class Pool {
     this.fleet.blame(job);
     this.fleet.retire(worker);
     this.#doomed.add(worker);
-    for (const session of worker.sessions) session.lose('its worker had to be replaced');
+    for (const session of worker.sessions) if (session.isOpen) session.lose('its worker had to be replaced');
     if (this.#killIfHarmless(worker, job)) return;
     // Its thread runs on, unheard, until the bystanders are done.
     worker.remove(job);
@@ -180,7 +181,7 @@ export class Pool {
   #onExited(worker: Worker): void {
     this.#doomed.delete(worker);
     this.fleet.exited(worker);
-    for (const session of worker.sessions) session.lose('its worker process died');
+    for (const session of worker.sessions) session.loseWorker('its worker process died');
     const jobs = [...worker.jobs.values()];
     // Where the host did not kill it, a job that it had started may have, unless others were at work then.
     const started = jobs.filter(({ startedAt }) => startedAt !== undefined);

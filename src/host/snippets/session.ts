@@ -32,6 +32,12 @@ export class SessionState {
     if (this.loss) this.worker?.closeSession(this);
   }
 
+  /** One that has not opened yet has nothing to lose, and may open elsewhere. */
+  loseWorker(why: string): void {
+    if (this.isOpen) this.lose(why);
+    else this.worker = undefined;
+  }
+
   /** A run that is in the worker already may still finish. */
   lose(why: string): void {
     const message = `The session lost its state when ${why}. Start a new session.`;

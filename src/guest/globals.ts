@@ -39,8 +39,16 @@ function guardWebAssembly(): void {
 
 export function installGlobals(): void {
   const miniapps = (flavour & Flavour.Miniapps) !== 0;
-  // `start` gives these their values.
-  for (const name of miniapps ? ['params', 'ocpvars'] : ['params']) inject(name, () => undefined);
+  // `start` gives these two their values. Loops read `params`, so its getter is one that V8 can inline.
+  defineProperty(global, 'params', {
+    configurable: true,
+    enumerable: false,
+    get: () => state.world.params,
+    set: (value) => {
+      state.world.params = value;
+    },
+  });
+  if (miniapps) inject('ocpvars', () => undefined);
   for (const [from, names, only] of LIBRARY_GLOBALS) {
     if (only && (only === 'miniapps') !== miniapps) continue;
     for (const name of names) inject(name, () => library(from)[name]);

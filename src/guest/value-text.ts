@@ -55,6 +55,8 @@ function standIn(value: unknown): unknown {
 /** JSON, with stand-ins; a primitive is its own text. Undefined if it would be longer than `limit`. `tags` are those of its wire. */
 export function valueText(root: unknown, tags: number, limit: number): string | undefined {
   if (!isObject(root)) return SafeString(root);
+  // The host writes this one itself, many times faster.
+  if (isView(root)) return '';
   // The objects being written, outermost first, and what stands in for each.
   const open: Record<number, unknown> = create(null);
   const holders: Record<number, unknown> = create(null);
@@ -77,7 +79,7 @@ export function valueText(root: unknown, tags: number, limit: number): string | 
   }
 
   try {
-    const text = stringify(isView(root) ? standIn(root) : root, tags & ~JSON_COPES ? replace : undefined) ?? '';
+    const text = stringify(root, tags & ~JSON_COPES ? replace : undefined) ?? '';
     return text.length > limit ? undefined : text;
   } catch (thrown) {
     if (thrown === open) return undefined;

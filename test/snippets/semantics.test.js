@@ -101,6 +101,7 @@ test('output is the value as text', async () => {
     ['null', 'null'],
     ['({ a: [1, "x"] })', '{"a":[1,"x"]}'],
     ['NaN', 'NaN'],
+    ['Buffer.from("hello").subarray(1)', '"ZWxsbw=="'],
     ['[0, 1, 2, 3].map((n) => new Uint8Array([251, 255, 254]).subarray(0, n))', '["","+w==","+/8=","+//+"]'],
     ['12n', '12'],
     ['({ at: new Date(0), gone: undefined })', '{"at":"1970-01-01T00:00:00.000Z"}'],

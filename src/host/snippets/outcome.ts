@@ -40,7 +40,11 @@ export function readOutcome(
     });
   }
   if (status === 'error') return thrownOutcome(value);
-  const output =
-    typeof value === 'string' ? value : untrustedWire[0] === 'T' ? untrustedOutput : untrustedWire.slice(1);
-  return { status, value, output };
+  return { status, value, output: outputOf(value, untrustedWire, untrustedOutput) };
+}
+
+function outputOf(value: unknown, wire: string, guestsOwn: string): string {
+  if (typeof value === 'string') return value;
+  if (ArrayBuffer.isView(value)) return `"${Buffer.from(value.buffer).toString('base64')}"`;
+  return wire[0] === 'T' ? guestsOwn : wire.slice(1);
 }

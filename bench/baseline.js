@@ -9,13 +9,26 @@ const TIMEOUT = { timeout: 3000, copy: true };
  * `prelude` is a script that runs in each context first, and `functions` are host functions that it gets as globals.
  */
 export function isolatedVm({ prelude, functions = {}, memoryLimit = 128 } = {}) {
-  const lanes = Array.from({ length: availableParallelism() + 1 }, () => {
+  const newLane = () => {
     const isolate = new ivm.Isolate({ memoryLimit });
     return { isolate, source: undefined, script: undefined, prelude: prelude && isolate.compileScriptSync(prelude) };
-  });
-  const [own, ...shared] = lanes;
+  };
+  const own = newLane();
+  const shared = Array.from({ length: availableParallelism() }, newLane);
   const callbacks = Object.entries(functions).map(([name, fn]) => [name, new ivm.Callback(fn)]);
   let turn = 0;
+
+  async function runOn(lane, code, params) {
+    if (lane.source !== code) Object.assign(lane, { source: code, script: lane.isolate.compileScript(code) });
+    const [script, context] = await Promise.all([lane.script, lane.isolate.createContext()]);
+    context.global.setIgnored('params', params, { copy: true });
+    for (const [name, callback] of callbacks) context.global.setIgnored(name, callback);
+    lane.prelude?.runIgnored(context);
+    const value = await script.run(context, TIMEOUT);
+    context.release();
+    return value;
+  }
+
   return {
     sync(code, params = {}) {
       if (own.source !== code) Object.assign(own, { source: code, script: own.isolate.compileScriptSync(code) });
@@ -28,18 +41,19 @@ export function isolatedVm({ prelude, functions = {}, memoryLimit = 128 } = {}) 
       return value;
     },
     async async(code, params = {}) {
-      const lane = shared[turn++ % shared.length];
-      if (lane.source !== code) Object.assign(lane, { source: code, script: lane.isolate.compileScript(code) });
-      const [script, context] = await Promise.all([lane.script, lane.isolate.createContext()]);
-      context.global.setIgnored('params', params, { copy: true });
-      for (const [name, callback] of callbacks) context.global.setIgnored(name, callback);
-      lane.prelude?.runIgnored(context);
-      const value = await script.run(context, TIMEOUT);
-      context.release();
-      return value;
+      const index = turn++ % shared.length;
+      const lane = shared[index];
+      try {
+        return await runOn(lane, code, params);
+      } catch (error) {
+        // Released contexts can pile up past the memory limit before they are collected.
+        if (!lane.isolate.isDisposed) throw error;
+        if (shared[index] === lane) shared[index] = newLane();
+        return runOn(shared[index], code, params);
+      }
     },
     close() {
-      for (const { isolate } of lanes) isolate.dispose();
+      for (const { isolate } of [own, ...shared]) isolate.dispose();
     },
   };
 }

@@ -39,15 +39,8 @@ function guardWebAssembly(): void {
 
 export function installGlobals(): void {
   const miniapps = (flavour & Flavour.Miniapps) !== 0;
-  // `start` gives these two their values. Loops read `params`, so its getter is one that V8 can inline.
-  defineProperty(global, 'params', {
-    configurable: true,
-    enumerable: false,
-    get: () => state.world.params,
-    set: (value) => {
-      state.world.params = value;
-    },
-  });
+  // `start` gives these two their values. Loops read `params`, and a getter would be several times slower.
+  setOwn(global, 'params', undefined, false);
   if (miniapps) inject('ocpvars', () => undefined);
   for (const [from, names, only] of LIBRARY_GLOBALS) {
     if (only && (only === 'miniapps') !== miniapps) continue;

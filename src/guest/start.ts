@@ -76,7 +76,7 @@ export function start(
   ocpvarsWire: string,
 ): void {
   const params = decode(paramsWire);
-  state.world.params = params;
+  setOwn(global, 'params', params, false);
   if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = decode(ocpvarsWire);
   if (globalsWire) setGlobals(globalsWire);
   seedRandom(setup.seed);

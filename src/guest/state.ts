@@ -20,13 +20,12 @@ export interface Run {
 export interface World {
   /** Library name → exports. */
   libraries: Record<string, Record<string, unknown> | undefined>;
-  params: unknown;
   /** The values of the lazy globals that have been read or assigned. */
   globals: Record<string, unknown>;
   clock: Clock | undefined;
 }
 
-const newWorld = (): World => ({ libraries: create(null), params: undefined, globals: create(null), clock: undefined });
+const newWorld = (): World => ({ libraries: create(null), globals: create(null), clock: undefined });
 
 export const state: { run: Run | undefined; world: World } = { run: undefined, world: newWorld() };
 

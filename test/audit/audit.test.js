@@ -40,6 +40,8 @@ test('a context is retired for each of the changes that are easy to miss', () =>
     'Object.defineProperty(globalThis, "x", { value: 1, enumerable: true })',
     'function escape() {}',
     'function print() {}',
+    'function params() {}',
+    'delete params',
     'Array.prototype.length = 1',
     'new FinalizationRegistry(() => {}).register({})',
     'Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 1)',

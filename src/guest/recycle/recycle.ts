@@ -1,5 +1,5 @@
 /** Makes a context fit for its next run, or finds that it is not. */
-import { deleteProperty, exec, getOwnPropertySymbols, keys, mapGet } from '../../protocol/primordials.js';
+import { deleteProperty, exec, getOwnPropertySymbols, hasOwn, keys, mapGet } from '../../protocol/primordials.js';
 import { installTripWires, makeAudit } from './audit.js';
 import { findIntrinsics } from './intrinsics.js';
 import { builtIns, suspicion } from './suspicion.js';
@@ -27,6 +27,10 @@ export function prepareRecycling(): () => boolean {
   return () => {
     // This replaces RegExp.$1, RegExp.input and the rest.
     exec(NOTHING, '');
-    return !suspicion.defined && removeGlobals(keys(global)) && removeGlobals(getOwnPropertySymbols(global)) && audit();
+    if (suspicion.defined || !removeGlobals(keys(global)) || !removeGlobals(getOwnPropertySymbols(global)))
+      return false;
+    if (!hasOwn(global, 'params')) return false;
+    (global as { params?: unknown }).params = undefined;
+    return audit();
   };
 }

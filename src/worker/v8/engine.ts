@@ -53,6 +53,7 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
   return (turn, number, a, b, c, d, e) => {
     if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
     take(turn, number, a, b, c, d, e);
+    if (turn === ${Turn.Settle} && starts === 0) rouse();
     if (turn !== ${Turn.End}) return;
     starts = 0;
     rouse();
@@ -166,6 +167,11 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       },
       turn(...args) {
         if (args[0] === Turn.Start) starts++;
+        else if (args[0] === Turn.Settle && starts === 0) {
+          // A run goes on after a wait, and will often just make its next call.
+          Atomics.store(cells, Cell.Needed, 0);
+          queueMicrotask(linger);
+        }
         try {
           takeTurn?.applyIgnored(undefined, args);
         } catch {

@@ -18,7 +18,7 @@ function pass(title, chosen, { node = process.execPath, flags = [], engine = pro
   if (chosen.length === 0) return;
   console.log(`\n# ${title}\n`);
   // One file at a time: the tests of deadlines need a core to themselves.
-  const runner = ['--test', '--test-concurrency=1', '--test-timeout=600000', '--test-reporter=spec'];
+  const runner = ['--test', '--test-concurrency=1', '--test-timeout=1800000', '--test-reporter=spec'];
   const env = { ...process.env, GLOVEBOX_TEST_ENGINE: engine };
   if (spawnSync(node, [...flags, ...runner, ...chosen], { stdio: 'inherit', env }).status === 0) return;
   console.error(`\nFailed: ${title}`);

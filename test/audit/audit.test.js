@@ -57,11 +57,11 @@ test('a context is retired for each of the changes that are easy to miss', () =>
 for (const change of CHANGES) {
   test(`on the built-ins: ${change}`, () => {
     ok(expressions.length > 800);
-    // Most changes retire the context, and a new one takes milliseconds. So outside CI, each change is made only to a
+    // Most changes retire the context, and a new one takes milliseconds. Without AUDIT_ALL, each change is made only to a
     // share of the built-ins: a smaller one of the plain functions, which are all alike.
     const turn = CHANGES.indexOf(change);
     for (const [index, expression] of expressions.entries()) {
-      const stride = process.env.CI ? 1 : /\.[gs]et$|\["(?!prototype)[a-z]\w*"\]$/.test(expression) ? 29 : 5;
+      const stride = process.env.AUDIT_ALL ? 1 : /\.[gs]et$|\["(?!prototype)[a-z]\w*"\]$/.test(expression) ? 29 : 5;
       if (index === 0 || (index + turn) % stride === 0) agrees(changing(expression, change, index + turn));
     }
   });

@@ -21,12 +21,16 @@ Examples:
 
 type Command = { default(args: string[]): Promise<number> };
 
+async function steady(): Promise<void> {
+  (await import('./steady-heap.js')).restartWithSteadyHeap();
+}
+
 /** Each loads only when it is the one chosen. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['run', () => import('./run.js')],
   ['doctor', () => import('./doctor.js')],
-  ['serve', () => import('./serve.js')],
-  ['worker', () => import('./worker.js')],
+  ['serve', () => steady().then(() => import('./serve.js'))],
+  ['worker', () => steady().then(() => import('./worker.js'))],
   ['mcp', () => import('./mcp.js')],
 ]);
 

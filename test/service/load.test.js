@@ -77,3 +77,18 @@ test('SIGTERM finishes the runs in hand, refuses new ones, and exits with 0', as
   assert.equal(await server.exited, 0);
   assert.equal(server.logs().filter(({ status }) => status === 'ok').length, 2);
 });
+
+test("what outlives collections does not grow the heap's young generation", async () => {
+  const server = await serve(`
+    import { getHeapSpaceStatistics } from 'node:v8';
+    const youngMiB = () => {
+      const waiting = [];
+      for (let n = 0; n < 1e7; n++) waiting[n % 3e5] = { n };
+      return getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space').space_size / 2 ** 20;
+    };
+    export default { timeout: 60_000, globals: { youngMiB, pid: () => process.pid } };`);
+  const [young, pid] = (await server.run({ code: '[await youngMiB(), await pid()]' })).body.value;
+  // Node 20 cannot restart itself, and stops at 32 MiB unasked.
+  assert.ok(young <= (process.execve ? 16 : 32), `${young} MiB`);
+  assert.equal(pid, server.child.pid);
+});

@@ -154,6 +154,72 @@ test('a job that keeps losing its worker is given up', async (t) => {
   assert.equal((await reaches('failed', id)).error.code, 'GLOVEBOX_JOB_LOST');
 });
 
+test('jobs cannot fill Redis so far that no worker can take them', async (t) => {
+  const { submit, reaches, worker, inspect } = await cluster(t);
+  await inspect((_queue, redis) => redis.config('SET', 'maxmemory', '16mb'));
+  const answers = await inParallel(200, 4, () => submit({ code: 'params.length', params: 'x'.repeat(1e5) }));
+  assert.deepEqual([...new Set(answers.map(({ code }) => code))], [202, 429]);
+  await worker();
+  const { id } = answers.findLast(({ code }) => code === 202).body;
+  assert.equal((await reaches('done', id)).result.value, 1e5);
+});
+
+test('a worker that Redis refuses says so once, asks slowly, and goes on afterwards', async (t) => {
+  const { submit, reaches, worker, inspect } = await cluster(t);
+  const { id } = (await submit({ code: '1' })).body;
+  await inspect((_queue, redis) => redis.config('SET', 'maxmemory', '1'));
+  const refused = await worker();
+  const refusals = async () =>
+    Number(/errorstat_OOM:count=(\d+)/.exec(await inspect((_queue, redis) => redis.info('errorstats')))?.[1]);
+  await until(async () => (await refusals()) >= 6);
+  await inspect((_queue, redis) => redis.config('SET', 'maxmemory', '0'));
+  await reaches('done', id);
+  assert.ok((await refusals()) < 50);
+  const reasons = refused.logs().flatMap(({ reason }) => reason ?? []);
+  assert.match(reasons[0], /OOM/);
+  assert.ok(reasons.length <= 3, reasons.join('\n'));
+});
+
+test('jobs run for a Redis user who may not call INFO', async (t) => {
+  const { redis, inspect, reaches } = await cluster(t);
+  await inspect((_queue, own) => own.acl('SETUSER', 'app', 'on', '>pw', '~glovebox:*', '+@all', '-@dangerous'));
+  const url = redis.url.replace('//', '//app:pw@');
+  const [server] = await Promise.all([serve({}, '--redis', url), work({ url })]);
+  assert.equal((await reaches('done', (await server.send('/v1/jobs', { code: '6 * 7' })).body.id)).result.value, 42);
+  await server.prints('Redis refuses INFO');
+});
+
+test('a Redis that comes back empty is set up again, and one that evicts is reported', async (t) => {
+  const { server, inspect } = await cluster(t);
+  await inspect(async (_queue, redis) => {
+    await redis.flushall();
+    await redis.config('SET', 'maxmemory', '1gb');
+    await redis.config('SET', 'maxmemory-policy', 'allkeys-lru');
+    await redis.client('KILL', 'TYPE', 'normal');
+  });
+  await server.prints('noeviction');
+  await until(() =>
+    inspect(async (queue, redis) => (await redis.hget(queue.toKey('meta'), 'opts.maxLenEvents')) === '0'),
+  );
+});
+
+test('a worker that loses its lease stops the run, and the next try gives the result', async (t) => {
+  const { submit, reaches, worker, inspect } = await cluster(t, { timeout: 60_000, jobs: { leaseSeconds: 2 } });
+  const working = await worker(`
+    let tries = 0;
+    const first = () => (tries++ === 0 ? new Promise(() => {}) : 'second');
+    export default { timeout: 60_000, jobs: { leaseSeconds: 2 }, globals: { first } };`);
+  const { id } = (await submit({ code: 'await first()' })).body;
+  await reaches('running', id);
+  await inspect((queue, redis) => redis.set(queue.toKey(`${id}:lock`), 'another worker', 'PX', 3000));
+  assert.equal((await reaches('done', id)).result.value, 'second');
+  await until(() => runsOf(working, id).length === 2);
+  assert.deepEqual(
+    runsOf(working, id).map(({ status }) => status),
+    ['aborted', 'ok'],
+  );
+});
+
 test('with Redis down or frozen a submission gets a prompt 503, and the service recovers', async (t) => {
   const { redis, server, submit, read, worker, reaches, serve } = await cluster(t, { jobs: { leaseSeconds: 1 } });
   const refused = async (asking) => {

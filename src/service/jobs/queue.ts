@@ -7,8 +7,9 @@ import type { Redis } from 'ioredis';
 import type { Config } from '../config.js';
 import type { Log } from '../log.js';
 import { BUSY, Refusal } from '../refusal.js';
-import { checkVersion, FORMAT_VERSION, PREFIX, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
-import { connect } from './redis.js';
+import { checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
+import { connect, queueOptions } from './redis.js';
+import { Room } from './room.js';
 
 export interface JobView extends Omit<StoredOutcome, 'version'> {
   id: string;
@@ -31,6 +32,7 @@ const LOST = new Refusal('GLOVEBOX_JOB_LOST', 'No worker could finish the job');
 export class JobQueue {
   readonly #redis: Redis;
   readonly #queue: Queue<StoredJob, StoredOutcome, string>;
+  readonly #room: Room;
   readonly #settings: Config['jobs'];
   readonly #log: Log;
   readonly #sweeper: NodeJS.Timeout;
@@ -41,12 +43,15 @@ export class JobQueue {
     // A client is waiting, so a command fails rather than waits for the connection to come back.
     this.#redis = connect(url, log, { enableOfflineQueue: false, maxRetriesPerRequest: 0 });
     this.#queue = new Queue(QUEUE, {
-      connection: this.#redis,
-      prefix: PREFIX,
-      // It is one command at the start, and if that fails BullMQ never tries again.
-      skipVersionCheck: true,
+      ...queueOptions(this.#redis),
       // BullMQ copies each result into a stream of events, which nothing here reads.
       streams: { events: { maxLen: 0 } },
+    });
+    this.#room = new Room(this.#redis, log);
+    this.#redis.on('ready', () => {
+      this.#room.refresh();
+      // BullMQ stores that bound only once, and this Redis may have come back empty.
+      this.#redis.hset(this.#queue.toKey('meta'), this.#queue.metaValues).catch(() => {});
     });
     // These are the client's own errors, which are logged there.
     this.#queue.on('error', () => {});
@@ -69,6 +74,7 @@ export class JobQueue {
         // Not `found.remove()`, which could remove a new job that has taken the id in the meantime.
         if (found) await this.#sweep();
         if (waiting >= this.#settings.maxWaiting) throw BUSY;
+        await this.#room.take(request);
         const keep = { age: this.#settings.keepSeconds };
         const backoff = { type: 'exponential', delay: 500 };
         const options = { jobId: id, attempts: ATTEMPTS, backoff, removeOnComplete: keep, removeOnFail: keep };
@@ -107,13 +113,16 @@ export class JobQueue {
 
   async #sweep(): Promise<void> {
     if (this.#redis.status !== 'ready') return;
-    for (const state of ['completed', 'failed'] as const) {
-      let removed: string[];
-      do removed = await this.#queue.clean(this.#settings.keepSeconds * 1000, SWEEP_BATCH, state);
-      while (removed.length === SWEEP_BATCH);
-    }
     // BullMQ's own trimming is approximate, and leaves the last results behind.
     await this.#redis.del(this.#queue.toKey('events'));
+    // Each on its own: a full Redis refuses a clean that finds nothing to remove.
+    await Promise.all([this.#clean('completed'), this.#clean('failed')]);
+  }
+
+  async #clean(state: 'completed' | 'failed'): Promise<void> {
+    let removed: string[];
+    do removed = await this.#queue.clean(this.#settings.keepSeconds * 1000, SWEEP_BATCH, state);
+    while (removed.length === SWEEP_BATCH);
   }
 
   #expiry(finishedOn: number): number {

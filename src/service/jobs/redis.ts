@@ -1,5 +1,14 @@
+import type { QueueOptions } from 'bullmq';
 import { Redis, type RedisOptions } from 'ioredis';
 import type { Log } from '../log.js';
+import { PREFIX } from './format.js';
+
+export const queueOptions = (connection: Redis): QueueOptions => ({
+  connection,
+  prefix: PREFIX,
+  // It is one INFO at the start, which an ACL may refuse. BullMQ then never tries again, and does no work.
+  skipVersionCheck: true,
+});
 
 /** A client that reconnects for ever, and logs each outage once. The URL may hold a password, so it is never shown. */
 export function connect(

@@ -5,25 +5,46 @@ import { encodeResult } from '../encode.js';
 import { type Log, runFacts } from '../log.js';
 import { asRefusal, BUSY, parseJson } from '../refusal.js';
 import type { Runner } from '../runner.js';
-import { checkVersion, FORMAT_VERSION, PREFIX, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
-import { connect } from './redis.js';
+import { checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
+import { connect, queueOptions } from './redis.js';
 
 /** How often a job may lose its worker before it is given up, in case it is the job that kills them. */
 const MAX_STALLS = 5;
+const REFUSED_PAUSE_MS = 200;
+/** How long an error that repeats stays out of the log. */
+const REPEAT_MS = 10_000;
+
+/** When Redis refuses to hand out a job, as a full or read-only one does, BullMQ asks again at once and without end. */
+class PatientWorker extends Worker<StoredJob, StoredOutcome> {
+  protected override async moveToActive(token: string, name?: string): Promise<Job<StoredJob, StoredOutcome>> {
+    try {
+      return await super.moveToActive(token, name);
+    } catch (error) {
+      await sleep(REFUSED_PAUSE_MS);
+      throw error;
+    }
+  }
+}
 
 /** Throwing makes BullMQ try again. That is for faults of ours only, and the last try's outcome is kept. */
-async function attempt(job: Job<StoredJob>, runner: Runner, log: Log): Promise<StoredOutcome> {
+async function attempt(
+  job: Job<StoredJob>,
+  signal: AbortSignal | undefined,
+  runner: Runner,
+  log: Log,
+): Promise<StoredOutcome> {
   const isLast = job.attemptsMade + 1 >= (job.opts.attempts ?? 1);
   let outcome: StoredOutcome;
   let ourFault: boolean;
   try {
     checkVersion(job.data);
     const run = runner.policy.admit(parseJson(job.data.request), job.data.tenant);
+    run.signal = signal;
     const result = await runner.run(run);
     log.info({ job: job.id, ...runFacts(run, result) }, 'job');
     if (result.status === 'busy') throw BUSY;
     outcome = { version: FORMAT_VERSION, result: encodeResult(result, run.outputLimit) };
-    ourFault = result.status === 'crashed';
+    ourFault = result.status === 'crashed' || result.status === 'aborted';
   } catch (error) {
     const { status, body } = asRefusal(error);
     const stack = body.code === 'GLOVEBOX_INTERNAL' ? (error as Error).stack : undefined;
@@ -31,7 +52,7 @@ async function attempt(job: Job<StoredJob>, runner: Runner, log: Log): Promise<S
     outcome = { version: FORMAT_VERSION, error: body };
     ourFault = status >= 429;
   }
-  if (ourFault && !isLast) throw new Error(outcome.error?.code ?? 'crashed');
+  if (ourFault && !isLast) throw new Error(outcome.error?.code ?? outcome.result?.status);
   return outcome;
 }
 
@@ -40,16 +61,22 @@ export function startWorker(url: string, concurrency: number, runner: Runner, lo
   const leaseMs = runner.config.jobs.leaseSeconds * 1000;
   // BullMQ requires that a worker's commands wait for the connection, however long that takes.
   const redis = connect(url, log, { maxRetriesPerRequest: null });
-  const worker = new Worker<StoredJob, StoredOutcome>(QUEUE, (job) => attempt(job, runner, log), {
-    connection: redis,
-    prefix: PREFIX,
+  const worker = new PatientWorker(QUEUE, (job, _token, signal) => attempt(job, signal, runner, log), {
+    ...queueOptions(redis),
     concurrency,
     lockDuration: leaseMs,
     stalledInterval: leaseMs,
     maxStalledCount: MAX_STALLS,
   });
-  worker.on('error', (error) => {
-    if (redis.status === 'ready') log.warn({ reason: error.message }, 'The queue reported an error');
+  // Such a job goes to another worker, and Redis would refuse this one's result.
+  worker.on('lockRenewalFailed', (ids) => {
+    for (const id of ids) worker.cancelJob(id);
+  });
+  let last = { reason: '', at: 0 };
+  worker.on('error', ({ message: reason }) => {
+    if (redis.status !== 'ready' || (reason === last.reason && performance.now() - last.at < REPEAT_MS)) return;
+    last = { reason, at: performance.now() };
+    log.warn({ reason }, 'The queue reported an error');
   });
 
   return async () => {

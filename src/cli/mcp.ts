@@ -1,12 +1,9 @@
 /** `glovebox mcp` */
-import { Console } from 'node:console';
-import { once } from 'node:events';
-import { finished } from 'node:stream/promises';
 import { parseArgs } from 'node:util';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { loadConfig } from '../service/config.js';
 import { stopSignal, withRunner } from '../service/lifetime.js';
 import { mcpServers } from '../service/mcp/server.js';
+import { claimStdout, serveOverStdio } from '../service/mcp/stdio.js';
 
 const HELP = `Usage: glovebox mcp [--config FILE]
 
@@ -26,13 +23,8 @@ export default async function mcp(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
-  // stdout may carry nothing but the protocol, whatever the config and its host functions print.
-  globalThis.console = new Console(process.stderr);
-
-  return withRunner(await loadConfig(flags.config), async (runner) => {
-    const connection = serveStdio(mcpServers(runner), { onerror: (error) => console.error(error.message) });
-    // The transport pauses stdin when it gives up on the client, as it does on a message that is too large.
-    await Promise.race([finished(process.stdin), once(process.stdin, 'pause'), stopSignal()]);
-    await connection.close();
-  });
+  // Before the config loads, since it may print.
+  const output = claimStdout();
+  const config = await loadConfig(flags.config);
+  return withRunner(config, (runner) => serveOverStdio(mcpServers(runner), output, config.requestLimit, stopSignal()));
 }

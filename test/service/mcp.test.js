@@ -5,13 +5,19 @@ import { after, before, test } from 'node:test';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { unfence } from '../../dist/service/mcp/fence.js';
-import { COMMAND, configFile, until } from './helpers.js';
+import { COMMAND, configFile, scratch, until } from './helpers.js';
 
 const config = configFile(`
   import { currentRun } from ${JSON.stringify(import.meta.resolve('glovebox'))};
+  import { log } from 'node:console';
+  import { stdout } from 'node:process';
   console.log('loading');
   const find = (id) => {
     console.log('finding');
+    log('by import');
+    // With no line end, each of these would spoil the next message.
+    process.stdout.write('by write');
+    stdout.write('by name');
     return { id, name: 'Ada' };
   };
   find.description = 'Takes an id, and gives { id, name }.';
@@ -29,10 +35,10 @@ const config = configFile(`
 let stderr = '';
 const protocolErrors = [];
 
-async function connected(options) {
+async function connected(options, file = config) {
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [COMMAND, 'mcp', '--config', config],
+    args: [COMMAND, 'mcp', '--config', file],
     stderr: 'pipe',
   });
   transport.stderr.on('data', (text) => {
@@ -80,7 +86,7 @@ test('every module that the description names can be required', async () => {
 test('a snippet calls a host function, whose printing stays off the protocol', async () => {
   const code = 'console.log("hi"); return (await users.find(params.id)).name';
   assert.equal(await textOf({ code, params: { id: 1 }, stdin: '' }), 'logs:\nhi\n\nvalue:\nAda');
-  await until(() => stderr.includes('loading') && stderr.includes('finding'));
+  await until(() => ['loading', 'finding', 'by import', 'by write', 'by name'].every((text) => stderr.includes(text)));
   assert.deepEqual(protocolErrors, []);
 });
 
@@ -147,4 +153,35 @@ test('it exits when its input closes', async () => {
   const child = spawn(process.execPath, [COMMAND, 'mcp'], { stdio: ['pipe', 'ignore', 'inherit'] });
   child.stdin.end();
   assert.deepEqual(await once(child, 'exit'), [0, null]);
+});
+
+test('the tool is marked as harmless only where a run can change nothing outside', async () => {
+  assert.deepEqual(client.getServerCapabilities().tools, { listChanged: false });
+  for (const [own, readOnlyHint, openWorldHint] of [
+    [{}, true, false],
+    [{ fs: { rwBind: [{ host: scratch, guest: '/data' }] } }, false, false],
+    [{ network: { allow: ['api.example.com'] } }, false, true],
+    ['export default { globals: { save() {} } }', false, true],
+  ]) {
+    const other = await connected({}, configFile(own));
+    const { tools } = await other.listTools().finally(() => other.close());
+    assert.deepEqual(tools[0].annotations, { readOnlyHint, openWorldHint });
+  }
+});
+
+test('params arrive with every key, and must be an object', async () => {
+  const params = JSON.parse('{"__proto__": 1, "a": 2}');
+  assert.equal(await textOf({ code: 'Object.keys(params).join()', params }), 'value:\n__proto__,a');
+  assert.match(await textOf({ code: '1', params: '{}' }), /params.*expected an object/);
+  assert.equal((await client.listTools()).tools[0].inputSchema.properties.params.type, 'object');
+});
+
+test('a message may be as large as requestLimit, and a larger one ends the command with its cause', async () => {
+  assert.equal(await textOf({ code: 'params.text.length', params: { text: 'x'.repeat(12e6) } }), 'value:\n12000000');
+  const args = [COMMAND, 'mcp', '--config', configFile({ requestLimit: 2000 })];
+  const child = spawn(process.execPath, args, { stdio: ['pipe', 'ignore', 'pipe'] });
+  child.stdin.write('x'.repeat(3000));
+  const [said, [code]] = await Promise.all([child.stderr.toArray(), once(child, 'exit')]);
+  assert.equal(code, 2);
+  assert.match(said.join(''), /"requestLimit" of 2000 bytes/);
 });

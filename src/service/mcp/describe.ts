@@ -1,4 +1,6 @@
 /** Tells the model what the tool can do under this config. */
+import type { ToolAnnotations } from '@modelcontextprotocol/server';
+import type { SandboxOptions } from '../../index.js';
 import type { Language } from '../policy.js';
 import type { Runner } from '../runner.js';
 
@@ -17,6 +19,8 @@ function describeGlobals(globals: object, path: string, seen: Set<object>): stri
   });
 }
 
+const hostsOf = ({ network, tor }: SandboxOptions): string[] => network?.allow ?? (tor ? ['*'] : []);
+
 function describeKind(languages: Language[], how: string): string[] {
   const [first] = languages;
   if (!first) return [];
@@ -29,10 +33,10 @@ function describeKind(languages: Language[], how: string): string[] {
 }
 
 export function describeTool({ config, policy }: Runner, languages: Language[]): string {
-  const { globals = {}, modules = {}, network, tor } = config.sandbox;
+  const { globals = {}, modules = {}, tor } = config.sandbox;
   const snippets = languages.filter(({ kind }) => kind === 'snippet');
   const programs = languages.filter(({ kind }) => kind === 'program');
-  const hosts = network?.allow ?? (tor ? ['*'] : []);
+  const hosts = hostsOf(config.sandbox);
   const given = describeGlobals(globals, '', new Set());
   const requirable = ['crypto', 'buffer', 'handlebars', 'jsonwebtoken', ...Object.keys(modules)].join(', ');
   return [
@@ -54,4 +58,11 @@ export function describeTool({ config, policy }: Runner, languages: Language[]):
       : 'There is no network.',
     ...(config.instructions ? [config.instructions] : []),
   ].join('\n\n');
+}
+
+/** A client that is told nothing must assume that a tool is destructive and reaches the whole world. */
+export function annotateTool({ config: { sandbox } }: Runner): ToolAnnotations {
+  // Any global may hold a host function, and nothing here knows what that does.
+  const reachesOut = hostsOf(sandbox).length > 0 || Object.keys(sandbox.globals ?? {}).length > 0;
+  return { openWorldHint: reachesOut, readOnlyHint: !reachesOut && !sandbox.fs?.rwBind?.length };
 }

@@ -6,11 +6,13 @@ import { asRefusal } from '../refusal.js';
 import type { Runner } from '../runner.js';
 import { VERSION } from '../version.js';
 import { answer, IMAGE_GLOBS } from './answer.js';
-import { describeTool } from './describe.js';
+import { annotateTool, describeTool } from './describe.js';
 import { unfence } from './fence.js';
 
 /** Tags of Markdown fences that are neither a language's name nor its file extension. */
 const TAGS: Record<string, string> = { python: 'python3', shell: 'bash', 'c++': 'cpp' };
+
+const isRecord = (value: unknown): boolean => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function tagged(tag: string | undefined, languages: Language[]): Language | undefined {
   return (
@@ -31,11 +33,21 @@ export function mcpServers(runner: Runner): () => McpServer {
       .enum(languages.map(({ name }) => name))
       .optional()
       .describe(`Default: ${usual.name}`),
-    params: z.record(z.string(), z.unknown()).optional().describe('Input for javascript and typescript'),
+    // Not `z.record`, whose copy would drop a key named `__proto__`.
+    params: z
+      .unknown()
+      .refine(isRecord, 'expected an object')
+      .meta({ type: 'object', description: 'Input for javascript and typescript' })
+      .optional(),
     stdin: z.string().optional().describe('Input for the other languages'),
   });
 
-  const tool = { title: 'Run code', description: describeTool(runner, languages), inputSchema };
+  const tool = {
+    title: 'Run code',
+    description: describeTool(runner, languages),
+    annotations: annotateTool(runner),
+    inputSchema,
+  };
 
   const runCode: ToolCallback<typeof inputSchema> = async ({ lang, params, stdin, ...input }, { mcpReq }) => {
     const { code, tag } = unfence(input.code);
@@ -44,7 +56,7 @@ export function mcpServers(runner: Runner): () => McpServer {
     const request = {
       code,
       lang: name,
-      ...(params && Object.keys(params).length > 0 && { params }),
+      ...(Object.keys(params ?? {}).length > 0 && { params }),
       ...(stdin && { stdin }),
       ...(kind === 'program' && { collect: IMAGE_GLOBS }),
     };
@@ -58,7 +70,9 @@ export function mcpServers(runner: Runner): () => McpServer {
   };
 
   return () => {
-    const server = new McpServer({ name: 'glovebox', version: VERSION });
+    // Unless told so, the SDK promises notices of changes to the list.
+    const capabilities = { tools: { listChanged: false } };
+    const server = new McpServer({ name: 'glovebox', version: VERSION }, { capabilities });
     server.registerTool('run_code', tool, runCode);
     return server;
   };

@@ -20,6 +20,8 @@ const VIEWS = new Map<string, View>(
     BigInt64Array,
     BigUint64Array,
     DataView,
+    // From Node 24.
+    ...[(globalThis as { Float16Array?: View }).Float16Array ?? []].flat(),
   ].map((view) => [view.name, view]),
 );
 

@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { decode } from '../../dist/service/decode.js';
 import { Encoder, TooMuchText } from '../../dist/service/encode.js';
+import { resultJson } from '../../dist/service/result-json.js';
 
 const text = (value, maxChars = 1e7) => JSON.stringify(new Encoder(maxChars).encode(value));
 const roundTrip = (value) => decode(JSON.parse(text(value)), 'params');
@@ -98,5 +99,24 @@ test('a tag that makes no sense is refused, and names the field', () => {
     JSON.parse('['.repeat(5000) + ']'.repeat(5000)),
   ]) {
     assert.throws(() => decode(json, 'params'), { code: 'GLOVEBOX_INVALID_OPTION', field: 'params' });
+  }
+});
+
+test('each typed array that this Node has is read', () => {
+  const TypedArray = Object.getPrototypeOf(Int8Array);
+  const views = Object.getOwnPropertyNames(globalThis).filter((name) => /\dArray$|ClampedArray$/.test(name));
+  assert.ok(views.length >= 11);
+  for (const name of views) {
+    const view = new globalThis[name](Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8).buffer);
+    assert.ok(view instanceof TypedArray);
+    assert.deepEqual(roundTrip(view), view);
+  }
+});
+
+test('a long result is the same JSON as a short one would be', () => {
+  const output = '"é\n😀\ud800\\'.repeat(5000);
+  for (const own of [{ value: output }, { value: [output] }, { stdout: output, stderr: '' }, { stdout: 'other' }]) {
+    const result = { success: true, output, ...own };
+    assert.deepEqual(JSON.parse(resultJson(result)), result);
   }
 });

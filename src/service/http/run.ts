@@ -3,6 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { encodeResult } from '../encode.js';
 import type { Policy, Run } from '../policy.js';
 import { asRefusal, parseJson } from '../refusal.js';
+import { resultJson } from '../result-json.js';
 import type { Result } from '../runner.js';
 import type { TextBody } from './body.js';
 import { EventStream } from './event-stream.js';
@@ -32,6 +33,8 @@ export function runRoutes(app: FastifyInstance, policy: Policy, runFor: RunFor):
   app.post<TextBody>('/v1/run', async (request, reply) => {
     const run = policy.admit(parseJson(request.body), request.tenant);
     if (request.headers.accept?.includes('text/event-stream')) return stream(reply, run, policy, runFor);
-    return encodeResult(await runFor(request, run), run.outputLimit);
+    const json = resultJson(encodeResult(await runFor(request, run), run.outputLimit));
+    reply.type('application/json; charset=utf-8');
+    return json;
   });
 }

@@ -18,17 +18,30 @@ function excerpt(code: string, line: number, column: number): string {
   return `${line} | ${text}\n${' '.repeat(`${line}`.length)} | ${indent}^\n\n`;
 }
 
-/** `name` is what the snippet's frames call it. */
-export function describeFailure({ exception, error }: SnippetResult, code: string, name: string): string {
+/** A source that the user gave. */
+export interface Source {
+  /** What frames call it. */
+  name: string;
+  file: string;
+  code: string;
+}
+
+/** The excerpt for a frame, or for a module's syntax error, which ends with its place too. */
+function excerptFor(text: string, sources: Source[]): string {
+  const [place, line, column] = /:(\d+):(\d+)\)?$/.exec(text) ?? [];
+  const source = sources.find(({ name }) => text.endsWith(`(${name}${place}`) || text === `    at ${name}${place}`);
+  const shown = source && excerpt(source.code, Number(line), Number(column));
+  return shown ? `${source.file}:${line}\n${shown}` : '';
+}
+
+export function describeFailure({ exception, error }: SnippetResult, sources: Source[]): string {
   if (!exception) return inert(`glovebox: ${error}`);
   const frames = exception.stack.split('\n').filter((line) => line.startsWith('    at '));
-  const [, line, column] = /:(\d+):(\d+)\)?$/.exec(frames.find((frame) => frame.includes(`${name}:`)) ?? '') ?? [];
   const cause =
     exception.cause === undefined
       ? []
       : [`Caused by: ${exception.cause instanceof Error ? exception.cause.stack : inspect(exception.cause)}`];
-  const source = line ? excerpt(code, Number(line), Number(column)) : '';
-  return inert(
-    `${source && `${name}:${line}\n${source}`}${[`${exception.name}: ${exception.message}`, ...frames, ...cause].join('\n')}`,
-  );
+  let shown = '';
+  for (const text of [exception.message, ...frames]) shown ||= excerptFor(text, sources);
+  return inert(shown + [`${exception.name}: ${exception.message}`, ...frames, ...cause].join('\n'));
 }

@@ -1,47 +1,45 @@
 /** Reads what the command is given in files and on standard input. */
 import { once } from 'node:events';
-import { fstatSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
+import { existsSync, fstatSync } from 'node:fs';
+import { extname } from 'node:path';
+import { languageOfFile } from '../index.js';
+import { parseJsonText, readBytes, toText } from '../service/files.js';
 
-const FILE_PROBLEMS: Record<string, string> = {
-  ENOENT: 'there is no such file',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission is denied',
-};
-
-const nameOf = (path: string): string => (path === '-' ? 'standard input' : JSON.stringify(path));
-
-/** `-` is standard input. */
-export async function readBytes(path: string): Promise<Buffer> {
+/** `-` is standard input. What `read` throws is told as a fault of the file. */
+async function from<Contents>(path: string, read: (bytes: Buffer) => Contents): Promise<Awaited<Contents>> {
   try {
-    return await (path === '-' ? buffer(process.stdin) : readFile(path));
+    return await read(path === '-' ? Buffer.concat(await process.stdin.toArray()) : readBytes(path));
   } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new Error(`Cannot read ${nameOf(path)}: ${FILE_PROBLEMS[code] ?? message}`);
+    const name = path === '-' ? 'standard input' : JSON.stringify(path);
+    throw new Error(`Cannot read ${name}: ${(error as Error).message}`);
   }
 }
 
-export async function readText(path: string): Promise<string> {
-  const bytes = await readBytes(path);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${nameOf(path)} is not UTF-8 text. Save it with that encoding.`);
-  }
-}
+export const readInput = (path: string): Promise<Buffer> => from(path, (bytes) => bytes);
 
-/** JSON, or `@file` for a file of it. */
-export async function readJson(flag: string, given: string): Promise<unknown> {
-  const path = given.startsWith('@') ? given.slice(1) : undefined;
-  const text = path === undefined ? given : await readText(path);
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Error(
-      `--${flag}${path === undefined ? '' : `: ${nameOf(path)}`} is not JSON: ${(error as Error).message}`,
-    );
+export const readText = (path: string): Promise<string> => from(path, toText);
+
+/** The source of a module. The library takes only JavaScript, so a JSON file becomes that. */
+export const readModule = (path: string): Promise<string> =>
+  from(path, async (bytes) => {
+    const text = toText(bytes);
+    if (languageOfFile(path) === 'typescript') throw new Error('a module must be JavaScript or JSON, not TypeScript');
+    if (extname(path).toLowerCase() !== '.json') return text;
+    await parseJsonText(text);
+    return `module.exports = JSON.parse(${JSON.stringify(text)})`;
+  });
+
+/** JSON, or `@file` for a file of it, with the tags that `--json` writes for what JSON cannot hold. */
+export async function readValue(flag: string, given: string): Promise<unknown> {
+  async function parse(text: string): Promise<unknown> {
+    const json = await parseJsonText(text);
+    // A key may spell the tag with escapes.
+    return /\$glovebox|\\u00[2-7]/.test(text) ? (await import('../service/decode.js')).decode(json, flag) : json;
   }
+  if (given.startsWith('@')) return from(given.slice(1), (bytes) => parse(toText(bytes)));
+  return parse(given).catch(({ message }: Error) => {
+    throw new Error(`Cannot read --${flag}: ${existsSync(given) ? `for a file, write @${given}` : message}`);
+  });
 }
 
 /**
@@ -58,5 +56,5 @@ export async function readPipedInput(): Promise<Buffer | undefined> {
       return undefined;
     }
   }
-  return input.isCharacterDevice() ? undefined : readBytes('-');
+  return input.isCharacterDevice() ? undefined : readInput('-');
 }

@@ -1,53 +1,8 @@
 /** The flags of `glovebox run`, and the options that they stand for. */
-import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { languageOfFile, type ProgramRun, type SandboxOptions, type SnippetRun } from '../index.js';
-import { EXIT_CODES_HELP } from './exit-codes.js';
-import { readBytes, readJson, readPipedInput, readText } from './read-input.js';
-
-export const HELP = `Usage: glovebox run FILE|- [options] [-- ARGUMENTS]
-       glovebox run -e CODE [options] [-- ARGUMENTS]
-
-Runs a snippet (JavaScript, TypeScript) and prints its logs and its value, or runs a program
-(node, python3, bash, sh, c, cpp) and passes on its output.
-
-  -e, --eval CODE        run this text
-  -l, --lang NAME        the language (default: by the file's extension, or javascript)
-      --json             print only the whole result, as JSON
-      --tenant NAME      whose code it is
-
-Limits:
-  -t, --timeout MS       wall time (default 3000; programs 30000)
-      --cpu-timeout MS   CPU time (default: the timeout)
-  -m, --memory-limit MIB memory (default 128; programs 512)
-      --output-limit N   bytes of output (default 8388608)
-      --process-limit N  a program's processes and threads (default 128)
-      --disk-limit MIB   a program's files (default 256)
-
-Network, which is off by default:
-      --allow-net HOSTS  such as api.example.com,*.example.org:443, or * for the public internet
-      --tor[=HOST:PORT]  send everything through Tor (default 127.0.0.1:9050)
-
-Snippets:
-  -p, --params JSON      the input, or @FILE to read it from a file
-      --module NAME=FILE a module for require and import
-      --allow-eval       allow eval, the function constructors and WebAssembly
-      --preset miniapps  run it as a miniApps script; --ocpvars JSON|@FILE is its second input
-      --timezone NAME    an IANA time zone (default UTC)
-      --engine NAME      auto, v8 or quickjs
-
-Programs:
-      --stdin FILE       its input (default: what is piped to this command)
-      --env NAME=VALUE   an environment variable
-      --backend NAME     auto, bwrap or firejail
-
-Examples:
-  glovebox run -e '"Hi " + params.name' --params '{"name": "Ada"}'
-  glovebox run rule.ts --params @order.json --timeout 50 --json
-  echo 6 7 | glovebox run multiply.py --memory-limit 64
-  glovebox run fetch.js --allow-net api.example.com
-
-${EXIT_CODES_HELP}`;
+import type { ProgramRun, SandboxOptions, SnippetRun } from '../index.js';
+import { isSnippet, languageOf } from './language.js';
+import { readInput, readModule, readPipedInput, readText, readValue } from './read-input.js';
 
 const text = { type: 'string' } as const;
 const texts = { type: 'string', multiple: true } as const;
@@ -82,6 +37,8 @@ export interface Invocation {
   json: boolean;
   sandbox: SandboxOptions;
   run: SnippetRun | ProgramRun;
+  /** The file of each module, by its name. */
+  moduleFiles: Map<string, string>;
 }
 
 function number(flag: string, given: string | undefined): number | undefined {
@@ -108,13 +65,6 @@ function torOption(address: string | undefined): SandboxOptions['tor'] {
   return { host, port: Number(port) };
 }
 
-function languageOf(file: string | undefined): string {
-  if (file === undefined || file === '-' || !basename(file).includes('.')) return 'javascript';
-  const lang = languageOfFile(file);
-  if (!lang) throw new Error(`Cannot tell the language of ${JSON.stringify(file)} by its extension. Give --lang.`);
-  return lang;
-}
-
 /** Undefined if it only asks for help. */
 export async function parseInvocation(given: string[]): Promise<Invocation | undefined> {
   const end = given.includes('--') ? given.indexOf('--') : given.length;
@@ -130,16 +80,19 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
   }
   if (extra !== undefined)
     throw new Error(`Give one file. A program's arguments go after "--": ${JSON.stringify(extra)}`);
-  if ([file, flags.stdin, flags.params?.slice(1), flags.ocpvars?.slice(1)].filter((path) => path === '-').length > 1) {
+  const moduleFiles = new Map(pairs('module', flags.module ?? []));
+  const valueFiles = [flags.params, flags.ocpvars].map((value) => (value === '@-' ? '-' : undefined));
+  if ([file, flags.stdin, ...valueFiles, ...moduleFiles.values()].filter((path) => path === '-').length > 1) {
     throw new Error('Standard input can be read only once');
   }
 
-  const lang = flags.lang ?? languageOf(file);
-  const isSnippet = lang === 'javascript' || lang === 'typescript';
-  const modules = pairs('module', flags.module ?? []).map(async ([name, path]) => [name, await readText(path)]);
+  const code = flags.eval ?? (await readText(file as string));
+  const lang = flags.lang ?? (file === undefined ? 'javascript' : languageOf(file, code));
+  const modules: [string, string][] = [];
+  for (const [name, path] of moduleFiles) modules.push([name, await readModule(path)]);
   const run = {
     lang,
-    code: flags.eval ?? (await readText(file as string)),
+    code,
     tenant: flags.tenant,
     timeout: number('timeout', flags.timeout),
     cpuTimeout: number('cpu-timeout', flags['cpu-timeout']),
@@ -150,19 +103,19 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
     network: flags['allow-net'] && {
       allow: flags['allow-net'].flatMap((list) => list.split(',')).map((host) => host.trim()),
     },
-    filename: isSnippet && file !== undefined && file !== '-' ? file : undefined,
-    params: flags.params === undefined ? undefined : await readJson('params', flags.params),
-    ocpvars: flags.ocpvars === undefined ? undefined : await readJson('ocpvars', flags.ocpvars),
-    modules: flags.module && Object.fromEntries(await Promise.all(modules)),
+    filename: isSnippet(lang) && file !== undefined && file !== '-' ? file : undefined,
+    params: flags.params === undefined ? undefined : await readValue('params', flags.params),
+    ocpvars: flags.ocpvars === undefined ? undefined : await readValue('ocpvars', flags.ocpvars),
+    modules: flags.module && Object.fromEntries(modules),
     allowEval: flags['allow-eval'],
     preset: flags.preset,
     args: end + 1 < given.length ? given.slice(end + 1) : undefined,
     env: flags.env && Object.fromEntries(pairs('env', flags.env)),
-    stdin: flags.stdin === undefined ? undefined : await readBytes(flags.stdin),
+    stdin: flags.stdin === undefined ? undefined : await readInput(flags.stdin),
   };
-  if (!isSnippet && file !== '-') run.stdin ??= await readPipedInput();
+  if (!isSnippet(lang) && file !== '-') run.stdin ??= await readPipedInput();
   const { timezone, engine, backend } = flags;
   // The library checks these values, and names the option in its error.
   const sandbox = { workers: 1, timezone, engine, backend, tor: torOption(flags.tor) } as SandboxOptions;
-  return { json: flags.json === true, sandbox, run: run as SnippetRun | ProgramRun };
+  return { json: flags.json === true, sandbox, run: run as SnippetRun | ProgramRun, moduleFiles };
 }

@@ -8,20 +8,37 @@ import {
   type SnippetRun,
 } from '../index.js';
 import { exitCodeOf } from './exit-codes.js';
-import { describeFailure } from './failure.js';
-import { HELP, parseInvocation } from './run-options.js';
-import { inert, writeOutput } from './terminal.js';
+import type { Source } from './failure.js';
+import { isSnippet } from './language.js';
+import { parseInvocation } from './run-options.js';
+import { flushOutput, inert, writeOutput } from './terminal.js';
 
 const { stdout, stderr } = process;
 
-async function showSnippet(sandbox: Sandbox, run: SnippetRun): Promise<SnippetResult> {
+function sourcesOf(
+  { code, filename, lang, tenant, modules = {} }: SnippetRun,
+  moduleFiles: Map<string, string>,
+): Source[] {
+  const own = filename ?? (lang === 'typescript' ? 'snippet.ts' : 'snippet.js');
+  const name = tenant ? `${tenant}/${own}` : own;
+  return [
+    { name, file: name, code },
+    ...Array.from(moduleFiles, ([name, file]) => ({ name, file, code: modules[name] as string })),
+  ];
+}
+
+async function showSnippet(
+  sandbox: Sandbox,
+  run: SnippetRun,
+  moduleFiles: Map<string, string>,
+): Promise<SnippetResult> {
   const onLog = ({ level, text }: LogLine): void =>
     writeOutput(level === 'warn' || level === 'error' ? stderr : stdout, `${text}\n`);
   const result = await sandbox.run({ ...run, onLog });
-  const filename = run.filename ?? (run.lang === 'typescript' ? 'snippet.ts' : 'snippet.js');
-  if (!result.success)
-    console.error(describeFailure(result, run.code, run.tenant ? `${run.tenant}/${filename}` : filename));
-  else if (result.value !== undefined) writeOutput(stdout, `${result.output}\n`);
+  if (!result.success) {
+    const { describeFailure } = await import('./failure.js');
+    writeOutput(stderr, `${describeFailure(result, sourcesOf(run, moduleFiles))}\n`);
+  } else if (result.value !== undefined) writeOutput(stdout, `${result.output}\n`);
   return result;
 }
 
@@ -34,32 +51,34 @@ async function showProgram(sandbox: Sandbox, run: ProgramRun): Promise<ProgramRe
   if (result.compile?.stderr) writeOutput(stderr, result.compile.stderr);
   // A program that exits by itself has said what it had to.
   if (!result.success && (result.status !== 'error' || result.signal))
-    console.error(`glovebox: ${inert(result.error)}`);
+    writeOutput(stderr, `glovebox: ${inert(result.error)}\n`);
   return result;
 }
 
 export default async function run(args: string[]): Promise<number> {
   const invocation = await parseInvocation(args);
   if (!invocation) {
-    console.log(HELP);
+    console.log((await import('./run-help.js')).HELP);
     return 0;
   }
   const interrupt = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
   const sandbox = new Sandbox({ ...invocation.sandbox, signal: interrupt.signal });
-  const { run } = invocation;
+  const { run, moduleFiles } = invocation;
   try {
     if (invocation.json) {
       const { encodeResult } = await import('../service/encode.js');
-      const result = encodeResult(await sandbox.run(run), run.outputLimit ?? 8 * 2 ** 20);
+      const result = encodeResult(await sandbox.run(run), run.outputLimit);
       writeOutput(stdout, `${JSON.stringify(result)}\n`);
       return exitCodeOf(result);
     }
-    const isSnippet = run.lang === 'javascript' || run.lang === 'typescript';
     return exitCodeOf(
-      await (isSnippet ? showSnippet(sandbox, run as SnippetRun) : showProgram(sandbox, run as ProgramRun)),
+      await (isSnippet(run.lang)
+        ? showSnippet(sandbox, run as SnippetRun, moduleFiles)
+        : showProgram(sandbox, run as ProgramRun)),
     );
   } finally {
+    flushOutput();
     await sandbox.close();
   }
 }

@@ -9,7 +9,22 @@ export const inert = (text: string): string =>
     return hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, '0')}`;
   });
 
-/** Writes a guest's output: inert on a terminal, and exactly as it is to a pipe or a file. */
+let pending: { stream: NodeJS.WriteStream; text: string } | undefined;
+
+export function flushOutput(): void {
+  pending?.stream.write(pending.stream.isTTY ? inert(pending.text) : pending.text);
+  pending = undefined;
+}
+
+/**
+ * Writes a guest's output: inert on a terminal, and exactly as it is to a pipe or a file. The lines that arrive
+ * together go out in one write, and the order between the two streams is kept.
+ */
 export function writeOutput(stream: NodeJS.WriteStream, text: string): void {
-  stream.write(stream.isTTY ? inert(text) : text);
+  if (pending?.stream !== stream) {
+    if (!pending) process.nextTick(flushOutput);
+    flushOutput();
+    pending = { stream, text: '' };
+  }
+  pending.text += text;
 }

@@ -1,9 +1,8 @@
 /** The operator's one file: the options of `new Sandbox()`, and the service's own. */
-import { readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import type { SandboxOptions } from '../index.js';
+import { isModule, loadModule } from './config-module.js';
+import { parseJsonText, readBytes, toText } from './files.js';
 import { check, invalid } from './refusal.js';
 import { MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
 
@@ -38,9 +37,9 @@ export type Config = z.output<typeof serviceOptions> & { sandbox: SandboxOptions
 export const SERVICE_OPTIONS = Object.keys(serviceOptions.shape);
 
 /** Checks the service's options. The sandbox checks the rest when it is made. */
-export function parseConfig(given: unknown): Config {
+function parseConfig(given: unknown): Config {
   if (Object.prototype.toString.call(given) !== '[object Object]') {
-    throw new Error('It must be a JSON object, or a module whose default export is an object');
+    throw new Error('it must be a JSON object, or a module whose default export is an object');
   }
   const service = check(serviceOptions, given);
   const keys = Object.values(service.keys).flat();
@@ -52,20 +51,13 @@ export function parseConfig(given: unknown): Config {
   return { ...service, sandbox: Object.fromEntries(rest) };
 }
 
-async function read(path: string): Promise<unknown> {
-  // Read first, also for a module: a file that is missing or is not UTF-8 then gets a plain message.
-  const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
-  const isModule = /^\.[cm]?[jt]s$/i.test(extname(path));
-  return isModule ? (await import(pathToFileURL(path).href)).default : JSON.parse(text);
-}
-
 export async function loadConfig(path: string | undefined): Promise<Config> {
   if (path === undefined) return parseConfig({});
   try {
-    return parseConfig(await read(path));
+    // Also for a module: one that is missing or is not UTF-8 then gets a plain message.
+    const text = toText(readBytes(path));
+    return parseConfig(await (isModule(path) ? loadModule(path) : parseJsonText(text)));
   } catch (error) {
-    // JSON.parse quotes the text around a mistake, which may be a key.
-    const cause = (error as Error).message.replace(/, (\.\.\.)?".* is not valid JSON$/s, ' in JSON');
-    throw new Error(`Cannot use the config file ${path}: ${cause}`);
+    throw new Error(`Cannot use the config file ${path}: ${(error as Error).message}`);
   }
 }

@@ -69,7 +69,12 @@ test('each way to end has its exit code', () => {
     [2, /"timeout" must be/, '-e', '1', '--timeout=-1'],
     [2, /--timeout must be a number/, '-e', '1', '--timeout', '5s'],
     [2, /--timeuot/, '-e', '1', '--timeuot', '5'],
-    [2, /--params is not JSON/, '-e', '1', '--params', '{a:1}'],
+    [2, /--params: it is not JSON at line 1, column 2/, '-e', '1', '--params', '{a:1}'],
+    [2, /"nan.json": it is not JSON at line 2/, '-e', '1', '--params', `@${file('nan.json', '[1,\r\nNaN]')}`],
+    [2, /for a file, write @nan.json/, '-e', '1', '--params', 'nan.json'],
+    [2, /"m.TS": .*not TypeScript/, '-e', '1', '--module', `m=${file('m.TS', 'export const a: 1 = 1')}`],
+    [2, /only once/, '-', '--module', 'm=-'],
+    [2, /Give --lang/, file('perl', '#!/usr/bin/perl\nprint(1)')],
     [2, /"missing.js": there is no such file/, 'missing.js'],
     [2, /not UTF-8/, file('wide.js', Buffer.from('\uFEFF1', 'utf16le'))],
     [2, /Give --lang/, file('notes.txt', '1')],
@@ -95,6 +100,46 @@ test('a program gets what is piped, its arguments and its environment', async ()
 test('modules come from files', () => {
   const args = ['run', '-e', 'import two from "two"; two', '--module', `two=${file('two.mjs', 'export default 2')}`];
   equal(glovebox(args).stdout, '2\n');
+});
+
+test('a JSON file is a module too', () => {
+  const module = `rates=${file('Rates.JSON', '\uFEFF{\r\n"é": 2}')}`;
+  equal(glovebox(['run', '-e', 'require("rates").é', '--module', module]).stdout, '2\n');
+});
+
+test("a failure in a module shows the module's file and line", () => {
+  for (const [name, text, caret] of [
+    ['throws é.js', '\uFEFF// One\r\nnull.x;\r\n', '     ^'],
+    ['broken.MJS', 'export {};\r\nnull..x;\r\n', '     ^'],
+  ]) {
+    const { stderr } = glovebox(['run', '-e', 'require("m")', '--tenant', 'a', '--module', `m=${file(name, text)}`]);
+    deepStrictEqual(stderr.split('\n').slice(0, 3), [`${name}:2`, `2 | ${text.split('\r\n')[1]}`, `  | ${caret}`]);
+  }
+});
+
+test('without an extension, the shebang names the language', () => {
+  for (const [text, stdout] of [
+    ['#!/usr/bin/env python3\r\nprint(7 // 2 * 10)\r\n', '30\n'],
+    ['#!/usr/bin/env -S bash -e\necho $((6 * 7))\n', '42\n'],
+    ['#! /bin/sh\necho hi', 'hi\n'],
+    ['#!/usr/bin/env node\ntypeof params', 'object\n'],
+  ]) {
+    equal(glovebox(['run', file('tool', text)]).stdout, stdout);
+    equal(glovebox(['run', '-'], text).stdout, stdout);
+  }
+});
+
+test('a value that --json printed can be given back as params', () => {
+  const { value } = JSON.parse(glovebox(['run', '--json', '-e', '[2n ** 64n, new Date(5)]']).stdout);
+  for (const json of [JSON.stringify(value), JSON.stringify(value).replaceAll('$', '\\u0024')]) {
+    equal(glovebox(['run', '-e', 'params[0] + " " + +params[1]', '-p', json]).stdout, '18446744073709551616 5\n');
+  }
+});
+
+test('lines keep their order between stdout and stderr', () => {
+  const script = file('turns.js', 'for (let n = 0; n < 6; n++) console[n % 3 ? "log" : "error"](n); "end"');
+  const { stdout } = spawnSync('sh', ['-c', '"$@" 2>&1', 'sh', process.execPath, MAIN, 'run', script], { cwd });
+  equal(String(stdout), '0\n1\n2\n3\n4\n5\nend\n');
 });
 
 test('logs are live, and Ctrl-C aborts the run', async () => {

@@ -1,0 +1,45 @@
+import { EXIT_CODES_HELP } from './exit-codes.js';
+
+export const HELP = `Usage: glovebox run FILE|- [options] [-- ARGUMENTS]
+       glovebox run -e CODE [options] [-- ARGUMENTS]
+
+Runs a snippet (JavaScript, TypeScript) and prints its logs and its value, or runs a program
+(node, python3, bash, sh, c, cpp) and passes on its output.
+
+  -e, --eval CODE        run this text
+  -l, --lang NAME        the language (default: by the file's extension or shebang, or javascript)
+      --json             print only the whole result, as JSON
+      --tenant NAME      whose code it is
+
+Limits:
+  -t, --timeout MS       wall time (default 3000; programs 30000)
+      --cpu-timeout MS   CPU time (default: the timeout)
+  -m, --memory-limit MIB memory (default 128; programs 512)
+      --output-limit N   bytes of output (default 8388608)
+      --process-limit N  a program's processes and threads (default 128)
+      --disk-limit MIB   a program's files (default 256)
+
+Network, which is off by default:
+      --allow-net HOSTS  such as api.example.com,*.example.org:443, or * for the public internet
+      --tor[=HOST:PORT]  send everything through Tor (default 127.0.0.1:9050)
+
+Snippets:
+  -p, --params JSON      the input, or @FILE to read it from a file
+      --module NAME=FILE a JavaScript or JSON file, for require and import
+      --allow-eval       allow eval, the function constructors and WebAssembly
+      --preset miniapps  run it as a miniApps script; --ocpvars JSON|@FILE is its second input
+      --timezone NAME    an IANA time zone (default UTC)
+      --engine NAME      auto, v8 or quickjs
+
+Programs:
+      --stdin FILE       its input (default: what is piped to this command)
+      --env NAME=VALUE   an environment variable
+      --backend NAME     auto, bwrap or firejail
+
+Examples:
+  glovebox run -e '"Hi " + params.name' --params '{"name": "Ada"}'
+  glovebox run rule.ts --params @order.json --timeout 50 --json
+  echo 6 7 | glovebox run multiply.py --memory-limit 64
+  glovebox run fetch.js --allow-net api.example.com
+
+${EXIT_CODES_HELP}`;

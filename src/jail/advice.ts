@@ -1,5 +1,5 @@
 /** Why there is no jail on this host, and what to do about it. */
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { GloveboxError } from '../protocol/errors.js';
 import type { Lack } from '../protocol/types.js';
 
@@ -8,7 +8,7 @@ type ReadHost = (path: string) => string | undefined;
 
 const readHost: ReadHost = (path) => {
   try {
-    return existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined;
+    return readFileSync(path, 'utf8').trim();
   } catch {
     return undefined;
   }
@@ -30,15 +30,28 @@ const SETTINGS: Array<[name: string, refusing: string, allowing: string, why: st
   ['user.max_user_namespaces', '0', '15000', 'User namespaces are switched off'],
 ];
 
+const VERSIONS =
+  'The jail needs Linux 5.14 with user namespaces, Python 3.9 with ctypes, and bubblewrap 0.5 or firejail 0.9.72.';
+
+/** Reasons that name their own cause, whatever the host's settings. */
+const FIXES: Array<[said: RegExp, fix: string]> = [
+  [/cannot be ID-mapped/, 'Open that path to the user with chmod or chown, or run as an ordinary user.'],
+  [/no jail was made/, 'firejail does not work inside another sandbox or a container. Use bubblewrap there.'],
+  [/is hidden by firejail/, 'Use bubblewrap, or move that folder.'],
+  [/firejail-users/, 'Add this user to /etc/firejail/firejail.users. firejail never runs for nobody.'],
+  [/setuid/, 'bubblewrap must not be setuid: sudo chmod u-s /usr/bin/bwrap'],
+  [/Unknown option|invalid \S+ command line option/, VERSIONS],
+  [
+    /(Can't (create|mkdir)|Errno 30).*Read-only file system/,
+    "Inside a read-only folder, a mount's guest path must already exist.",
+  ],
+  [/No such file|ENOENT/, 'Check that the path still exists.'],
+];
+
 /** `said` is what the back end or the launcher gave as its reason. */
 export function fixFor(said: string, read: ReadHost = readHost): string {
-  if (said.includes('cannot be ID-mapped')) {
-    return 'Open that path to the user with chmod or chown, or run as an ordinary user.';
-  }
-  if (said.includes('no jail was made')) {
-    return 'firejail does not work inside another sandbox or a container. Use bubblewrap there.';
-  }
-  if (/No such file|ENOENT/.test(said)) return 'Check that the path still exists.';
+  const known = FIXES.find(([pattern]) => pattern.test(said));
+  if (known) return known[1];
   for (const [name, refusing, allowing, why] of SETTINGS) {
     if (read(`/proc/sys/${name.replace('.', '/')}`) !== refusing) continue;
     return `${why}. Allow them: sudo sysctl -w ${name}=${allowing}`;
@@ -50,7 +63,7 @@ export function fixFor(said: string, read: ReadHost = readHost): string {
       '--security-opt systempaths=unconfined'
     );
   }
-  return 'The jail needs Linux 5.14 with user namespaces, Python 3.9 with ctypes, and bubblewrap 0.5 or firejail 0.9.70.';
+  return VERSIONS;
 }
 
 export const refused = (backend: string, said: string): Lack => ({

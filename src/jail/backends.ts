@@ -2,10 +2,11 @@
 import { realpathSync } from 'node:fs';
 import type { Backend } from '../protocol/types.js';
 import { reachOf } from './as-root.js';
-import { entryArgs, HOST_NAME, ISOLATION_ARGS, isRoot, isSystemPath, UNPRIVILEGED_ID } from './bwrap.js';
+import { entryArgs, HOST_NAME, ISOLATION_ARGS, isRoot, isSystemPath, isWithin, UNPRIVILEGED_ID } from './bwrap.js';
 import { syscallNumbers } from './seccomp.js';
+import { launcherSteps, type Step } from './steps.js';
 import { LAUNCHER_CALLS } from './syscalls.js';
-import { LAUNCHER_IN_JAIL, LAUNCHER_ON_HOST, type View } from './view.js';
+import { FONT_CACHE, LAUNCHER_IN_JAIL, LAUNCHER_ON_HOST, type View } from './view.js';
 import type { Start } from './warm.js';
 
 export interface Site {
@@ -21,6 +22,8 @@ export interface Command {
   env: Record<string, string>;
   /** What to write to descriptors 3 and up. */
   inputs: string[];
+  /** What the launcher does before it gives up its capabilities. */
+  steps: Step[];
   /** The user and group to start it as. */
   id?: number;
 }
@@ -42,7 +45,10 @@ function asUnprivileged({ python, view }: Site): { prefix: string[]; needsMounts
     ),
   );
   const plan = JSON.stringify({ ...reach, user: UNPRIVILEGED_ID, syscalls: launcherSyscalls() });
-  return { prefix: [...script(python, `${LAUNCHER_ON_HOST}/as_root.py`), plan], needsMounts: reach.paths.length > 0 };
+  // firejail refuses an argument of more than about 4 KiB.
+  const pieces = plan.match(/.{1,1000}/gsu) as string[];
+  const prefix = [...script(python, `${LAUNCHER_ON_HOST}/as_root.py`), ...pieces, '--'];
+  return { prefix, needsMounts: reach.paths.length > 0 };
 }
 
 /** One bubblewrap holds a launcher and all of its cells. `warm` is a Python command to be held before its script. */
@@ -51,6 +57,8 @@ function bubblewrap(site: Site, warm?: Start): Command {
   const env = warm ? { ...warm.env, PYTHONPATH: LAUNCHER_IN_JAIL } : { LANG: 'C.UTF-8' };
   const argv = [
     ...[site.binPath, '--unshare-user', ...ISOLATION_ARGS, '--as-pid-1', '--clearenv'],
+    // For the launcher's steps. It holds only in the new user namespace.
+    ...['--cap-add', 'CAP_SYS_ADMIN'],
     ...Object.entries(env).flatMap((pair) => ['--setenv', ...pair]),
     ...['/etc', '/.glovebox', ...view.scratch].flatMap((folder) => ['--dir', folder]),
     ...view.textFiles.flatMap(([path], index) => ['--perms', '0644', '--file', `${3 + index}`, path]),
@@ -58,23 +66,38 @@ function bubblewrap(site: Site, warm?: Start): Command {
     ...['--proc', '/proc', '--remount-ro', '/', '--chdir', '/', '--'],
     ...(warm?.argv ?? script(site.python, `${LAUNCHER_IN_JAIL}/sitecustomize.py`)),
   ];
-  const command = { argv, env: {}, inputs: view.textFiles.map(([, text]) => text) };
+  const command = { argv, env: {}, inputs: view.textFiles.map(([, text]) => text), steps: launcherSteps(view) };
   if (!isRoot()) return command;
   const { prefix, needsMounts } = asUnprivileged(site);
   return needsMounts ? { ...command, argv: [...prefix, ...argv] } : { ...command, id: UNPRIVILEGED_ID };
 }
 
+/** Folders that firejail empties or makes read-only even with no profile, and the option that leaves each alone. */
+const FIREJAIL_KEEPS: Array<[folder: string, option: string]> = [
+  ['/home', '--allusers'],
+  ['/var', '--writable-var'],
+  ['/var/log', '--writable-var-log'],
+  ['/var/tmp', '--keep-var-tmp'],
+];
+
 /** One firejail holds one cell. It will not run for `nobody`, so root changes user inside it. */
 function firejail(site: Site): Command {
+  const sources = site.view.entries.flatMap((entry) =>
+    'host' in entry && entry.host !== FONT_CACHE ? entry.host : [],
+  );
+  const kept = FIREJAIL_KEEPS.filter(([folder]) =>
+    sources.some((source) => isWithin(source, folder) || isWithin(folder, source)),
+  );
   const argv = [
     ...[site.binPath, '--noprofile', '--quiet', '--net=none', '--ipc-namespace', `--hostname=${HOST_NAME}`],
     ...['--nonewprivs', '--nogroups', '--deterministic-shutdown'],
     isRoot() ? '--caps.keep=setuid,setgid,setfcap,sys_admin,dac_override,dac_read_search' : '--caps.drop=all',
-    '--',
+    ...kept.map(([, option]) => option),
+    // No `--` here: firejail would hand the command to the user's login shell, which a service's account lacks.
     ...(isRoot() ? asUnprivileged(site).prefix : []),
     ...script(site.python, `${LAUNCHER_ON_HOST}/sitecustomize.py`),
   ];
-  return { argv, env: { LANG: 'C.UTF-8' }, inputs: [] };
+  return { argv, env: { LANG: 'C.UTF-8' }, inputs: [], steps: [] };
 }
 
 export const launcherCommand: typeof bubblewrap = (site, warm) =>

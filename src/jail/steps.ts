@@ -1,7 +1,7 @@
 /** What a cell does to become one run's jail: its mounts and its resource limits, as data for the launcher. */
 import { existsSync, statSync } from 'node:fs';
 import type { Backend } from '../protocol/types.js';
-import { type Entry, isWithin } from './bwrap.js';
+import { type Entry, isSystemPath, isWithin } from './bwrap.js';
 import { HOME, type View, type Workplace } from './view.js';
 
 export type Step = [name: string, ...args: Array<string | number | boolean>];
@@ -9,7 +9,7 @@ export type Step = [name: string, ...args: Array<string | number | boolean>];
 /** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. */
 export const CELL_NAMESPACES = 0x7e020000;
 
-const [MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC] = [2, 4, 8, 0x1000, 0x4000];
+const [MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC, MS_PRIVATE] = [2, 4, 8, 0x1000, 0x4000, 0x40000];
 const [ATTR_RDONLY, ATTR_NOSUID, ATTR_NODEV, AT_RECURSIVE] = [1, 2, 4, 0x8000];
 
 /** Settings of the cell's own namespaces. */
@@ -29,17 +29,34 @@ const HIDDEN_IN_PROC = ['/proc/cmdline', '/proc/keys'].filter(existsSync);
 const bind = (source: string, target: string): Step => ['mount', source, target, '', MS_BIND | MS_REC, ''];
 const tmpfs = (path: string, data: string): Step => ['mount', 'tmpfs', path, 'tmpfs', MS_NOSUID | MS_NODEV, data];
 
+function restrict({ kind }: Entry, target: string): Step {
+  return ['restrict', target, AT_RECURSIVE, ATTR_NOSUID | ATTR_NODEV | (kind === 'readonly' ? ATTR_RDONLY : 0)];
+}
+
+/** Both back ends let in what the host mounts later, and it arrives writable even below a read-only mount. */
+const NO_LATER_MOUNTS: Step = ['mount', '', '/', '', MS_REC | MS_PRIVATE, ''];
+
+/** What a launcher in bubblewrap does once, for all of its cells. It also covers what came in while it started. */
+export function launcherSteps({ entries }: View): Step[] {
+  const holdsWritable = ({ path }: Entry) =>
+    entries.some((inner) => inner.kind === 'writable' && isWithin(inner.path, path));
+  const closed = entries.filter((entry) => entry.kind === 'readonly' && !holdsWritable(entry));
+  return [NO_LATER_MOUNTS, ...closed.map((entry) => restrict(entry, entry.path))];
+}
+
 /** `built` says that bubblewrap has already made the entry, at its own path and with its own restrictions. */
 function place(entry: Entry, target: string, built: boolean): Step[] {
   if (entry.kind === 'folder') return [['point', target, true]];
   if (entry.kind === 'link') return [['link', entry.target, target]];
+  const found = statSync(entry.host, { throwIfNoEntry: false, bigint: true });
   const steps: Step[] = [
-    ['point', target, statSync(entry.host, { throwIfNoEntry: false })?.isDirectory() ?? true],
+    ['point', target, found?.isDirectory() ?? true],
     bind(built ? entry.path : entry.host, target),
   ];
   if (built || entry.kind === 'device') return steps;
-  const attributes = ATTR_NOSUID | ATTR_NODEV | (entry.kind === 'readonly' ? ATTR_RDONLY : 0);
-  return [...steps, ['restrict', target, AT_RECURSIVE, attributes]];
+  // firejail puts empty folders over some of the host's, where a program would miss its input and lose its output.
+  if (found?.isDirectory() && !isSystemPath(entry.host)) steps.unshift(['expect', entry.host, `${found.dev}`]);
+  return [...steps, restrict(entry, target)];
 }
 
 export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplace, diskBytes: number): Step[] {
@@ -57,6 +74,7 @@ export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplac
 
   // An empty file takes no room but does take memory, so their number is limited too.
   const steps = [tmpfs(stage, `size=${diskBytes},nr_inodes=${1024 + diskBytes / 4096},mode=755`)];
+  if (!built) steps.unshift(NO_LATER_MOUNTS);
   for (const index of scratch.keys()) steps.push(['mkdir', `${stage}/${index}`]);
   if (needsRoot) {
     steps.push(['mkdir', root], tmpfs(root, 'mode=755'));

@@ -11,6 +11,7 @@ export const USER_ID = 1000;
 export const HOME = '/home/sandbox';
 export const LAUNCHER_ON_HOST = fileURLToPath(new URL('launcher', import.meta.url));
 export const LAUNCHER_IN_JAIL = '/.glovebox/launcher';
+export const FONT_CACHE = '/var/cache/fontconfig';
 /** Folders that each run gets new and empty. They share one size limit. */
 const SCRATCH = ['/tmp', '/home', '/dev/shm'];
 const RESERVED = ['/proc', '/dev', '/.glovebox'];
@@ -108,7 +109,7 @@ export function viewOf(fs: SandboxOptions['fs'], interpreters: string[], own: Mo
   const binds = callersBinds(fs);
   const isFree = (path: string) => !binds.some((bind) => isWithin(path, bind.path));
   const etc = [...ETC, ...readdirSync('/etc').filter((name) => ETC_RUNTIMES.test(name))].map((name) => `/etc/${name}`);
-  const wanted = [...new Set([...[...etc, '/var/cache/fontconfig'].filter(isPublic), ...interpreters])];
+  const wanted = [...new Set([...[...etc, FONT_CACHE].filter(isPublic), ...interpreters])];
   const ours: Entry[] = [
     ...systemEntries(),
     ...DEVICES,

@@ -19,15 +19,16 @@ const files = ['test/programs', 'test/jail']
 describe('as an ordinary user', { concurrency: 2 }, () => {
   for (const file of process.getuid() === 0 ? files : []) {
     test(file.slice(root.length + 1), async (t) => {
-      // firejail wants an account. It exists only in a mount namespace of this test's, where the checkout is in reach.
+      // firejail wants an account. Like a service's, it has no shell. It exists only in a mount namespace of this
+      // test's, where the checkout is in reach.
       const home = scratchFolder(t);
       chownSync(home, USER, USER);
-      writeFileSync(`${home}/passwd`, `${readFileSync('/etc/passwd')}tester:x:${USER}:${USER}::${home}:/bin/sh\n`);
+      writeFileSync(`${home}/passwd`, `${readFileSync('/etc/passwd')}tester:x:${USER}:${USER}::${home}:/bin/false\n`);
       const reach = reachOf([root, dirname(dirname(process.execPath))].map((host) => ({ host, writable: false })));
       const plan = JSON.stringify({ ...reach, user: USER, syscalls: launcherSyscalls() });
       const command = [
         ...['--mount', 'sh', '-c', 'mount --bind "$0" /etc/passwd && exec "$@"', `${home}/passwd`],
-        ...['/usr/bin/python3', '-B', `${LAUNCHER_ON_HOST}/as_root.py`, plan],
+        ...['/usr/bin/python3', '-B', `${LAUNCHER_ON_HOST}/as_root.py`, plan, '--'],
         ...[process.execPath, '--test-reporter=spec', file],
       ];
       const env = { PATH: '/usr/bin:/bin', HOME: home };

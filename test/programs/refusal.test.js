@@ -95,3 +95,17 @@ test("the fix is this host's own", () => {
   assert.match(on({ '/.dockerenv': '' }), /--security-opt seccomp/);
   assert.match(on({}), /needs Linux/);
 });
+
+test("a back end's own complaint gets its own fix, even in a container", () => {
+  for (const [said, fix] of [
+    ['bwrap: Unknown option --clearenv', /bubblewrap 0.5/],
+    ['Error: invalid --deterministic-shutdown command line option', /firejail 0.9.72/],
+    ['bwrap: --cap-add in setuid mode can be used only by root', /chmod u-s/],
+    ['See "man firejail-users" for more details.', /firejail.users/],
+  ]) {
+    assert.match(
+      fixFor(said, (path) => ({ '/.dockerenv': '' })[path]),
+      fix,
+    );
+  }
+});

@@ -6,7 +6,7 @@ import { constants } from 'node:os';
 import { type Command, launcherSyscalls } from '../../jail/backends.js';
 import { HOST_NAME } from '../../jail/bwrap.js';
 import { seccompFilter } from '../../jail/seccomp.js';
-import { CELL_NAMESPACES } from '../../jail/steps.js';
+import { CELL_NAMESPACES, type Step } from '../../jail/steps.js';
 import { USER_ID } from '../../jail/view.js';
 import { PYTHON_REHEARSAL, type WarmPython } from '../../jail/warm.js';
 import { Cell } from './cell.js';
@@ -15,10 +15,11 @@ const START_MS = 60_000;
 const STOP_MS = 2000;
 const STDERR_KEPT = 2000;
 
-function configuration(warm: WarmPython | undefined): object {
+function configuration(steps: Step[], warm: WarmPython | undefined): object {
   const namespaces = ['mnt', 'pid', 'net', 'ipc', 'uts'].map((name) => [name, readlinkSync(`/proc/self/ns/${name}`)]);
   return {
     hostNamespaces: Object.fromEntries(namespaces),
+    steps,
     namespaces: CELL_NAMESPACES,
     hostName: HOST_NAME,
     user: USER_ID,
@@ -37,7 +38,7 @@ export class Launcher {
   readonly #cells = new Map<number, Cell>();
   #lastCell = 0;
 
-  constructor({ argv, env, inputs, id }: Command, warm?: WarmPython) {
+  constructor({ argv, env, inputs, steps, id }: Command, warm?: WarmPython) {
     // The channel is descriptor 0, since firejail closes all above 2. Standard output is a pipe so that a warm
     // Python sets up sys.stdout as it would for the pipe that replaces it.
     const child = spawn(argv[0] as string, argv.slice(1), {
@@ -83,7 +84,7 @@ export class Launcher {
       });
     });
     child.on('disconnect', () => this.#gone());
-    this.#send(configuration(warm));
+    this.#send(configuration(steps, warm));
   }
 
   #gone(): void {

@@ -49,7 +49,9 @@ def copy_tree(path: str, lend_to: int | None) -> int:
 
 
 def main() -> None:
-    plan = json.loads(sys.argv[1])
+    # The plan can come in pieces. The command follows it.
+    end = sys.argv.index("--")
+    plan, command = json.loads("".join(sys.argv[1:end])), sys.argv[end + 1:]
     user = plan["user"]
     kernel.SYSCALLS.update(plan["syscalls"])
     os.umask(0o022)
@@ -66,7 +68,7 @@ def main() -> None:
     os.setgroups([])
     os.setresgid(user, user, user)
     os.setresuid(user, user, user)
-    os.execv(sys.argv[2], sys.argv[2:])
+    os.execv(command[0], command)
 
 
 main()

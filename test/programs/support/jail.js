@@ -61,9 +61,10 @@ function readProc(pid, file) {
 export const processesWith = (mark) =>
   readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && readProc(pid, 'cmdline').includes(mark));
 
-export function descendants(pid) {
+export function descendants(pid, depth = Number.POSITIVE_INFINITY) {
+  if (depth === 0) return [];
   const children = readProc(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
-  return children.flatMap((child) => [child, ...descendants(child)]);
+  return children.flatMap((child) => [child, ...descendants(child, depth - 1)]);
 }
 
 export const isAlive = (pid) => /^State:\s[^ZX]/m.test(readProc(pid, 'status'));

@@ -33,6 +33,11 @@ def restrict(path: str, flags: int, attributes: int) -> None:
     kernel.set_mount_attributes(kernel.AT_FDCWD, path, flags, attributes)
 
 
+def expect(path: str, device: str) -> None:
+    if not os.path.exists(path) or os.stat(path).st_dev != int(device):
+        raise OSError(f"{path} is hidden by firejail")
+
+
 # What the steps of src/jail/steps.ts can do.
 STEPS: dict[str, Callable[..., None]] = {
     "mount": kernel.mount,
@@ -41,9 +46,15 @@ STEPS: dict[str, Callable[..., None]] = {
     "write": kernel.write_file,
     "link": os.symlink,
     "restrict": restrict,
+    "expect": expect,
     "pivot": pivot,
     "chdir": os.chdir,
 }
+
+
+def take_steps(steps: list[list[Any]]) -> None:
+    for name, *args in steps:
+        STEPS[name](*args)
 
 
 class Confinement:
@@ -82,8 +93,7 @@ class Confinement:
 
     def seal(self, steps: list[list[Any]], limits: list[tuple[str, int]]) -> int:
         """Builds the file system and gives up the right to change it. Returns the filter's listener."""
-        for name, *args in steps:
-            STEPS[name](*args)
+        take_steps(steps)
         for name, wanted in limits:
             kind = getattr(resource, name)
             _, ceiling = resource.getrlimit(kind)

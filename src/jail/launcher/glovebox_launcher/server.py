@@ -12,7 +12,7 @@ from typing import Any
 
 from . import kernel, warm_python, wire
 from .cell import run_cell
-from .confine import Confinement
+from .confine import Confinement, take_steps
 
 WATCHED_SIGNALS = kernel.signal_set(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT)
 
@@ -40,11 +40,13 @@ class Server:
         self.messages: list[Any] = []
         while not self.messages:
             self.receive()
-        self.config = config = self.messages.pop(0)
+        config = self.messages.pop(0)
 
         check_isolation(config["hostNamespaces"])
         os.umask(0o022)
         kernel.SYSCALLS.update(config["syscalls"])
+        take_steps(config["steps"])
+        kernel.keep_capabilities(0)
         self.confinement = Confinement(config)
         if config["warm"]:
             warm_python.prepare(*config["warm"])

@@ -18,5 +18,5 @@ const server = createServer((request, reply) => {
   reply.setHeader('content-length', size);
   Readable.from(Array(size / BLOCK.length).fill(BLOCK)).pipe(reply);
 });
-server.listen(0, '127.0.0.1', () => process.send(server.address().port));
+server.listen({ host: '127.0.0.1', backlog: 4096, port: 0 }, () => process.send(server.address().port));
 process.on('disconnect', () => process.exit());

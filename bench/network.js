@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile, fork } from 'node:child_process';
 import { once } from 'node:events';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Sandbox } from '../dist/index.js';
@@ -57,7 +58,46 @@ async function downloads(sandbox, origin, network) {
   table(`curl downloads ${DOWNLOAD_BYTES / 1e6} MB`, ['through', 'MB/s'], rows);
 }
 
-async function overhead(sandbox, network) {
+/** Opens some tunnels, waits until all are open, and then downloads through all at once. */
+const tunnelsTo = (host, count, megabytes) => `
+import os, selectors, socket
+proxy = ("127.0.0.1", int(os.environ["http_proxy"].rpartition(":")[2]))
+tunnels = [socket.create_connection(proxy) for _ in range(${count})]
+for each in tunnels: each.sendall(b"CONNECT ${host} HTTP/1.1\\r\\n\\r\\n")
+for each in tunnels: assert b" 200 " in each.recv(99)
+ready, room, total = selectors.DefaultSelector(), bytearray(1 << 20), 0
+for each in tunnels:
+    each.sendall(b"GET /bytes/${megabytes}000000 HTTP/1.0\\r\\n\\r\\n")
+    ready.register(each, selectors.EVENT_READ)
+while ready.get_map():
+    for key, _ in ready.select():
+        size = key.fileobj.recv_into(room)
+        total += size
+        if not size: ready.unregister(key.fileobj)
+assert total > ${count * megabytes}e6`;
+
+async function crowds(_sandbox, origin, network) {
+  const sandbox = new Sandbox({ timeout: 60_000, workers: 8, network });
+  await Promise.all(Array.from({ length: 8 }, () => succeed(sandbox, { lang: 'python3', code: '' })));
+  const rows = [];
+  for (const [runs, count, megabytes] of [
+    [1, 200, 4],
+    [8, 200, 1],
+  ]) {
+    const code = tunnelsTo(new URL(origin).host, count, megabytes);
+    const delay = monitorEventLoopDelay({ resolution: 1 });
+    delay.enable();
+    const all = () => Promise.all(Array.from({ length: runs }, () => succeed(sandbox, { lang: 'python3', code })));
+    const ms = await latency(all, 3);
+    await sleep(100);
+    delay.disable();
+    rows.push([runs, count, (runs * count * megabytes * 1000) / ms, delay.max / 1e6]);
+  }
+  await sandbox.close();
+  table('Tunnels that download at once', ['runs', 'tunnels in each', 'MB/s', 'longest stall, ms'], rows);
+}
+
+async function overhead(sandbox, _origin, network) {
   const rows = [];
   for (const [lang, code] of [
     ['javascript', '1'],
@@ -85,9 +125,10 @@ export default async function network() {
   const options = { allow: [`127.0.0.1:${port}`] };
   const sandbox = new Sandbox({ timeout: 60_000 });
   try {
-    await fetches(sandbox, origin, options);
-    await downloads(sandbox, origin, options);
-    await overhead(sandbox, options);
+    const wanted = process.env.BENCH_PARTS?.split(',');
+    for (const part of [fetches, downloads, overhead, crowds]) {
+      if (wanted?.includes(part.name) ?? true) await part(sandbox, origin, options);
+    }
   } finally {
     await sandbox.close();
     server.disconnect();

@@ -116,10 +116,12 @@ async function width(sandbox) {
   const text = Buffer.from('é'.repeat(50e6)).toString();
   const many = Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`d${n % 100}/f${n}`, 'x']));
   const rows = [];
-  for (const [work, options] of [
+  for (const [work, options, runs = 1] of [
     ['100 MB of bytes through stdin', { code: 'wc -c', stdin: bytes }],
     ['100 MB of text through stdin', { code: 'wc -c', stdin: text }],
     ['100 MB of stdout', { code: 'yes | head -c 100000000' }],
+    ['100 MB of stdout, not ASCII', { code: 'yes é€ | head -c 100000000' }],
+    ['32 runs at once, 4 MB through each', { code: 'sleep 0.5; cat', stdin: text.slice(0, 2e6) }, 32],
     ['a 100 MB file in', { code: 'wc -c a', files: { a: bytes } }],
     ['a 100 MB file out', { code: 'head -c 100000000 /dev/zero >a', collect: ['a'] }],
     ['10,000 files in and out', { code: '', files: many, collect: ['**'] }],
@@ -131,7 +133,8 @@ async function width(sandbox) {
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
     await sleep(5);
-    const ms = await latency(() => expecting('ok', sandbox, { lang: 'sh', outputLimit: 128 * MIB, ...options }), 3);
+    const run = () => expecting('ok', sandbox, { lang: 'sh', outputLimit: 128 * MIB, ...options });
+    const ms = await latency(() => Promise.all(Array.from({ length: runs }, run)), 3);
     delay.disable();
     rows.push([work, ms, delay.max / 1e6]);
   }

@@ -1,51 +1,13 @@
 // The proxy protocols byte by byte, with no jail: what a program could send, and what a server could answer.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { buffer, text } from 'node:stream/consumers';
+import { createServer } from 'node:net';
+import { buffer } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { test } from 'node:test';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
-import { SocksClient } from 'socks';
-import { Gateway } from '../../dist/host/gateway/gateway.js';
-import { Ledger } from '../../dist/host/gateway/ledger.js';
-import { dropsWhenIdle, eventually, fakeTor, listen, pattern, scripted, site } from './support/servers.js';
-
-const ESTABLISHED = 'HTTP/1.1 200 Connection established\r\n\r\n';
-const GET = 'GET / HTTP/1.1\r\nHost: site.test\r\nConnection: close\r\n\r\n';
-const noDns = () => assert.fail('A name was resolved');
-
-async function proxyFor(t, network, { tor, resolve = noDns } = {}) {
-  const run = await new Gateway(tor, resolve).open(network, 'program');
-  t.after(() => run.close());
-  const { port, open } = await listen(t, createServer(run.accept.bind(run)));
-  const dial = () => connect({ port, host: '127.0.0.1', allowHalfOpen: true, noDelay: true });
-  /** Sends everything at once, and returns all that comes back. */
-  async function ask(...parts) {
-    const socket = dial();
-    socket.write(Buffer.concat(parts.map((part) => Buffer.from(part))));
-    return (await buffer(socket)).toString('latin1');
-  }
-  return { run, port, open, dial, ask };
-}
-
-const tunnelTo = (host) => `CONNECT ${host} HTTP/1.1\r\n\r\n`;
-const plain = (url, more = '') => `GET ${url} HTTP/1.1\r\nHost: other.test\r\nConnection: close\r\n${more}\r\n`;
-const socksTo = (name, port, command = 1) => [
-  5,
-  1,
-  0,
-  5,
-  command,
-  0,
-  3,
-  name.length,
-  ...Buffer.from(name),
-  port >> 8,
-  port & 255,
-];
-const socksCode = (reply) => reply.charCodeAt(3);
+import { ESTABLISHED, GET, plain, proxyFor, socksCode, socksTo, tunnelTo } from './support/proxy.js';
+import { dropsWhenIdle, eventually, listen, pattern, scripted, site } from './support/servers.js';
 
 test('CONNECT, SOCKS5 and plain requests reach a listed server, and are listed', async (t) => {
   const web = await site(t);
@@ -106,50 +68,6 @@ test('a plain POST with no body is not sent in chunks', async (t) => {
   assert.deepEqual(web.requests[0].headers, { host: web.host, 'content-length': '0', connection: 'keep-alive' });
 });
 
-/** The most by which `count()` grows in one turn of the event loop, until it reaches `total`. */
-async function mostInOneTurn(count, total) {
-  let most = 0;
-  for (let before = 0, until = Date.now() + 30_000; before < total; await nextTurn()) {
-    assert.ok(Date.now() < until, `Stuck at ${before}`);
-    most = Math.max(most, count() - before);
-    before = count();
-  }
-  return most;
-}
-
-const CROWD = 24;
-const tinyChunks = (count) => `Transfer-Encoding: chunked\r\n\r\n${'1\r\na\r\n'.repeat(count)}`;
-
-test("a program's tiny chunks are parsed over many turns of the event loop", async (t) => {
-  const sink = await listen(
-    t,
-    createServer((socket) => socket.resume()),
-  );
-  const { dial, open } = await proxyFor(t, { allow: [sink.host] });
-  const sockets = Array.from({ length: CROWD }, () => dial().on('error', () => {}));
-  await eventually(() => open.size === CROWD);
-  const counted = t.mock.method(Ledger.prototype, 'countBytes');
-  for (const socket of sockets) socket.write(`POST http://${sink.host}/ HTTP/1.1\r\n${tinyChunks(1000)}`);
-  const most = await mostInOneTurn(() => counted.mock.callCount(), CROWD * 1000);
-  assert.ok(most < (CROWD * 1000) / 2, `${most}`);
-});
-
-test("a server's tiny chunks are parsed over many turns of the event loop", async (t) => {
-  const web = await listen(t, createServer());
-  const { run, dial } = await proxyFor(t, { allow: [web.host] });
-  for (let count = 0; count < CROWD; count++) {
-    dial()
-      .on('error', () => {})
-      .resume()
-      .write(plain(`http://${web.host}/`));
-  }
-  await eventually(() => web.open.size === CROWD && run.traffic.connections.every(({ bytesSent }) => bytesSent > 0));
-  for (const socket of web.open) socket.write(`HTTP/1.1 200 OK\r\n${tinyChunks(5000)}`);
-  const heard = () => run.traffic.connections.filter(({ bytesReceived }) => bytesReceived > 0).length;
-  const most = await mostInOneTurn(heard, CROWD);
-  assert.ok(most < CROWD / 2, `${most}`);
-});
-
 test('a connection may have 16 requests unanswered, and is closed at the next', async (t) => {
   const web = await site(t);
   const { ask, dial, open } = await proxyFor(t, { allow: [web.host] });
@@ -191,28 +109,6 @@ test('a tunnel carries large data intact, and the answer after the program has f
     assert.ok((await buffer(socket)).subarray(ESTABLISHED.length).equals(sent));
   }
   await eventually(() => open.size === 0);
-});
-
-test('SOCKS5 works with a real client, with credentials, and one byte at a time', async (t) => {
-  const web = await site(t);
-  const { port, dial } = await proxyFor(t, { allow: [web.host] });
-  for (const host of ['127.0.0.1', '::ffff:127.0.0.1']) {
-    const proxy = { host: '127.0.0.1', port, type: 5 };
-    const { socket } = await SocksClient.createConnection({
-      command: 'connect',
-      proxy,
-      destination: { host, port: web.port },
-    });
-    socket.write(GET);
-    assert.match(await text(socket), /hello$/);
-  }
-  const slow = dial();
-  for (const byte of [5, 1, 2, 1, 1, 117, 0, ...socksTo('127.0.0.1', web.port).slice(3)]) {
-    slow.write(Uint8Array.of(byte));
-    await sleep(1);
-  }
-  slow.write(GET);
-  assert.match(await text(slow), /hello$/);
 });
 
 test('what the proxy does not offer gets the answer that its protocol has for it', async (t) => {
@@ -339,14 +235,4 @@ test('closing the run ends its connections, and one that is still being resolved
   await Promise.allSettled([asked, ask(tunnelTo(web.host))]);
   await eventually(() => web.open.size === 0 && open.size === 0);
   assert.equal(web.accepted, 2);
-});
-
-test('through Tor, a server that speaks first loses no bytes', async (t) => {
-  const rest = await listen(
-    t,
-    createServer((socket) => socket.end(' and the rest')),
-  );
-  const { port } = await fakeTor(t, rest.port, 'the banner');
-  const { ask } = await proxyFor(t, undefined, { tor: { port } });
-  assert.equal(await ask(tunnelTo('mail.test:25')), `${ESTABLISHED}the banner and the rest`);
 });

@@ -24,7 +24,13 @@ test('checkTor wants a SOCKS5 answer, not just an open port', async (t) => {
   await sandboxWith(t, { port: (await fakeTor(t)).port }).checkTor();
   const gone = await fakeTor(t);
   gone.close();
-  const replies = ['HTTP/1.0 501 Not a proxy\r\n\r\n', Uint8Array.of(5, 255), Uint8Array.of(5), ''];
+  const replies = [
+    'HTTP/1.0 501 Not a proxy\r\n\r\n',
+    Uint8Array.of(5, 255),
+    Uint8Array.of(5, 0),
+    Uint8Array.of(5),
+    '',
+  ];
   const others = await Promise.all(replies.map((reply) => scripted(t, reply)));
   for (const { port, host } of [gone, ...others, await listen(t, createServer())]) {
     await assert.rejects(sandboxWith(t, { port }).checkTor(), { ...UNREACHABLE, message: new RegExp(host) });
@@ -52,7 +58,7 @@ test('when Tor is down or cannot reach the host, the run fails and nothing goes 
   down.close();
   for (const [{ port }, why] of [
     [down, /the proxy does not answer/],
-    [failing, /HostUnreachable/],
+    [failing, /host unreachable/],
   ]) {
     const sandbox = sandboxWith(t, { port, verify: false });
     for (const client of [snippet, CLIENTS.curl, CLIENTS['curl over SOCKS5']]) {

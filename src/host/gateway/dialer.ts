@@ -1,7 +1,6 @@
 /** The one place where a run's connections are made: counted, checked, dialled and metered, in that order. */
 import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
-import { connect as connectTls } from 'node:tls';
 import type { Target } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { failed, type NetworkError, refused } from './network-error.js';
@@ -30,8 +29,8 @@ export class Dialer {
       const refusal = this.#policy.refusal(target);
       if (refusal) throw refused(target, refusal);
       const plain = await this.#route(target);
+      const socket = secure ? await this.#ledger.pace.run(() => this.#startTls(plain, target.host)) : plain;
       this.#ledger.check();
-      const socket = secure ? await this.#startTls(plain, target.host) : plain;
       delete connection.error;
       socket.once('error', (error) => {
         connection.error ??= failed(target, error).message;
@@ -52,7 +51,10 @@ export class Dialer {
 
   /** No session is resumed: a ticket would let a server link one run to another. */
   async #startTls(plain: Socket, host: string): Promise<Socket> {
-    const socket = connectTls({
+    this.#ledger.check();
+    if (plain.destroyed) throw plain.errored ?? new Error('The connection was closed');
+    // Only snippets need it, and loading it with the rest would lengthen the host's pause.
+    const socket = process.getBuiltinModule('node:tls').connect({
       socket: plain,
       host,
       servername: isIP(host) ? undefined : host,

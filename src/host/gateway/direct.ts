@@ -1,7 +1,6 @@
 /** The route of a run without Tor: resolve a name once, and dial only addresses that the policy has seen. */
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
-import { once } from 'node:events';
 import { connect, isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Route } from './dialer.js';
@@ -49,17 +48,16 @@ export function directRoute(policy: Policy, ledger: Ledger, resolve: Resolver): 
     const addresses = await addressesOf(target.host);
     const allowed = addresses.filter(({ address }) => policy.mayDial(target, address, ownAddresses()));
     if (allowed.length === 0) throw refused(target, NO_ADDRESS_ALLOWED);
-    ledger.check();
-    const socket = connect({
-      host: target.host,
-      port: target.port,
-      noDelay: true,
-      autoSelectFamily: true,
-      autoSelectFamilyAttemptTimeout: ATTEMPT_MS,
-      // Node would ask DNS again, and could get another answer.
-      lookup: (_name, _options, found) => process.nextTick(found, null, allowed),
-    });
-    await once(ledger.own(socket), 'connect');
-    return socket;
+    return ledger.dial(() =>
+      connect({
+        host: target.host,
+        port: target.port,
+        noDelay: true,
+        autoSelectFamily: true,
+        autoSelectFamilyAttemptTimeout: ATTEMPT_MS,
+        // Node would ask DNS again, and could get another answer.
+        lookup: (_name, _options, found) => process.nextTick(found, null, allowed),
+      }),
+    );
   };
 }

@@ -1,12 +1,13 @@
 /** HTTP/1.1 over a run's connections, which it reuses within the run and shares with no other. */
-import { Agent, type ClientRequest, type ClientRequestArgs, type IncomingMessage, request } from 'node:http';
+import type { ClientRequest, ClientRequestArgs, IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Dialer } from './dialer.js';
 import type { RawHeaders } from './header-rules.js';
 import { type Target, targetOfUrl } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, type NetworkError } from './network-error.js';
-import { Pace, PacedSocket } from './paced-socket.js';
+import { http } from './node-http.js';
+import { PacedSocket } from './paced-socket.js';
 
 export interface Destination {
   url: URL;
@@ -26,8 +27,6 @@ export interface Started {
 const MAX_URL_CHARS = 64 * 1024;
 /** Below the 5 s after which common servers drop an idle connection, so that few requests race with that. */
 const IDLE_MS = 4000;
-/** One read of a socket. Less would slow a download. */
-const SLICE_BYTES = 64 * 1024;
 const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE']);
 const DROPPED = new Set(['ECONNRESET', 'EPIPE']);
 
@@ -51,7 +50,7 @@ export const mayRepeat = ({ reusedSocket, method }: ClientRequest, error: unknow
   reusedSocket && IDEMPOTENT.has(method) && DROPPED.has((error as NetworkError).code);
 
 /** Node's pool of idle connections, with the dialer as its only source of new ones. */
-class Pool extends Agent {
+class Pool extends http.Agent {
   readonly #connect: (target: Target) => Promise<Duplex>;
 
   constructor(connect: (target: Target) => Promise<Duplex>) {
@@ -75,9 +74,8 @@ export class HttpClient {
 
   constructor(dialer: Dialer, ledger: Ledger) {
     this.#ledger = ledger;
-    const pace = new Pace();
     const pool = (secure: boolean): Pool =>
-      new Pool(async (target) => new PacedSocket(await dialer.connect(target, secure), pace, SLICE_BYTES));
+      new Pool(async (target) => new PacedSocket(await dialer.connect(target, secure), ledger.pace));
     this.#plain = pool(false);
     this.#secure = pool(true);
   }
@@ -88,7 +86,7 @@ export class HttpClient {
     this.#ledger.countBytes(sent.reduce((sum, text) => sum + text.length + 2, method.length + path.length));
     this.#ledger.check();
 
-    const outgoing = request({
+    const outgoing = http.request({
       agent: secure ? this.#secure : this.#plain,
       host: target.host,
       port: target.port,

@@ -1,5 +1,5 @@
 /** The HTTP proxy that a program talks to: CONNECT, and plain requests that name an absolute URL. */
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { HOP_BY_HOP, lengthHeader, type RawHeaders, SET_BY_GATEWAY, without } from './header-rules.js';
@@ -7,7 +7,8 @@ import { targetOf } from './hosts.js';
 import { destinationOf, type HttpClient, mayRepeat } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, INVALID, invalidRequest, type NetworkError, OVER_LIMIT, REFUSED } from './network-error.js';
-import { Pace, PacedSocket } from './paced-socket.js';
+import { http } from './node-http.js';
+import { PacedSocket } from './paced-socket.js';
 import { dismiss, type Tunnel } from './tunnel.js';
 
 /** A slice is parsed to its end, and this many bytes can be 200 requests. */
@@ -28,7 +29,13 @@ function explain({ code, message }: NetworkError): { status: number; reason: str
   return { status: STATUS_FOR_CODE.get(code) ?? 502, reason, headers: [...headers, 'Glovebox-Error', code] };
 }
 
-async function connect(request: IncomingMessage, program: Socket, early: Buffer, tunnel: Tunnel): Promise<void> {
+async function connect(
+  request: IncomingMessage,
+  program: Socket,
+  early: Buffer,
+  tunnel: Tunnel,
+  { pace }: Ledger,
+): Promise<void> {
   try {
     const [, untrustedHost = '', port] = /^(.+):(\d{1,5})$/.exec(request.url as string) ?? [];
     const target = targetOf(untrustedHost, Number(port));
@@ -38,7 +45,7 @@ async function connect(request: IncomingMessage, program: Socket, early: Buffer,
   } catch (error) {
     const { status, reason, headers } = explain(error as NetworkError);
     const lines = headers.map((text, at) => text + (at % 2 ? '\r\n' : ': ')).join('');
-    dismiss(program, `HTTP/1.1 ${status} ${reason}\r\n${lines}\r\n${reason}\n`);
+    dismiss(program, pace, `HTTP/1.1 ${status} ${reason}\r\n${lines}\r\n${reason}\n`);
   }
 }
 
@@ -83,9 +90,9 @@ async function forward(request: IncomingMessage, reply: ServerResponse, client: 
 
 /** Returns the function that serves one of a program's connections. Node's server parses; it listens on no port. */
 export function httpProxy(client: HttpClient, tunnel: Tunnel, ledger: Ledger): (program: Socket) => void {
-  const server = createServer({ insecureHTTPParser: false, requireHostHeader: false, keepAliveTimeout: 0 });
+  const server = http.createServer({ insecureHTTPParser: false, requireHostHeader: false, keepAliveTimeout: 0 });
   server.on('connect', (request, program, early) =>
-    connect(request, (program as PacedSocket).release(), early, tunnel),
+    connect(request, (program as PacedSocket).release(), early, tunnel, ledger),
   );
   const unanswered = new WeakMap<Socket, number>();
   server.on('request', (request, reply) => {
@@ -101,6 +108,5 @@ export function httpProxy(client: HttpClient, tunnel: Tunnel, ledger: Ledger): (
       })
       .catch(() => reply.destroy());
   });
-  const pace = new Pace();
-  return (program) => server.emit('connection', new PacedSocket(program, pace, SLICE_BYTES));
+  return (program) => server.emit('connection', new PacedSocket(program, ledger.pace, SLICE_BYTES));
 }

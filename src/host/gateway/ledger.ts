@@ -1,6 +1,9 @@
 /** What one run has used of the network, its limits, and every socket that it holds. */
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Connection, NetworkOptions } from '../../protocol/types.js';
+import { countSocket, maySpareSocket } from '../descriptors.js';
+import { Pace } from '../pace.js';
 import type { Target } from './hosts.js';
 import { NetworkError, OVER_LIMIT } from './network-error.js';
 
@@ -11,15 +14,24 @@ const MAX_HELD_MIB = 128;
 const overLimit = (count: number, unit: string, option: string): NetworkError =>
   new NetworkError(OVER_LIMIT, `Exceeded the limit of ${count} ${unit} (network.${option})`);
 
+/** Ends a connection with a reset, so that the other end does not take part of a stream for the whole. */
+export function cut(socket: Socket): void {
+  // libuv refuses to reset a socket that is being shut down, and would leave it open.
+  if (socket.writableEnded || socket.destroyed) socket.destroy();
+  else socket.resetAndDestroy();
+}
+
 export class Ledger {
-  /** Called just before every socket is destroyed. */
-  onStop: (() => void) | undefined;
+  readonly pace = new Pace();
   readonly #maxRequests: number;
   readonly #maxConnections: number;
   readonly #maxBytes: number;
   readonly #connections: Connection[] = [];
   /** Open sockets, each with the function that brings its entry in the list up to date. */
   readonly #sockets = new Map<Socket, (() => Connection) | undefined>();
+  /** Those of the sockets that the program opened. */
+  readonly #accepted = new WeakSet<Socket>();
+  #descriptors = 0;
   #requests = 0;
   #bytes = 0;
   #heldBytes = 0;
@@ -81,6 +93,32 @@ export class Ledger {
     this.hold(bytes);
   }
 
+  /** Makes a connection and owns it, when the host has the time, and if it has a descriptor to spare. */
+  dial(connect: () => Socket): Promise<Socket> {
+    return this.pace.run(async () => {
+      this.check();
+      if (!maySpareSocket(this.#descriptors)) {
+        throw new NetworkError(OVER_LIMIT, 'Exceeded the limit on the open connections of all runs together');
+      }
+      const socket = this.#count(connect());
+      await once(socket, 'connect');
+      return socket;
+    });
+  }
+
+  /** Owns a connection that the program has made, unless the host has no descriptor to spare. */
+  accept(socket: Socket): boolean {
+    if (!maySpareSocket(this.#descriptors)) return false;
+    this.#accepted.add(this.#count(socket));
+    return true;
+  }
+
+  #count(socket: Socket): Socket {
+    this.#descriptors++;
+    countSocket(socket);
+    return this.own(socket).once('close', () => this.#descriptors--);
+  }
+
   /** Makes a socket end with the run. Its errors are for whoever reads it: none may become an uncaught exception. */
   own<Owned extends Socket>(socket: Owned): Owned {
     this.#sockets.set(socket, undefined);
@@ -112,11 +150,12 @@ export class Ledger {
 
   #stop(why: NetworkError): void {
     this.#stopped = why;
-    this.onStop?.();
+    // Closing hundreds of sockets takes more than one turn, but none of them passes another byte.
+    this.pace.halt();
     // Newest first, so that a TLS socket goes before the one beneath it.
     for (const [socket, update] of [...this.#sockets].reverse()) {
       update?.();
-      socket.destroy(why);
+      void this.pace.run(() => (this.#accepted.has(socket) ? cut(socket) : socket.destroy(why)));
     }
   }
 }

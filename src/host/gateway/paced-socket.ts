@@ -1,70 +1,32 @@
 /**
- * Keeps a run's HTTP from holding up the host. The parser calls back for each request and each chunk, so a megabyte of
- * tiny ones takes a quarter of a second, and Node would parse what every connection has before it did anything else.
+ * Stands between a socket and Node's HTTP, and passes on what arrives at the run's pace. The parser calls back for each
+ * request and each chunk, so a megabyte of tiny ones takes a quarter of a second.
  */
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
+import type { Pace } from '../pace.js';
 
-const MS_PER_TURN = 4;
-
-/** The time that some connections may spend together in one turn of the event loop. */
-export class Pace {
-  readonly #waiting = new Set<() => void>();
-  #spentMs = 0;
-  #turn: NodeJS.Immediate | undefined;
-
-  /** If it has none left, `retry` is called in a later turn. */
-  hasTime(retry: () => void): boolean {
-    if (this.#spentMs < MS_PER_TURN) return true;
-    this.#waiting.add(retry);
-    return false;
-  }
-
-  charge(ms: number): void {
-    this.#spentMs += ms;
-    this.#turn ??= setImmediate(() => {
-      this.#turn = undefined;
-      this.#spentMs = 0;
-      for (const retry of this.#waiting) {
-        if (this.#spentMs >= MS_PER_TURN) break;
-        this.#waiting.delete(retry);
-        retry();
-      }
-    });
-  }
-}
-
-/** Stands between a socket and Node's HTTP, and passes on what arrives in slices, while `pace` has time. */
 export class PacedSocket extends Duplex {
   readonly #socket: Socket;
-  readonly #pace: Pace;
-  readonly #sliceBytes: number;
+  readonly #pass: () => void;
   #released = false;
 
-  constructor(socket: Socket, pace: Pace, sliceBytes: number) {
+  constructor(socket: Socket, pace: Pace, sliceBytes?: number) {
     super({ allowHalfOpen: socket.allowHalfOpen, decodeStrings: false });
     this.#socket = socket;
-    this.#pace = pace;
-    this.#sliceBytes = sliceBytes;
     // Until its first read, a stream buffers what is pushed even while it flows.
     this.read(0);
+    const sink = {
+      take: (bytes: Buffer) => this.push(bytes),
+      end: () => this.push(null),
+      // Only a flowing stream is parsed within `push`, where the time can be seen.
+      isFull: () => !this.readableFlowing || this.destroyed,
+    };
+    this.#pass = pace.pump(socket, sink, sliceBytes);
     this.on('resume', this.#pass).on('error', () => {});
-    socket.on('readable', this.#pass).on('end', () => this.push(null));
     socket.on('timeout', () => this.emit('timeout')).on('error', (error) => this.destroy(error));
     socket.on('close', () => socket.readableEnded || this.destroy());
   }
-
-  /** Only a flowing stream is parsed within `push`, where the time can be seen. */
-  readonly #pass = (): void => {
-    const socket = this.#socket;
-    while (this.readableFlowing && !this.destroyed && this.#pace.hasTime(this.#pass)) {
-      const bytes = socket.read(socket.readableLength > this.#sliceBytes ? this.#sliceBytes : undefined);
-      if (bytes === null || socket.destroyed) return;
-      const start = performance.now();
-      this.push(bytes);
-      this.#pace.charge(performance.now() - start);
-    }
-  };
 
   /** Gives the socket back, with all that has not been passed on. */
   release(): Socket {

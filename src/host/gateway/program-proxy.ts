@@ -5,8 +5,9 @@ import { HttpClient } from './http-client.js';
 import { httpProxy } from './http-proxy.js';
 import type { Ledger } from './ledger.js';
 import { readBytes } from './read-bytes.js';
-import { SOCKS_VERSION, serveSocks } from './socks-proxy.js';
-import { cut, tunnels } from './tunnel.js';
+import { SOCKS_VERSION } from './socks.js';
+import { serveSocks } from './socks-proxy.js';
+import { tunnels } from './tunnel.js';
 
 /** Each costs the host a descriptor, even one that never asks for anything and so meets no other limit. */
 const MAX_OPEN = 256;
@@ -14,22 +15,21 @@ const MAX_OPEN = 256;
 export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) => void {
   const tunnel = tunnels(dialer, ledger);
   const serveHttp = httpProxy(new HttpClient(dialer, ledger), tunnel, ledger);
-  const open = new Set<Socket>();
-  ledger.onStop = () => open.forEach(cut);
+  let open = 0;
 
   async function serve(program: Socket): Promise<void> {
     const first = await readBytes(program, 1);
     program.unshift(first);
-    if (first[0] === SOCKS_VERSION) return serveSocks(program, tunnel);
+    if (first[0] === SOCKS_VERSION) return serveSocks(program, tunnel, ledger.pace);
     serveHttp(program);
   }
 
   return (program) => {
-    if (open.size >= MAX_OPEN) return void program.destroy();
-    open.add(program);
+    if (open >= MAX_OPEN || !ledger.accept(program)) return void program.destroy();
+    open++;
+    program.once('close', () => open--);
     program.allowHalfOpen = true;
     program.setNoDelay(true);
-    ledger.own(program).once('close', () => open.delete(program));
     serve(program).catch(() => program.destroy());
   };
 }

@@ -1,32 +1,78 @@
 /** The route through Tor's SOCKS5 port. Nothing here resolves a guest's name or dials a guest's address. */
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
-import { SocksClient } from 'socks';
+import { connect, isIP, type Socket } from 'node:net';
+import ipaddr from 'ipaddr.js';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { Route } from './dialer.js';
 import { showTarget, type Target } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { NetworkError } from './network-error.js';
 import { readBytes } from './read-bytes.js';
-import { NO_AUTHENTICATION, SOCKS_VERSION, USER_AND_PASSWORD } from './socks-proxy.js';
+import { ADDRESS, CONNECT, counted, LOGIN_VERSION, METHOD, REPLY, readAddress, SOCKS_VERSION } from './socks.js';
 
 const UNREACHABLE = 'GLOVEBOX_TOR_UNREACHABLE';
 const HANDSHAKE_MS = 5000;
-/** Tor's own SocksTimeout. The run's deadline usually comes first. */
-const CIRCUIT_MS = 120_000;
 
-/** Opens a SOCKS5 conversation, and rejects unless the proxy picks a method that a run can use. */
+/** Those from 0xf0 come from a SocksPort that has ExtendedErrors. */
+const REASONS = new Map([
+  [REPLY.failure, 'general failure'],
+  [REPLY.notAllowed, 'not allowed by its rules'],
+  [REPLY.networkUnreachable, 'network unreachable'],
+  [REPLY.hostUnreachable, 'host unreachable'],
+  [REPLY.connectionRefused, 'connection refused'],
+  [REPLY.expired, 'timed out'],
+  [0xf0, 'no such onion service was found'],
+  [0xf1, "the onion service's descriptor is invalid"],
+  [0xf2, 'the introduction to the onion service failed'],
+  [0xf3, 'the rendezvous with the onion service failed'],
+  [0xf4, 'the onion service wants client authorization'],
+  [0xf5, 'the onion service refused the client authorization'],
+  [0xf6, 'the onion address is invalid'],
+  [0xf7, 'the introduction to the onion service timed out'],
+]);
+
+const notReached = (target: Target, why: string): string => `Could not reach ${showTarget(target)} through Tor: ${why}`;
+
+/** Tor has answered that it cannot connect. */
+export class TorFailure extends NetworkError {
+  readonly reply: number;
+
+  constructor(target: Target, reply: number) {
+    super('GLOVEBOX_TOR_FAILED', notReached(target, REASONS.get(reply) ?? `reply ${reply}`));
+    this.reply = reply;
+  }
+}
+
+/**
+ * Offers credentials and nothing else. SOCKS libraries also offer to go without, and a port with PreferSOCKSNoAuth
+ * takes that offer and lets all runs share circuits.
+ */
+async function greet(socket: Socket): Promise<void> {
+  socket.write(Uint8Array.of(SOCKS_VERSION, 1, METHOD.login));
+  const [version, method] = await readBytes(socket, 2);
+  if (version !== SOCKS_VERSION) throw new Error('the reply is not SOCKS5');
+  if (method !== METHOD.login) throw new Error('it does not take the credentials that keep runs apart');
+}
+
+/** Gives the code of Tor's reply. What follows the reply stays in the socket. */
+async function request(socket: Socket, identity: string, { host, port }: Target): Promise<number> {
+  await greet(socket);
+  socket.write(Uint8Array.of(LOGIN_VERSION, ...counted(identity), ...counted(identity)));
+  if ((await readBytes(socket, 2))[1] !== REPLY.ok) throw new Error('the credentials were refused');
+  const address = isIP(host)
+    ? [isIP(host) === 4 ? ADDRESS.ipv4 : ADDRESS.ipv6, ...ipaddr.parse(host).toByteArray()]
+    : [ADDRESS.name, ...counted(host)];
+  socket.write(Uint8Array.of(SOCKS_VERSION, CONNECT, 0, ...address, port >> 8, port & 255));
+  const [version, reply] = await readBytes(socket, 3);
+  if (version !== SOCKS_VERSION || !(await readAddress(socket))) throw new Error('the reply is not SOCKS5');
+  return reply as number;
+}
+
+/** Opens a SOCKS5 conversation, and rejects unless the proxy picks the method that a run needs. */
 export async function checkProxy(proxy: Target): Promise<void> {
   const socket = connect(proxy.port, proxy.host).on('error', () => {});
   const timer = setTimeout(() => socket.destroy(new Error(`no reply in ${HANDSHAKE_MS} ms`)), HANDSHAKE_MS);
   try {
-    const methods = [NO_AUTHENTICATION, USER_AND_PASSWORD];
-    socket.write(Uint8Array.of(SOCKS_VERSION, methods.length, ...methods));
-    const [version, method] = await readBytes(socket, 2);
-    if (version !== SOCKS_VERSION) throw new Error('the reply is not SOCKS5');
-    if (!methods.includes(method as number)) throw new Error('it wants a kind of authentication that Tor does not');
+    await greet(socket);
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     throw new GloveboxError(
@@ -41,42 +87,22 @@ export async function checkProxy(proxy: Target): Promise<void> {
   }
 }
 
-/**
- * One turn after its handshake, SocksClient emits any bytes that came with the proxy's reply and resumes the socket,
- * whether or not anything reads it yet. This holds the socket still for that turn, and puts those bytes back.
- */
-async function keepEarlyBytes(socket: Socket): Promise<void> {
-  const holdStill = (): void => {};
-  const putBack = (bytes: Buffer): void => socket.unshift(bytes);
-  socket.on('readable', holdStill).once('data', putBack);
-  await setImmediate();
-  socket.off('data', putBack).off('readable', holdStill);
-}
-
 export function torRoute(proxy: Target, ledger: Ledger): Route {
   // Tor never puts streams with different SOCKS credentials on one circuit (IsolateSOCKSAuth, on by default).
-  const identity = randomUUID();
+  const identity = crypto.randomUUID();
 
+  // It has no timer: Tor gives up after its SocksTimeout, and the socket ends with the run.
   return async (target) => {
-    const failure = (code: string, why: string): NetworkError =>
-      new NetworkError(code, `Could not reach ${showTarget(target)} through Tor: ${why}`);
-
-    const socket = ledger.own(connect({ host: proxy.host, port: proxy.port, noDelay: true }));
+    let socket: Socket | undefined;
     try {
-      await once(socket, 'connect');
-      await SocksClient.createConnection({
-        command: 'connect',
-        proxy: { host: proxy.host, port: proxy.port, type: 5, userId: identity, password: identity },
-        destination: target,
-        existing_socket: socket,
-        timeout: CIRCUIT_MS,
-      });
+      socket = await ledger.dial(() => connect({ host: proxy.host, port: proxy.port, noDelay: true }));
+      const reply = await request(socket, identity, target);
+      if (reply !== REPLY.ok) throw new TorFailure(target, reply);
+      return socket;
     } catch (error) {
-      ledger.check();
-      const reply = /rejected connection - (\w+)$/.exec((error as Error).message)?.[1];
-      throw reply ? failure('GLOVEBOX_TOR_FAILED', reply) : failure(UNREACHABLE, 'the proxy does not answer');
+      socket?.destroy();
+      if (error instanceof NetworkError) throw error;
+      throw new NetworkError(UNREACHABLE, notReached(target, 'the proxy does not answer as Tor does'));
     }
-    await keepEarlyBytes(socket);
-    return socket;
   };
 }

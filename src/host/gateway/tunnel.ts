@@ -1,24 +1,26 @@
 /** A program's opaque connection, as HTTP CONNECT and SOCKS5 both make one. */
 import type { Socket } from 'node:net';
+import type { Pace } from '../pace.js';
 import type { Dialer } from './dialer.js';
 import type { Target } from './hosts.js';
-import type { Ledger } from './ledger.js';
+import { cut, type Ledger } from './ledger.js';
+
+/** RFC 1928 allows 10 s from a failure to the close. */
+const LINGER_MS = 2000;
 
 /** Connects, writes `greeting` to the program, and then relays both ways. Rejects with a NetworkError. */
 export type Tunnel = (program: Socket, target: Target, greeting: string | Uint8Array) => Promise<void>;
 
-/** Ends a connection with a reset, so that the other end does not take part of a stream for the whole. */
-export function cut(socket: Socket): void {
-  // libuv refuses to reset a socket that is being shut down, and would leave it open.
-  if (socket.writableEnded || socket.destroyed) socket.destroy();
-  else socket.resetAndDestroy();
-}
-
-function relay(from: Socket, to: Socket): void {
+function relay(from: Socket, to: Socket, pace: Pace): void {
   // One side may have finished sending and still wait for the answer.
   from.allowHalfOpen = true;
-  from.pipe(to);
-  from.once('close', (hadError) => (hadError ? cut(to) : to.destroySoon()));
+  const pass = pace.pump(from, {
+    take: (bytes) => to.write(bytes),
+    end: () => to.end(),
+    isFull: () => !to.writable || to.writableNeedDrain,
+  });
+  to.on('drain', pass);
+  from.once('close', (hadError) => void pace.run(() => (hadError ? cut(to) : to.destroySoon())));
 }
 
 export const tunnels =
@@ -28,13 +30,16 @@ export const tunnels =
     const remote = await dialer.connect(target, false);
     if (program.destroyed) return void remote.destroy();
     program.write(greeting);
-    program.on('data', (chunk: Buffer) => ledger.countBytes(chunk.length));
-    relay(program, remote);
-    relay(remote, program);
+    program.prependListener('data', (chunk: Buffer) => ledger.countBytes(chunk.length));
+    relay(program, remote, ledger.pace);
+    relay(remote, program, ledger.pace);
   };
 
-/** Sends a last reply. What the program still sends is dropped: closing on unread bytes could lose the reply. */
-export function dismiss(program: Socket, reply: string | Uint8Array): void {
+/** Sends a last reply. What the program still sends is dropped for a while: closing on it could lose the reply. */
+export function dismiss(program: Socket, pace: Pace, reply: string | Uint8Array): void {
+  if (program.destroyed) return;
   program.end(reply);
-  program.resume();
+  pace.pump(program, { take() {} });
+  const timer = setTimeout(() => program.destroy(), LINGER_MS).unref();
+  program.once('close', () => clearTimeout(timer));
 }

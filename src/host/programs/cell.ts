@@ -1,6 +1,6 @@
 /** The host's end of a cell: a jail that is built ahead of time and serves one run. */
 import { createServer, type Server, Socket } from 'node:net';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Pace } from '../pace.js';
 import { FAILED, FrameReader, READY, slices } from './frames.js';
 
 const BUILD_MS = 60_000;
@@ -28,6 +28,7 @@ export class Cell {
   user: CellUser | undefined;
   readonly #setup: Buffer;
   readonly #parent: Parent;
+  readonly #pace = new Pace();
   #settle!: (failure?: string) => void;
   /** The cell's word that it is ready, and the bridge's listener, which comes by another road. */
   #awaited: number;
@@ -61,14 +62,15 @@ export class Cell {
     }
     this.#socket = handle;
     const reader = new FrameReader();
-    handle.on('data', (chunk: Buffer) => {
+    const take = (chunk: Buffer): void => {
       try {
         for (const [kind, payload] of reader.frames(chunk)) this.#take(kind, payload);
       } catch {
         this.kill();
       }
-    });
-    handle.on('error', () => {}).on('end', () => this.close());
+    };
+    this.#pace.pump(handle, { take, end: () => this.close() });
+    handle.on('error', () => {});
     handle.on('close', () => this.close()).unref();
     handle.write(this.#setup);
   }
@@ -105,16 +107,24 @@ export class Cell {
         if (this.closed) return;
         if (socket.writableLength + slice.length < BATCH_BYTES && ++writes % BATCH_WRITES > 0) socket.write(slice);
         else {
-          const written = new Promise((resolve) => socket.write(slice, resolve));
-          socket.uncork();
-          await written;
-          // When the cell keeps up, a write ends at once, and gives the event loop no turn.
-          await nextTurn();
+          // When the cell keeps up, a write ends at once, and would give the event loop no turn.
+          await this.#pace.run(
+            () =>
+              new Promise((written) => {
+                socket.write(slice, written);
+                socket.uncork();
+              }),
+          );
           socket.cork();
         }
       }
     }
     socket.uncork();
+  }
+
+  /** Whether it has said something that is waiting for its turn. */
+  get hasUnread(): boolean {
+    return !!this.#socket?.readableLength;
   }
 
   endInput(): void {

@@ -4,13 +4,15 @@ import { MIB } from '../options.js';
 import type { Ending } from '../result.js';
 import type { Cell, CellUser } from './cell.js';
 import { DONE, EXITED, FAILED, FILE, FILE_DATA, message, STDERR, STDOUT, WAITING, WORKING } from './frames.js';
+import { MAX_FILES } from './options.js';
 import { Output } from './output.js';
 import { extraCollectBytes, type Task } from './task.js';
 
 /** The cell keeps the deadline itself. It is killed if it is this late, or takes this long to collect files. */
 const GRACE_MS = 1000;
 const COLLECT_MS = 30_000;
-const MAX_FILES = 10_000;
+/** How many more times it gets the grace if the host has yet to read what it said. */
+const REPRIEVES = 5;
 
 export interface Outcome extends Ending {
   /** As wait(2) gives it. Undefined if the program never started. */
@@ -88,12 +90,13 @@ export class Execution implements CellUser {
     this.#killAfter(GRACE_MS, 'aborted');
   }
 
-  #killAfter(ms: number, status: Status): void {
+  #killAfter(ms: number, status: Status, reprieves = REPRIEVES): void {
     clearTimeout(this.#timer);
     if (this.#cell.closed) return;
-    // If it was the host that was held up, the cell's report is waiting, and is read before the immediate.
+    // If it was the host that was held up, the cell's report is waiting, and arrives before the immediate.
     const timer = setTimeout(setImmediate, ms, () => {
       if (this.#timer !== timer) return;
+      if (this.#cell.hasUnread && reprieves > 0) return this.#killAfter(GRACE_MS, status, reprieves - 1);
       this.#cause ??= { status };
       this.#cell.kill();
     });

@@ -6,7 +6,7 @@ export const [READY, STDOUT, STDERR, WAITING, WORKING, EXITED, FILE, FILE_DATA, 
 
 const HEADER_BYTES = 5;
 const MAX_FRAME_BYTES = 1024 * 1024;
-const SLICE = 1024 * 1024;
+const SLICE = 256 * 1024;
 
 /** To a cell: a length, and that much JSON. */
 export function message(value: object): Buffer {

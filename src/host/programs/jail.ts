@@ -1,4 +1,5 @@
 /** A sandbox's jail: which back end works here, the launchers inside it, and the cells that they make. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { NOT_LINUX, noJail, notInstalled, refused } from '../../jail/advice.js';
 import { launcherCommand, type Site } from '../../jail/backends.js';
 import { findProgram, isSystemPath, SYSTEM_PATH } from '../../jail/bwrap.js';
@@ -69,6 +70,8 @@ export class Jail {
   /** Looks at the host and starts nothing. Rejects if no jail could work here. */
   static async find(settings: Settings): Promise<Jail> {
     if (process.platform !== 'linux' || !hasFilter(process.arch)) throw noJail([NOT_LINUX]);
+    // Loading these modules has used up a turn of the event loop, and starting a launcher takes another.
+    await sleep(1);
     const lacks: Lack[] = [];
     const backends = PACKAGES.filter(([name]) => [name, 'auto'].includes(settings.backend)).flatMap(
       ([backend, from]) => {

@@ -19,7 +19,7 @@ import { invalidOption, tooLarge } from '../../protocol/errors.js';
 /** execve() takes 128 KiB in one string, and commonly 2 MiB in all. */
 const MAX_WORD_BYTES = 128_000;
 const MAX_WORDS_BYTES = 512 * 1024;
-const MAX_FILES = 10_000;
+export const MAX_FILES = 10_000;
 const MAX_GLOBS = 100;
 
 const isWord = (value: unknown): value is string => typeof value === 'string' && !/[\0\p{Cs}]/u.test(value);

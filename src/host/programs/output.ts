@@ -1,8 +1,13 @@
 /** One of a program's output streams, as text that is never split inside a character. */
 import { StringDecoder } from 'node:string_decoder';
 
+/** The collector copies each small string that lives on, all in one pause. One of this length it leaves in place. */
+const BLOCK_CHARS = 512 * 1024;
+
 export class Output {
-  text = '';
+  #blocks = '';
+  #recent: string[] = [];
+  #recentChars = 0;
   readonly #decoder = new StringDecoder('utf8');
   #listener: ((text: string) => unknown) | undefined;
   readonly #onListenerError: (error: unknown) => void;
@@ -12,10 +17,16 @@ export class Output {
     this.#onListenerError = onListenerError;
   }
 
+  get text(): string {
+    return this.#blocks + this.#recent.join('');
+  }
+
   /** With no bytes, ends the stream: half a character becomes U+FFFD. */
   add(bytes?: Buffer): void {
     const text = bytes ? this.#decoder.write(bytes) : this.#decoder.end();
-    this.text += text;
+    this.#recent.push(text);
+    this.#recentChars += text.length;
+    if (this.#recentChars >= BLOCK_CHARS) [this.#blocks, this.#recent, this.#recentChars] = [this.text, [], 0];
     const listener = this.#listener;
     if (!text || !listener) return;
     try {

@@ -1,10 +1,14 @@
 /** Decides when a program may start: `workers` of them use a core at once, and those that only wait do not count. */
+import { mostLivePrograms } from '../descriptors.js';
 import { FairQueue } from '../fair-queue.js';
 
 /** Each live run may hold its whole memory limit, so even those that wait are bounded. */
 const LIVE_PER_WORKER = 32;
 /** A tenant with nothing running waits no longer than this behind other tenants' runs. */
 const PATIENCE_MS = 250;
+
+/** In all sandboxes of the process. */
+let allLive = 0;
 
 export interface Slot {
   readonly tenant: string | undefined;
@@ -49,7 +53,7 @@ export class Slots {
       },
       release: () => {
         if (this.#queue.remove(slot)) this.#answer(slot, false);
-        this.#live.delete(slot);
+        if (this.#live.delete(slot)) allLive--;
         this.#extra.delete(slot);
         slot.setWorking(false);
       },
@@ -67,7 +71,10 @@ export class Slots {
   }
 
   #next(): Slot | undefined {
-    const hasRoom = this.#working.size < this.#workers && this.#live.size < this.#workers * LIVE_PER_WORKER;
+    const hasRoom =
+      this.#working.size < this.#workers &&
+      this.#live.size < this.#workers * LIVE_PER_WORKER &&
+      allLive < mostLivePrograms();
     if (hasRoom) return this.#queue.take();
     // There are as many places again for tenants that would otherwise get no turn.
     if (this.#extra.size >= this.#workers) return undefined;
@@ -83,6 +90,7 @@ export class Slots {
       const slot = this.#next();
       if (!slot) break;
       this.#live.add(slot);
+      allLive++;
       this.#working.add(slot);
       this.#answer(slot, true);
     }

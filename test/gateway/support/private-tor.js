@@ -110,7 +110,8 @@ export async function startPrivateTor(names) {
   const authorities = await Promise.all([0, 1, 2].map((index) => authority(root, index)));
   const clientConfig = [
     `DataDirectory ${join(root, 'client')}`,
-    `SocksPort 127.0.0.1:${SOCKS_PORT}`,
+    // With this flag, a client that offers to go without credentials shares its circuits.
+    `SocksPort 127.0.0.1:${SOCKS_PORT} PreferSOCKSNoAuth`,
     `ControlPort 127.0.0.1:${CONTROL_PORT}`,
     ...names.map((name) => `MapAddress ${name} 127.0.0.1`),
   ];

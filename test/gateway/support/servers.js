@@ -87,9 +87,9 @@ export const dropsWhenIdle = (t) =>
 
 /**
  * Stands in for Tor. It lists what it is asked for in `requests`, and joins every one to `port` on loopback;
- * with no port it answers "host unreachable". `early` is sent in one packet with the reply.
+ * with no port it answers with the code `failure`. `early` is sent in one packet with the reply.
  */
-export async function fakeTor(t, port, early = '') {
+export async function fakeTor(t, port, early = '', failure = 4) {
   const requests = [];
   async function serve(socket) {
     const next = async () => (await once(socket, 'data'))[0];
@@ -101,7 +101,7 @@ export async function fakeTor(t, port, early = '') {
     const host = request[3] === 3 ? request.toString('latin1', 5, 5 + request[4]) : request.subarray(4, -2).join('.');
     const user = credentials.toString('latin1', 2, 2 + credentials[1]);
     requests.push({ user, host, port: request.readUint16BE(request.length - 2) });
-    socket.write(Buffer.concat([Uint8Array.of(5, port ? 0 : 4, 0, 1, 0, 0, 0, 0, 0, 0), Buffer.from(early)]));
+    socket.write(Buffer.concat([Uint8Array.of(5, port ? 0 : failure, 0, 1, 0, 0, 0, 0, 0, 0), Buffer.from(early)]));
     if (!port) return socket.end();
     const remote = connect(port, '127.0.0.1').on('error', () => socket.destroy());
     socket.on('close', () => remote.destroy());

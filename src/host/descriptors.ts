@@ -1,0 +1,32 @@
+/** Shares out the process's descriptors, so that all runs together leave the host enough of its own. */
+import { readFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
+
+/** Each socket also holds buffers, so a limit in the millions is not used up. */
+const MOST = 32_768;
+/** Where there is no /proc. It is macOS's OPEN_MAX. */
+const ASSUMED = 10_240;
+/** A run that has fewer sockets than this may use the half of them that is kept back. */
+const FEW_SOCKETS = 16;
+
+let limit: number | undefined;
+let sockets = 0;
+
+function descriptorLimit(): number {
+  limit ??=
+    process.platform === 'linux'
+      ? Math.min(MOST, Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1]))
+      : ASSUMED;
+  return limit;
+}
+
+/** Programs may hold a quarter of the descriptors. Each has a socket to its cell and its bridge's listener. */
+export const mostLivePrograms = (): number => descriptorLimit() / 8;
+
+/** The gateway may hold half. This says whether a run that has `held` sockets may have another. */
+export const maySpareSocket = (held: number): boolean => sockets < descriptorLimit() / (held < FEW_SOCKETS ? 2 : 4);
+
+export function countSocket(socket: Socket): void {
+  sockets++;
+  socket.once('close', () => sockets--);
+}

@@ -4,16 +4,18 @@ import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '.
 import { Flavour, Post } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
+import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import { type ErrorData, errorFrom, flavour, postPaced } from './port.js';
 import { state } from './state.js';
 
 interface Call {
   id: number;
   fn: number;
-  args: string;
+  args: Wire;
   size: number;
   ok: boolean;
-  resolve: (wire: string) => void;
+  reply: Wire;
+  resolve: () => void;
   next: Call | undefined;
 }
 
@@ -47,7 +49,7 @@ function sendCalls(): void {
     callsInFlight++;
     charactersInFlight += call.size;
     const { args } = call;
-    call.args = '';
+    call.args = NOTHING;
     call.next = undefined;
     if (state.run?.closed === false) postPaced(Post.Call, call.id, `${call.fn}`, args);
   }
@@ -56,19 +58,21 @@ function sendCalls(): void {
 export async function callHost(fn: number, values: unknown[]): Promise<unknown> {
   const args = encode(values, { name: 'arguments', stacks: true });
   const limit = state.run?.setup.outputLimit ?? 0;
-  if (args.length > limit && args.length > MIN_ARGUMENT_LIMIT) {
+  const size = lengthOf(args);
+  if (size > limit && size > MIN_ARGUMENT_LIMIT) {
     throw makeError('RangeError', `The arguments of a host call exceed the output limit of ${limit} bytes`);
   }
   const call: Call = {
     id: ++lastId,
     fn,
     args,
-    size: args.length,
+    size,
     ok: false,
+    reply: NOTHING,
     resolve: undefined as never,
     next: undefined,
   };
-  const reply = new SafePromise<string>((resolve) => {
+  const replied = new SafePromise<void>((resolve) => {
     call.resolve = resolve;
   });
   if (lastUnsent) lastUnsent.next = call;
@@ -76,23 +80,25 @@ export async function callHost(fn: number, values: unknown[]): Promise<unknown> 
   lastUnsent = call;
   sendCalls();
   const caller = flavour & Flavour.NoAsyncStacks ? new SafeError() : undefined;
-  const wire = await reply;
-  if (call.ok) return decode(wire);
+  await replied;
+  if (call.ok) return decode(call.reply);
   // Made after the await, so that the error's stack holds the author's line that waits for it.
-  const error = errorFrom(decode(wire) as ErrorData);
+  const error = errorFrom(decode(call.reply) as ErrorData);
   if (caller) setOwn(error, 'stack', `${error.stack}${slice(`${caller.stack}`, 'Error'.length)}`, false);
   throw error;
 }
 
 /** With `deliver` false the reply only makes room for the next call. */
-export function receiveReply(id: number, ok: boolean, wire: string, deliver: boolean): void {
+export function receiveReply(id: number, ok: boolean, wire: Wire, deliver: boolean): void {
   const call = inFlight[id];
   if (!call) return;
   delete inFlight[id];
   callsInFlight--;
   charactersInFlight -= call.size;
   call.ok = ok;
-  if (deliver) call.resolve(wire);
+  // A promise that is resolved with an object shows it to any `then` that the guest has put on Object.prototype.
+  call.reply = wire;
+  if (deliver) call.resolve();
   sendCalls();
 }
 

@@ -76,7 +76,7 @@ function makeKernel(): Kernel {
     module: (name) => module(name),
     log(level, text) {
       const line = `${text}`;
-      if (state.run && spend(state.run, line.length)) postPaced(Post.Log, 0, `${level}`, line);
+      if (state.run && spend(state.run, line.length)) postPaced(Post.Log, 0, `${level}`, { head: '', tail: line });
     },
     network: (...args) => callHost(NETWORK_FUNCTION, args),
     hasNetwork: () => state.run?.setup.network === true,

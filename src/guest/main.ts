@@ -1,6 +1,7 @@
 /** The guest runtime: it sets up a new context, then takes the worker's turns. */
 import { now, parse } from '../protocol/primordials.js';
 import { Flavour, Post, type RunSetup, Turn, type TurnFunction } from '../protocol/turns.js';
+import type { Part, Wire } from '../protocol/value/format.js';
 import { forbidCodeGeneration } from './evaluate.js';
 import { installGlobals } from './globals.js';
 import { dropCalls, receiveReply } from './host-calls.js';
@@ -66,7 +67,7 @@ function spoil(): void {
 
 /** No guest code may run from here on: whatever it queued would outlive the audit. */
 function finish(run: Run, { kind, wire, output }: Report): void {
-  post(kind, 0, wire, output);
+  post(kind, 0, output, wire);
   state.run = undefined;
   hasWaited = false;
   dropCalls();
@@ -91,26 +92,32 @@ function tidy(): void {
   else spoil();
 }
 
-function begin(id: number, setupJson: string, code: string, params: string, globals: string, ocpvars: string): void {
+const wireAt = (parts: Part[], index: number): Wire => ({
+  head: parts[index] as string,
+  tail: parts[index + 1] as Part,
+});
+
+function begin(id: number, parts: Part[]): void {
   // First, since the worker takes this run as started once it hears the result of the one before.
   const isClaimed = claim();
   postVerdict();
   tidy();
   if (state.run || context !== 'clean' || !isClaimed) return;
-  const setup = parse(setupJson) as RunSetup;
+  const setup = parse(parts[0] as string) as RunSetup;
   state.run = { id, setup, startedAt: now(), room: setup.outputLimit, closed: false, externalWaits: 0 };
   // A session's earlier run may have left timers.
   state.world.clock?.clear();
-  start(setup, code, params, globals, ocpvars);
+  start(setup, parts[1] as string, wireAt(parts, 2), wireAt(parts, 4), wireAt(parts, 6));
 }
 
-TAKE_TURN = (turn, number, a = '', b = '', c = '', d = '', e = '') => {
+TAKE_TURN = (turn, number, ...parts) => {
   try {
-    if (turn === Turn.Start) begin(number, a, b, c, d, e);
+    if (turn === Turn.Start) begin(number, parts);
     else if (turn === Turn.End) postVerdict();
     else if (turn === Turn.Tidy) tidy();
     else if (!state.run) return;
-    else if (turn === Turn.Reply || turn === Turn.Reject) receiveReply(number, turn === Turn.Reply, a, !isDecided());
+    else if (turn === Turn.Reply || turn === Turn.Reject)
+      receiveReply(number, turn === Turn.Reply, wireAt(parts, 0), !isDecided());
     else if (turn === Turn.Timer && !isDecided()) state.world.clock?.fire();
     else if (turn === Turn.Abandon) defer(report(state.run, { threw: true, value: undefined }));
     else if (turn === Turn.Settle && number === state.run.id) settle(state.run);

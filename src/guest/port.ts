@@ -1,12 +1,13 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
-import { SafeError, setOwn, slice } from '../protocol/primordials.js';
-import { Answer, type Post, type PostFunction } from '../protocol/turns.js';
+import { SafeError, setOwn } from '../protocol/primordials.js';
+import type { Answer, Post, PostFunction, ServiceFunction } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
+import { NOTHING, type Wire } from '../protocol/value/format.js';
 
 // The bundle is the body of a function with these parameters: see scripts/bundles/guest.mjs.
 declare const FERAL_POST: PostFunction;
-declare const FERAL_SERVICE: (name: string, args: string) => string;
+declare const FERAL_SERVICE: ServiceFunction;
 declare const FERAL_CLAIM: () => boolean;
 declare const FLAVOUR: number;
 
@@ -22,17 +23,17 @@ let posts = 0;
 /** The only way that a call to the engine fails. Its own error would hold the engine's function in a stack frame. */
 const overflow = (): Error => makeError('RangeError', 'Maximum call stack size exceeded');
 
-export function post(kind: Post, number = 0, first = '', second = ''): void {
+export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {
   try {
-    FERAL_POST(kind, number, first, second);
+    FERAL_POST(kind, number, note, wire.head, wire.tail);
   } catch {
     throw overflow();
   }
 }
 
 /** For what a guest can post in a loop. */
-export function postPaced(kind: Post, number: number, first: string, second: string): void {
-  post(kind, number, first, second);
+export function postPaced(kind: Post, number: number, note: string, wire: Wire): void {
+  post(kind, number, note, wire);
   if (++posts % POSTS_BETWEEN_PAUSES === 0) ask('pause', []);
 }
 
@@ -48,24 +49,27 @@ export function errorFrom({ name, message, code }: ErrorData): Error {
   return error;
 }
 
-function ask(service: string, args: unknown[]): string {
+const read = (answer: Answer): unknown =>
+  typeof answer === 'string' ? answer : decode({ head: answer[1], tail: answer[2] });
+
+function ask(service: string, args: unknown[]): Answer {
   const wire = encode(args, { name: 'arguments' });
-  let answer: string;
+  let answer: Answer;
   try {
-    answer = FERAL_SERVICE(`${service}`, wire);
+    answer = FERAL_SERVICE(`${service}`, wire.head, wire.tail);
   } catch {
     throw overflow();
   }
-  if (answer[0] === Answer.Error) throw errorFrom(decode(slice(answer, 1)) as ErrorData);
+  if (typeof answer !== 'string' && !answer[0]) throw errorFrom(read(answer) as ErrorData);
   return answer;
 }
 
 /** Calls a service of the worker, and waits for its value. */
-export const askValue = (service: string, args: unknown[]): unknown => decode(slice(ask(service, args), 1));
+export const askValue = (service: string, args: unknown[]): unknown => read(ask(service, args));
 
 /** Only a service that writes code can answer here, so a guest cannot have its own text evaluated. */
 export function askCode(service: string, args: unknown[]): string {
   const answer = ask(service, args);
-  if (answer[0] !== Answer.Code) throw new SafeError(`${service} is not a code service`);
-  return slice(answer, 1);
+  if (typeof answer !== 'string') throw new SafeError(`${service} is not a code service`);
+  return answer;
 }

@@ -1,16 +1,17 @@
-/** Turns a run's outcome into text for the host. Getters run here, inside the run's budget. */
-
+/** Turns a run's outcome into a wire for the host. Getters run here, inside the run's budget. */
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../protocol/limits.js';
 import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from '../protocol/primordials.js';
 import { Post } from '../protocol/turns.js';
-import { encode } from '../protocol/value/encode.js';
+import { encode, toWire } from '../protocol/value/encode.js';
+import { isTagged, lengthOf, type Wire } from '../protocol/value/format.js';
+import { toTree } from '../protocol/value/tree.js';
 import type { Outcome } from './outcome.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
 
 export interface Report {
   kind: Post.Value | Post.Throw;
-  wire: string;
+  wire: Wire;
   output: string;
 }
 
@@ -20,9 +21,6 @@ const OUT_OF_MEMORY: Record<string, true | undefined> = {
   'RangeError: Array buffer allocation failed': true,
   'InternalError: out of memory': true,
 };
-
-/** The most that a tagged wire's own prefix takes. */
-const TAGGED_PREFIX = 12;
 
 function attempt<T>(read: () => T): T | undefined {
   try {
@@ -65,22 +63,18 @@ function reportThrown(run: Run, thrown: unknown): Report {
   const wire =
     attempt(() => encode(exception, options)) ?? encode(describe(new SafeError('Unreadable error')), options);
   // An error has a little room of its own, so that a small output limit does not hide it.
-  if (wire.length > EXCEPTION_ALLOWANCE) spend(run, wire.length - EXCEPTION_ALLOWANCE);
+  if (lengthOf(wire) > EXCEPTION_ALLOWANCE) spend(run, lengthOf(wire) - EXCEPTION_ALLOWANCE);
   return { kind: Post.Throw, wire, output: '' };
 }
 
 export function report(run: Run, { threw, value }: Outcome): Report {
   if (threw) return reportThrown(run, value);
   try {
-    const options = { name: 'value', stacks: true, tags: 0 };
-    const wire = encode(value, options);
-    if (wire[0] !== 'T') {
-      spend(run, wire.length - 1);
-      return { kind: Post.Value, wire, output: '' };
-    }
-    const output = spend(run, wire.length - TAGGED_PREFIX)
-      ? valueText(value, options.tags, outputTextLimit(run.setup.outputLimit))
-      : '';
+    const options = { name: 'value', stacks: true };
+    const tree = isObject(value) ? toTree(value, options) : undefined;
+    const wire = tree ? toWire(tree) : encode(value, options);
+    if (!spend(run, lengthOf(wire)) || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
+    const output = tree ? valueText(tree, outputTextLimit(run.setup.outputLimit)) : SafeString(value);
     if (output === undefined) halt(run, 'output');
     return { kind: Post.Value, wire, output: output ?? '' };
   } catch (thrown) {

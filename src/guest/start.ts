@@ -3,6 +3,7 @@ import { place } from '../protocol/place.js';
 import { create, defineProperty, hasOwn, indexOf, keys, setOwn } from '../protocol/primordials.js';
 import { Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
+import type { Wire } from '../protocol/value/format.js';
 import { evaluate } from './evaluate.js';
 import { makeHostFunction } from './host-calls.js';
 import { importModule, loadModule } from './libraries.js';
@@ -17,7 +18,7 @@ const global = globalThis as Record<string, unknown>;
 const SafeSyntaxError = SyntaxError;
 let sessionScripts = 0;
 
-function setGlobals(wire: string): void {
+function setGlobals(wire: Wire): void {
   const given = decode(wire, makeHostFunction) as Record<string, unknown>;
   const names = keys(given);
   for (let i = 0; i < names.length; i++) {
@@ -68,17 +69,11 @@ function locate(thrown: unknown, setup: RunSetup): unknown {
 }
 
 /** Throws what the snippet throws before it first waits. */
-export function start(
-  setup: RunSetup,
-  code: string,
-  paramsWire: string,
-  globalsWire: string,
-  ocpvarsWire: string,
-): void {
+export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWire: Wire, ocpvarsWire: Wire): void {
   const params = decode(paramsWire);
   setOwn(global, 'params', params, false);
   if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = decode(ocpvarsWire);
-  if (globalsWire) setGlobals(globalsWire);
+  if (globalsWire.head) setGlobals(globalsWire);
   seedRandom(setup.seed);
   if (setup.mayDelete || flavour & Flavour.AllowEval) suspectDeletes();
 

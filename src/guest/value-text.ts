@@ -1,88 +1,116 @@
-/** The `output` of a value that JSON cannot hold exactly. */
+/** The `output` of a value that JSON cannot hold exactly: JSON, with a stand-in for each node of its tree. */
 import {
-  charCodeAt,
-  create,
+  hasOwn,
   isArray,
-  isObject,
-  SafeString,
-  SafeUint8Array,
+  keys,
+  mapGet,
+  mapSet,
+  SafeDate,
+  SafeMap,
   stringify,
-  tagOf,
+  uncurry,
 } from '../protocol/primordials.js';
-import { characters } from '../protocol/value/characters.js';
-import { Tag } from '../protocol/value/format.js';
+import { BYTES_MARK, bigIntOf, MARK, Tag } from '../protocol/value/format.js';
+import type { Tree } from '../protocol/value/tree.js';
 
-/** With only these in a value, `stringify` needs no help, and is many times faster. */
-const JSON_COPES = (1 << Tag.Undefined) | (1 << Tag.Number) | (1 << Tag.Date) | (1 << Tag.Array);
-const { isView } = ArrayBuffer;
-const { from } = Array;
-const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
+type Fields = Record<string | number, unknown>;
 
-function base64(bytes: Uint8Array): string {
-  const { length } = bytes;
-  const digits = ((length * 4 + 2) / 3) | 0;
-  const text = characters(digits, (index) => {
-    const bit = (index & 3) * 6;
-    const at = (index >> 2) * 3 + (bit >> 3);
-    const pair = ((bytes[at] as number) << 8) | (at + 1 < length ? (bytes[at + 1] as number) : 0);
-    return charCodeAt(DIGITS, (pair >> (10 - (bit & 7))) & 63);
-  });
-  return text + (digits % 4 === 2 ? '==' : digits % 4 === 3 ? '=' : '');
+interface Walk {
+  tree: Tree;
+  /** Characters that may still be written. */
+  room: number;
+  /** True of the parts that are being written. */
+  open: Map<unknown, boolean>;
 }
 
-/** What stands in JSON for a value that has no form there. */
-function standIn(value: unknown): unknown {
-  if (typeof value === 'bigint') return `${value}`;
-  if (!isObject(value)) return value;
-  if (isView(value)) return base64(new SafeUint8Array(value.buffer, value.byteOffset, value.byteLength));
-  switch (tagOf(value)) {
-    case '[object ArrayBuffer]':
-    case '[object SharedArrayBuffer]':
-      return base64(new SafeUint8Array(value as ArrayBuffer));
-    case '[object Map]':
-    case '[object Set]':
-      return from(value as Set<unknown>);
-    case '[object RegExp]':
-    case '[object BigInt]':
-      return SafeString(value);
-    case '[object Error]':
-      return { name: (value as Error).name, message: (value as Error).message, ...value };
-    default:
-      return value;
+const toISOString = uncurry(Date.prototype.toISOString);
+
+/** A part that is shared is written each time, so a small value can have a huge text. */
+function count(walk: Walk, text: string, length = text.length): string {
+  walk.room -= length + 1;
+  if (walk.room < 0) throw walk;
+  return text;
+}
+
+const json = (walk: Walk, value: unknown): string => count(walk, stringify(value));
+
+function items(walk: Walk, list: Fields, length: number, start = 0): string {
+  let text = '';
+  for (let i = start; i < start + length; i++) {
+    text += (i > start ? ',' : '') + ((hasOwn(list, i) && write(walk, list[i])) || json(walk, null));
   }
+  return count(walk, `[${text}]`, 1);
 }
 
-/** JSON, with stand-ins; a primitive is its own text. Undefined if it would be longer than `limit`. `tags` are those of its wire. */
-export function valueText(root: unknown, tags: number, limit: number): string | undefined {
-  if (!isObject(root)) return SafeString(root);
-  // The host writes this one itself, many times faster.
-  if (isView(root)) return '';
-  // The objects being written, outermost first, and what stands in for each.
-  const open: Record<number, unknown> = create(null);
-  const holders: Record<number, unknown> = create(null);
-  let depth = 0;
-  let size = 0;
+function fields(walk: Walk, object: Fields, text = ''): string {
+  const names = keys(object);
+  for (let i = 0; i < names.length; i++) {
+    const field = write(walk, object[names[i] as string]);
+    if (field) text += `${text && ','}${json(walk, names[i])}:${field}`;
+  }
+  return count(walk, `{${text}}`, 1);
+}
 
-  function replace(this: unknown, key: string, value: unknown): unknown {
-    while (depth > 0 && holders[depth - 1] !== this) depth--;
-    for (let i = 0; isObject(value) && i < depth; i++) if (open[i] === value) return '[Circular]';
-    // A Buffer's own toJSON has been called by now, and lists every byte.
-    const held = isObject(value) ? (this as Record<string, unknown>)[key] : value;
-    const shown = standIn(isView(held) ? held : value);
-    size += 1 + (typeof shown === 'string' ? shown.length : 0) + (isArray(this) ? 0 : key.length);
-    if (size > limit) throw open;
-    if (isObject(shown)) {
-      open[depth] = value;
-      holders[depth++] = shown;
+function entries(walk: Walk, list: unknown[]): string {
+  let text = '';
+  for (let i = 0; i < list.length; i += 2) text += (text && ',') + items(walk, list as never, 2, i);
+  return count(walk, `[${text}]`, 1);
+}
+
+function standIn(walk: Walk, node: unknown[]): string {
+  if (node[1] === Tag.Undefined) return '';
+  const first = node[2] as never;
+  switch (node[1]) {
+    case Tag.Number:
+      return json(walk, +first);
+    case Tag.BigInt:
+      return json(walk, `${bigIntOf(first)}`);
+    case Tag.Seen:
+      return write(walk, walk.tree.shadows[first]);
+    case Tag.SparseArray:
+      return items(walk, node[3] as Fields, first);
+    case Tag.Date:
+      return json(walk, first - first === 0 ? toISOString(new SafeDate(first)) : null);
+    case Tag.RegExp:
+      return json(walk, `/${first}/${node[3]}`);
+    case Tag.Map:
+      return entries(walk, first);
+    case Tag.Bytes: {
+      const length = (node[4] as number) >>> 0;
+      return count(walk, `"${BYTES_MARK}${(node[3] as number) >>> 0},${length}${BYTES_MARK}"`, (length * 4) / 3);
     }
-    return shown;
+    case Tag.Error:
+      return fields(walk, { name: first, message: node[3], ...(node[5] as Fields) });
+    case Tag.Boxed:
+      return write(walk, first);
+    default:
+      return items(walk, first, (first as unknown[]).length);
   }
+}
 
+/** Empty for `undefined`. */
+function write(walk: Walk, part: unknown): string {
+  if (typeof part !== 'object' || part === null || mapGet(walk.tree.seen, part) !== undefined) return json(walk, part);
+  const tag = isArray(part) && part.length > 0 && part[0] === MARK ? part[1] : undefined;
+  // Only a container can lead back to itself.
+  if (tag === Tag.Undefined || tag === Tag.Date || tag === Tag.Seen) return standIn(walk, part as unknown[]);
+  if (mapGet(walk.open, part)) return json(walk, '[Circular]');
+  mapSet(walk.open, part, true);
+  let text: string;
+  if (tag !== undefined) text = standIn(walk, part as unknown[]);
+  else text = isArray(part) ? items(walk, part as never, part.length) : fields(walk, part as Fields);
+  mapSet(walk.open, part, false);
+  return text;
+}
+
+/** Undefined if it would be longer than `limit`. */
+export function valueText(tree: Tree, limit: number): string | undefined {
+  const walk: Walk = { tree, room: limit, open: new SafeMap() };
   try {
-    const text = stringify(root, tags & ~JSON_COPES ? replace : undefined) ?? '';
+    const text = write(walk, tree.root);
     return text.length > limit ? undefined : text;
   } catch (thrown) {
-    if (thrown === open) return undefined;
+    if (thrown === walk) return undefined;
     throw thrown;
   }
 }

@@ -1,96 +1,150 @@
 /**
- * Messages between the host and a worker, as bytes. A frame is its length, then parts. The first part is a JSON
- * array, and the others are its bodies. A part is twice its length, plus 1 if it is UTF-16 and not Latin-1, then its
- * text. Those two are how V8 holds a string, so that nothing is converted and any string crosses whole. Lengths are
- * 32-bit, little-endian.
+ * Messages between the host and a worker, as bytes. A frame is a message as JSON, then its bodies. Each of these parts
+ * is a byte for its kind, with LAST added in the frame's last; its length in 32 bits, little-endian; and its content.
+ * Latin-1 and UTF-16 are how V8 holds a string, so that nothing is converted and any string crosses whole.
  */
-const LENGTH = 4;
+import type { Part, Wire } from './value/format.js';
+
+enum Kind {
+  Latin1,
+  Utf16,
+  Bytes,
+}
+
+const ENCODINGS = ['latin1', 'utf16le'] as const;
+const LAST = 4;
+const HEADER = 5;
+const MAX_PARTS = 8;
 const WIDE = /[\u0100-\uffff]/;
+/** A part of this many bytes goes to the stream as it is, and is not copied in among the others. */
+const LONG = 64 * 1024;
+
+/** Throws if a body that should be text is not. */
+export function textOf(untrustedBody: Part = ''): string {
+  if (typeof untrustedBody !== 'string') throw new Error('Malformed frame');
+  return untrustedBody;
+}
+
+/** The wire in a message's first two bodies. */
+export const wireOf = (bodies: Part[]): Wire => ({ head: textOf(bodies[0]), tail: bodies[1] ?? '' });
 
 /** Gathers the messages of one tick, so that they cost one write. */
 export class FrameWriter {
-  /** Each frame's length, then each of its parts' headers and texts. */
-  #pieces: (number | string)[] = [];
+  #parts: Part[] = [];
+  #kinds: number[] = [];
+  /** Of the headers and the short parts. */
   #bytes = 0;
 
   get isEmpty(): boolean {
     return this.#bytes === 0;
   }
 
-  add(head: readonly unknown[], ...bodies: string[]): void {
-    const frame = this.#pieces.push(0) - 1;
-    let length = this.#addPart(JSON.stringify(head));
-    for (const body of bodies) length += this.#addPart(body);
-    this.#pieces[frame] = length;
-    this.#bytes += LENGTH + length;
+  add(message: readonly unknown[], ...bodies: Part[]): void {
+    this.#addPart(JSON.stringify(message), bodies.length === 0);
+    for (let i = 0; i < bodies.length; i++) this.#addPart(bodies[i] as Part, i === bodies.length - 1);
   }
 
-  take(): Buffer {
+  writeTo(stream: { write(chunk: string | Buffer, encoding?: BufferEncoding): void }): void {
+    const [parts, kinds] = [this.#parts, this.#kinds];
     const buffer = Buffer.allocUnsafe(this.#bytes);
-    let at = 0;
-    let header = 0;
-    for (const piece of this.#pieces) {
-      if (typeof piece === 'number') {
-        header = piece;
-        at = buffer.writeUInt32LE(piece, at);
-      } else if (piece !== '') at += buffer.write(piece, at, header % 2 ? 'utf16le' : 'latin1');
-    }
-    this.#pieces = [];
+    this.#parts = [];
+    this.#kinds = [];
     this.#bytes = 0;
-    return buffer;
+    let start = 0;
+    let at = 0;
+    for (let i = 0; i < parts.length; i++) {
+      const part = parts[i] as Part;
+      const kind = (kinds[i] as number) % LAST;
+      const length = sizeOf(part, kind);
+      buffer[at] = kinds[i] as number;
+      at = buffer.writeUInt32LE(length, at + 1);
+      if (length === 0) continue;
+      const content = typeof part === 'string' ? part : Buffer.from(part);
+      if (length >= LONG) {
+        stream.write(buffer.subarray(start, at));
+        stream.write(content, ENCODINGS[kind]);
+        start = at;
+      } else at += typeof content === 'string' ? buffer.write(content, at, ENCODINGS[kind]) : content.copy(buffer, at);
+    }
+    if (at > start) stream.write(start === 0 ? buffer : buffer.subarray(start));
   }
 
-  #addPart(text: string): number {
-    const wide = WIDE.test(text) ? 1 : 0;
-    const bytes = text.length << wide;
-    this.#pieces.push(2 * bytes + wide, text);
-    return LENGTH + bytes;
+  #addPart(part: Part, isLast: boolean): void {
+    const kind = typeof part !== 'string' ? Kind.Bytes : part.length > 0 && WIDE.test(part) ? Kind.Utf16 : Kind.Latin1;
+    const length = sizeOf(part, kind);
+    this.#parts.push(part);
+    this.#kinds.push(kind + (isLast ? LAST : 0));
+    this.#bytes += HEADER + (length < LONG ? length : 0);
   }
 }
 
-const MAX_PARTS = 8;
+const sizeOf = (part: Part, kind: Kind): number =>
+  typeof part === 'string' ? part.length * (kind === Kind.Utf16 ? 2 : 1) : part.byteLength;
 
 export class FrameReader {
   /** A longer frame is an error, known before its bytes arrive. */
   maxFrameBytes = Number.POSITIVE_INFINITY;
-  readonly #onFrame: (untrustedHead: unknown[], bodies: string[]) => void;
-  #chunks: Buffer[] = [];
-  #have = 0;
-  #need = LENGTH;
+  readonly #onFrame: (untrustedMessage: unknown[], bodies: Part[]) => void;
+  #parts: Part[] = [];
+  #frameBytes = 0;
+  /** Of the part whose content comes next; negative if a header does. */
+  #kind = -1;
+  #wanted = HEADER;
+  /** The header or content, if it has come in pieces. */
+  #held: Buffer<ArrayBuffer> | undefined;
+  #heldBytes = 0;
 
-  constructor(onFrame: (untrustedHead: unknown[], bodies: string[]) => void) {
+  constructor(onFrame: (untrustedMessage: unknown[], bodies: Part[]) => void) {
     this.#onFrame = onFrame;
   }
 
-  /** Throws if the bytes are not frames. The reader is of no use after that. */
+  /** Keeps nothing of `chunk`. Throws if the bytes are not frames, and the reader is of no use after that. */
   push(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#have += chunk.length;
-    if (this.#have < this.#need) return;
-    const data = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
-    let at = 0;
-    for (;;) {
-      this.#need = LENGTH + (data.length - at < LENGTH ? 0 : data.readUInt32LE(at));
-      if (this.#need > this.maxFrameBytes) throw new Error('Frame too long');
-      if (data.length - at < this.#need) break;
-      this.#read(data, at + LENGTH, at + this.#need);
-      at += this.#need;
+    for (let at = 0; at < chunk.length || this.#wanted === 0; ) {
+      // Bytes always get a buffer of their own.
+      if (!this.#held && at + this.#wanted <= chunk.length && this.#kind % LAST !== Kind.Bytes) {
+        const start = at;
+        at += this.#wanted;
+        this.#take(chunk, start, at);
+        continue;
+      }
+      const held = this.#held ?? Buffer.allocUnsafeSlow(this.#wanted);
+      const copied = chunk.copy(held, this.#heldBytes, at);
+      at += copied;
+      const isWhole = this.#heldBytes + copied === held.length;
+      this.#held = isWhole ? undefined : held;
+      this.#heldBytes = isWhole ? 0 : this.#heldBytes + copied;
+      if (isWhole) this.#take(held, 0, held.length);
     }
-    this.#have = data.length - at;
-    this.#chunks = this.#have > 0 ? [data.subarray(at)] : [];
   }
 
-  #read(data: Buffer, start: number, end: number): void {
-    const parts: string[] = [];
-    for (let at = start; at < end; ) {
-      const header = data.readUInt32LE(at);
-      const partEnd = at + LENGTH + (header >>> 1);
-      if (partEnd > end || parts.length === MAX_PARTS) throw new Error('Malformed frame');
-      parts.push(data.toString(header % 2 ? 'utf16le' : 'latin1', at + LENGTH, partEnd));
-      at = partEnd;
+  #take(data: Buffer, start: number, end: number): void {
+    const kind = this.#kind;
+    if (kind < 0) {
+      this.#takeHeader(data[start] as number, data.readUInt32LE(start + 1));
+      return;
     }
-    const head: unknown = JSON.parse(parts.shift() ?? '');
-    if (!Array.isArray(head)) throw new Error('Malformed frame');
-    this.#onFrame(head, parts);
+    this.#kind = -1;
+    this.#wanted = HEADER;
+    const encoding = ENCODINGS[kind % LAST];
+    this.#parts.push(
+      !encoding ? (data.buffer as ArrayBuffer) : start === end ? '' : data.toString(encoding, start, end),
+    );
+    if (kind < LAST) return;
+    const parts = this.#parts;
+    this.#parts = [];
+    this.#frameBytes = 0;
+    const message: unknown = JSON.parse(textOf(parts.shift()));
+    if (!Array.isArray(message)) throw new Error('Malformed frame');
+    this.#onFrame(message, parts);
+  }
+
+  #takeHeader(kind: number, length: number): void {
+    if (kind >= 2 * LAST || kind % LAST > Kind.Bytes || this.#parts.length === MAX_PARTS)
+      throw new Error('Malformed frame');
+    this.#frameBytes += length;
+    if (this.#frameBytes > this.maxFrameBytes) throw new Error('Frame too long');
+    this.#kind = kind;
+    this.#wanted = length;
   }
 }

@@ -1,4 +1,7 @@
-/** What the host and a worker say to each other. Heads are tuples, so that renaming properties cannot change them. */
+/**
+ * What the host and a worker say to each other. A message is a tuple, so that renaming properties cannot change it.
+ * A value takes two bodies: its wire's head and tail.
+ */
 import type { Engine, LogLine, Status } from './types.js';
 
 export enum ToWorker {
@@ -48,7 +51,7 @@ export type HostMessage =
   | [type: ToWorker.Forget, source: number]
   /** Bodies: params, globals, ocpvars. */
   | RunHead
-  /** Body: the value, or `{ name, message, code }`. */
+  /** Bodies: the value, or `{ name, message, code }`. */
   | [type: ToWorker.Reply, run: number, call: number, ok: boolean]
   | [type: ToWorker.Stop, run: number]
   | [type: ToWorker.CloseSession, session: number];
@@ -72,7 +75,7 @@ export type WorkerMessage =
   | [type: ToHost.Returned, run: number, apart: boolean]
   /** Body: the text. */
   | [type: ToHost.Log, run: number, level: LogLine['level']]
-  /** Body: the arguments. */
+  /** Bodies: the arguments. */
   | [type: ToHost.Call, run: number, call: number, fn: number]
   /** Bodies: the value or the exception; the output, if the value's wire does not give it. */
   | [
@@ -109,8 +112,8 @@ const FIELDS = new Map<unknown, Test[]>([
   [ToHost.Stuck, [amount, ending]],
 ]);
 
-export function parseWorkerMessage(untrustedHead: unknown[]): WorkerMessage {
-  const fields = FIELDS.get(untrustedHead[0]);
-  if (!fields?.every((test, index) => test(untrustedHead[index + 1]))) throw new Error('Malformed message');
-  return untrustedHead as WorkerMessage;
+export function parseWorkerMessage(untrusted: unknown[]): WorkerMessage {
+  const fields = FIELDS.get(untrusted[0]);
+  if (!fields?.every((test, index) => test(untrusted[index + 1]))) throw new Error('Malformed message');
+  return untrusted as WorkerMessage;
 }

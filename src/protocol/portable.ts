@@ -1,4 +1,6 @@
 /** What the portable engine's code in a guest asks of the thread that runs it. */
+import type { Part } from './value/format.js';
+
 export enum Op {
   /** The guest runtime's links: see src/guest/port.ts. */
   Post,
@@ -19,7 +21,7 @@ export enum Op {
   Date,
 }
 
-export type ThreadFunction = (op: Op, ...args: (string | number)[]) => unknown;
+export type ThreadFunction = (op: Op, ...args: (Part | number)[]) => unknown;
 
 /** The first character of a value that crosses to `Intl`. JSON alone has no NaN, BigInt or undefined. */
 export enum Tag {

@@ -17,6 +17,9 @@ export const { isArray } = Array;
 export const { parse, stringify } = JSON;
 export const { now } = Date;
 export const { fromCharCode } = String;
+export const SafeArrayBuffer = ArrayBuffer;
+export const SafeBigInt = BigInt;
+export const SafeDate = Date;
 export const SafeError = Error;
 export const SafeMap = Map;
 export const SafeObject = Object;
@@ -34,6 +37,14 @@ export const charCodeAt = uncurry(String.prototype.charCodeAt);
 export const exec = uncurry(RegExp.prototype.exec);
 export const mapGet = uncurry(Map.prototype.get) as <K, V>(map: Map<K, V>, key: K) => V | undefined;
 export const mapSet = uncurry(Map.prototype.set) as <K, V>(map: Map<K, V>, key: K, value: V) => void;
+
+const typedArrays = getPrototypeOf(Uint8Array.prototype) as Uint8Array;
+const getter = <T>(owner: object, key: PropertyKey): ((self: unknown) => T) =>
+  uncurry(getOwnPropertyDescriptor(owner, key)?.get as () => T);
+export const setBytes = uncurry(typedArrays.set);
+export const lengthOfView = getter<number>(typedArrays, 'length');
+export const nameOfView = getter<string | undefined>(typedArrays, Symbol.toStringTag);
+export const lengthOfBuffer = getter<number>(ArrayBuffer.prototype, 'byteLength');
 
 export const isObject = (value: unknown): value is object =>
   (typeof value === 'object' && value !== null) || typeof value === 'function';

@@ -3,12 +3,15 @@
  * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. If `Settle` may have run guest
  * code, such as a getter, how the run stands is posted in the next turn (`Start` or `End`), after its microtasks.
  */
+import type { Part } from './value/format.js';
+
+/** A value takes two parts: its wire's head and tail. */
 export enum Turn {
-  /** number: the run. Texts: its RunSetup as JSON, code, params, globals, ocpvars. */
+  /** number: the run. Parts: its RunSetup as JSON, code, params, globals, ocpvars. */
   Start,
-  /** number: the call. Text: its value. */
+  /** number: the call. Parts: its value. */
   Reply,
-  /** number: the call. Text: `{ name, message, code }`. */
+  /** number: the call. Parts: `{ name, message, code }`. */
   Reject,
   Timer,
   /** number: the run. */
@@ -20,35 +23,33 @@ export enum Turn {
   Tidy,
 }
 
-export type TurnFunction = (turn: Turn, number: number, ...texts: string[]) => void;
+export type TurnFunction = (turn: Turn, number: number, ...parts: Part[]) => void;
 
 export enum Post {
-  /** Texts: the level, the line. */
+  /** note: the level. tail: the line. */
   Log,
-  /** number: the call. Texts: the function's number, the arguments. */
+  /** number: the call. note: the function's number. Wire: the arguments. */
   Call,
   /** number: milliseconds to the next timer, or -1. Runs queued behind this one are declined. */
   Wait,
   /** A run that had waited needs an `End`, to post how it stands. */
   Settled,
-  /** number: the run's peak bytes, if known. Texts: the value, and its output if the wire does not give it. */
+  /** number: the run's peak bytes, if known. note: the output, if the wire does not give it. Wire: the value. */
   Value,
-  /** number: as for `Value`. Text: the exception. */
+  /** number: as for `Value`. Wire: the exception. */
   Throw,
-  /** number: as for `Value`. Text: the status. The run has passed a limit, and its isolate must go. */
+  /** number: as for `Value`. note: the status. The run has passed a limit, and its isolate must go. */
   Halt,
   /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
   Dirty,
 }
 
-export type PostFunction = (post: Post, number: number, first: string, second: string) => void;
+export type PostFunction = (post: Post, number: number, note: string, head: string, tail: Part) => void;
 
-/** The first character of a service's answer. A wire or source text follows. */
-export enum Answer {
-  Value = 'V',
-  Error = 'E',
-  Code = 'C',
-}
+/** Source text from a service that writes code. Otherwise a wire: of the value, or of `{ name, message, code }`. */
+export type Answer = string | [isValue: 0 | 1, head: string, tail: Part];
+
+export type ServiceFunction = (name: string, head: string, tail: Part) => Answer;
 
 /** What is fixed for the life of a context. */
 export enum Flavour {

@@ -1,8 +1,9 @@
 /** What a worker needs of a JavaScript engine. Both engines run the same guest runtime behind this. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { PostFunction, Turn } from '../protocol/turns.js';
+import type { Answer, PostFunction, Turn } from '../protocol/turns.js';
 import type { Engine as EngineName } from '../protocol/types.js';
+import type { Part, Wire } from '../protocol/value/format.js';
 
 export interface Engine {
   name: EngineName;
@@ -17,7 +18,7 @@ export interface Engine {
 export interface IsolateEvents {
   post: PostFunction;
   /** Never throws or rejects. The guest waits for the answer. */
-  service(name: string, untrustedArgs: string): string | Promise<string>;
+  service(name: string, untrustedArgs: Wire): Answer | Promise<Answer>;
   /** A promise was rejected in the last turn and nothing handles it. */
   rejection(thrown: unknown): void;
   /** The engine ran out of memory, and the isolate will never stop. */
@@ -36,7 +37,7 @@ export interface Isolate {
   /** Replaces the context with a new one, and starts the guest runtime in it. Only when drained. */
   reset(flavour: number): void;
   /** Queues a turn. */
-  turn(turn: Turn, number: number, ...texts: string[]): void;
+  turn(turn: Turn, number: number, ...parts: Part[]): void;
   /** Resolves when the queued turns have run. Rejects once the isolate has stopped for good. */
   drain(): Promise<Heap>;
   /** Lets queued `Start` turns begin, and counts them from zero. Only when drained. */

@@ -1,5 +1,6 @@
 /** What has happened for a waiting run since its code last ran: the host's replies, and its next timer. */
 import { Turn } from '../protocol/turns.js';
+import { lengthOf, type Wire } from '../protocol/value/format.js';
 import type { Isolate } from './engine.js';
 
 const MAX_TIMER_TURNS = 256;
@@ -7,10 +8,10 @@ const MAX_TIMER_TURNS = 256;
 export class Inbox {
   /** The run has a reason to go on. */
   isDue = false;
-  /** Characters of the replies that wait here. */
+  /** Characters and bytes of the replies that wait here. */
   length = 0;
   readonly #onTimer: () => void;
-  #replies: [Turn, number, string][] = [];
+  #replies: [Turn, number, Wire][] = [];
   #timer: NodeJS.Timeout | undefined;
   #timerTurns = 0;
 
@@ -18,9 +19,9 @@ export class Inbox {
     this.#onTimer = onTimer;
   }
 
-  add(turn: Turn.Reply | Turn.Reject, call: number, wire: string): void {
+  add(turn: Turn.Reply | Turn.Reject, call: number, wire: Wire): void {
     this.#replies.push([turn, call, wire]);
-    this.length += wire.length;
+    this.length += lengthOf(wire);
     this.isDue = true;
   }
 
@@ -33,7 +34,7 @@ export class Inbox {
   }
 
   deliver(isolate: Isolate): void {
-    for (const reply of this.#replies) isolate.turn(...reply);
+    for (const [turn, call, { head, tail }] of this.#replies) isolate.turn(turn, call, head, tail);
     for (let i = 0; i < this.#timerTurns; i++) isolate.turn(Turn.Timer, 0);
     this.clear();
   }

@@ -1,6 +1,6 @@
 /** A worker process. The host's messages arrive on fd 0, and answers leave on fd 1. */
 import { Socket } from 'node:net';
-import { FrameReader } from '../protocol/frames.js';
+import { FrameReader, wireOf } from '../protocol/frames.js';
 import { type HostMessage, ToHost, ToWorker } from '../protocol/messages.js';
 import { chooseEngine } from './choose-engine.js';
 import { flush, send } from './outbox.js';
@@ -8,17 +8,19 @@ import { Run } from './run.js';
 import { Scheduler } from './scheduler.js';
 import { addSource, forgetSource } from './sources.js';
 
+const READ_BYTES = 256 * 1024;
+
 /** A plain exit would wait for isolates that may never stop. */
 const die = (): void => void process.kill(process.pid, 'SIGKILL');
 
 function listen(scheduler: Scheduler): void {
-  const reader = new FrameReader((head, bodies) => {
-    const message = head as HostMessage;
+  const reader = new FrameReader((tuple, bodies) => {
+    const message = tuple as HostMessage;
     switch (message[0]) {
       case ToWorker.Run:
         return scheduler.add(new Run(message, bodies));
       case ToWorker.Reply:
-        return scheduler.reply(message[1], message[2], message[3], bodies[0] as string);
+        return scheduler.reply(message[1], message[2], message[3], wireOf(bodies));
       case ToWorker.Source:
         return addSource(message[1], bodies[0] as string);
       case ToWorker.Forget:
@@ -29,13 +31,13 @@ function listen(scheduler: Scheduler): void {
         return scheduler.closeSession(message[1]);
     }
   });
-  new Socket({ fd: 0, writable: false })
-    .on('data', (chunk: Buffer) => {
-      reader.push(chunk);
-      scheduler.pump();
-    })
-    .on('error', die)
-    .on('close', die);
+  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+  const callback = (length: number): boolean => {
+    reader.push(buffer.subarray(0, length));
+    scheduler.pump();
+    return true;
+  };
+  new Socket({ fd: 0, writable: false, onread: { buffer, callback } }).on('error', die).on('close', die).resume();
 }
 
 process.on('uncaughtException', (error) => {

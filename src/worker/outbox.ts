@@ -2,6 +2,7 @@
 import { Socket } from 'node:net';
 import { FrameWriter } from '../protocol/frames.js';
 import type { WorkerMessage } from '../protocol/messages.js';
+import type { Part } from '../protocol/value/format.js';
 
 const socket = new Socket({ fd: 1, readable: false });
 // The host has gone, which the end of stdin says too.
@@ -17,17 +18,17 @@ export function flush(): void {
   isDue = false;
   clearTimeout(linger);
   linger = undefined;
-  if (!writer.isEmpty) socket.write(writer.take());
+  writer.writeTo(socket);
 }
 
-export function send(message: WorkerMessage, ...bodies: string[]): void {
+export function send(message: WorkerMessage, ...bodies: Part[]): void {
   if (!isDue) setImmediate(flush);
   isDue = true;
   writer.add(message, ...bodies);
 }
 
 /** For a worker with a long queue, where a write for each message would cost more than the wait does. */
-export function sendSoon(message: WorkerMessage, ...bodies: string[]): void {
+export function sendSoon(message: WorkerMessage, ...bodies: Part[]): void {
   linger ??= setTimeout(flush, LINGER_MS);
   writer.add(message, ...bodies);
 }
@@ -39,5 +40,6 @@ export function flushDue(): void {
 
 /** Resolves when all that was sent has been written, which takes as long as the host is behind. */
 export function written(): Promise<void> {
-  return new Promise((resolve) => socket.write(writer.take(), () => resolve()));
+  writer.writeTo(socket);
+  return new Promise((resolve) => socket.write('', () => resolve()));
 }

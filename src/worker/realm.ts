@@ -2,12 +2,13 @@
 import { LOG_LEVELS, ToHost } from '../protocol/messages.js';
 import { Post, Turn } from '../protocol/turns.js';
 import type { LogLine } from '../protocol/types.js';
+import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Engine, Heap, Isolate } from './engine.js';
 import { Inbox } from './inbox.js';
 import { send } from './outbox.js';
 import { rejectionEnding } from './rejection.js';
 import type { Ending, Run } from './run.js';
-import { startTexts } from './run-setup.js';
+import { startParts } from './run-setup.js';
 import { answer } from './services/answer.js';
 import type { Source } from './sources.js';
 
@@ -61,7 +62,7 @@ export class Realm {
   constructor(engine: Engine, memoryLimitMib: number, events: RealmEvents) {
     this.#events = events;
     this.isolate = engine.createIsolate(memoryLimitMib, {
-      post: (post, number, first, second) => this.#onPost(post, number, first, second),
+      post: (post, number, note, head, tail) => this.#onPost(post, number, note, { head, tail }),
       service: (name, args) => answer(this.current, name, args, () => this.#halt('memory')),
       rejection: (thrown) => this.#onRejection(thrown),
       fatal: () => this.#halt('memory'),
@@ -87,7 +88,7 @@ export class Realm {
     this.#begin();
     this.isolate.admit();
     for (const run of runs) {
-      this.isolate.turn(Turn.Start, run.id, ...startTexts(run));
+      this.isolate.turn(Turn.Start, run.id, ...startParts(run));
       this.isolate.turn(Turn.Settle, run.id);
     }
     this.#enter();
@@ -95,7 +96,7 @@ export class Realm {
   }
 
   /** Keeps a reply for the next `resume`. */
-  receive(turn: Turn.Reply | Turn.Reject, call: number, wire: string): void {
+  receive(turn: Turn.Reply | Turn.Reject, call: number, wire: Wire): void {
     this.#inbox.add(turn, call, wire);
     if (this.#inbox.length > (this.current?.memoryLimitMib ?? 0) * 2 ** 20) this.#halt('memory');
   }
@@ -271,7 +272,7 @@ export class Realm {
   #finish(run: Run, ending: Ending): void {
     this.chargeCpu();
     run.stopClock();
-    run.crossed(ending.wire ?? '');
+    run.crossed(lengthOf(ending.wire ?? NOTHING));
     this.#finished.push([run, run.isOverTime ? { status: 'timeout' } : (this.#rejection ?? ending)]);
     this.#runs.shift();
     this.served++;
@@ -281,7 +282,7 @@ export class Realm {
     this.#begin();
   }
 
-  #onPost(post: Post, number: number, first: string, second: string): void {
+  #onPost(post: Post, number: number, note: string, wire: Wire): void {
     if (this.#destroyed) return;
     if (post === Post.Dirty) {
       this.spoilt = number === 1 ? 'isolate' : 'context';
@@ -294,13 +295,13 @@ export class Realm {
     switch (post) {
       case Post.Log:
         run.visible = true;
-        run.crossed(second);
-        send([ToHost.Log, run.id, LOG_LEVELS.includes(first) ? (first as LogLine['level']) : 'log'], second);
+        run.crossed(lengthOf(wire));
+        send([ToHost.Log, run.id, LOG_LEVELS.includes(note) ? (note as LogLine['level']) : 'log'], wire.tail);
         break;
       case Post.Call:
         run.visible = true;
-        run.crossed(second);
-        send([ToHost.Call, run.id, number, Number(first)], second);
+        run.crossed(lengthOf(wire));
+        send([ToHost.Call, run.id, number, Number(note)], wire.head, wire.tail);
         break;
       case Post.Wait:
         this.#timerInMs = Number.isFinite(number) ? number : -1;
@@ -312,13 +313,13 @@ export class Realm {
         this.#end();
         break;
       case Post.Value:
-        this.#finish(run, { status: 'ok', wire: first, output: second });
+        this.#finish(run, { status: 'ok', wire, output: note });
         break;
       case Post.Throw:
-        this.#finish(run, { status: 'error', wire: first });
+        this.#finish(run, { status: 'error', wire });
         break;
       case Post.Halt:
-        this.#halt(first === 'memory' || first === 'crashed' ? first : 'output');
+        this.#halt(note === 'memory' || note === 'crashed' ? note : 'output');
         break;
     }
   }

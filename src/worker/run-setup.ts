@@ -1,6 +1,7 @@
 /** What the guest runtime needs to start a run. */
 import { RunFlag } from '../protocol/messages.js';
 import type { RunSetup } from '../protocol/turns.js';
+import type { Part } from '../protocol/value/format.js';
 import type { Run } from './run.js';
 import type { Compiled } from './tools/compile/compiled.js';
 
@@ -20,8 +21,8 @@ function nextSeed(): number[] {
   return [words[used - 4], words[used - 3], words[used - 2], words[used - 1]] as number[];
 }
 
-/** The texts of its `Start` turn. */
-export function startTexts(run: Run): string[] {
+/** The parts of its `Start` turn. */
+export function startParts(run: Run): Part[] {
   const { code, positions, isFunction, mayDelete } = run.compiled as Compiled;
   const { name, lineOffset, columnOffset, outputLimit, modules } = run;
   const network = run.has(RunFlag.Network);

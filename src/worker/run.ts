@@ -3,13 +3,14 @@ import { RunFlag, type RunHead } from '../protocol/messages.js';
 import { Flavour } from '../protocol/turns.js';
 import type { Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
+import { lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
 import { type Source, sourceById } from './sources.js';
 import type { Compiled } from './tools/compile/compiled.js';
 
 /** How a run ended: its status, and the bodies of the `Done` message. */
 export interface Ending {
   status: Status;
-  wire?: string;
+  wire?: Wire;
   output?: string;
   /** Its tenant, or else its source, should be kept apart from now on. */
   harmedOthers?: boolean;
@@ -37,8 +38,8 @@ export class Run {
   readonly modules: [name: string, source: number][];
   readonly moduleSources: Source[];
   readonly session: number;
-  /** params, globals and ocpvars, until the run has them. */
-  inputs: string[];
+  /** The wires of params, globals and ocpvars. */
+  readonly inputs: Part[];
 
   readonly flavour: number;
   /** Runs with the same key may follow one another in an isolate. */
@@ -56,7 +57,7 @@ export class Run {
   workerCpuMs = 0;
   isolateCpuMs = 0;
   memoryBytes = 0;
-  /** The longest text that crossed for it. Copies of it are not the guest's memory. */
+  /** The longest message that crossed for it. Copies of it are not the guest's memory. */
   largestMessage = 0;
   /** What a thread that works for it takes, before it has done any work. */
   threadBytes = 0;
@@ -69,7 +70,7 @@ export class Run {
   deadline: NodeJS.Timeout | undefined;
   #abort: AbortController | undefined;
 
-  constructor(head: RunHead, inputs: string[]) {
+  constructor(head: RunHead, inputs: Part[]) {
     this.id = head[1];
     this.source = sourceById(head[2]);
     this.tenant = head[3] ?? undefined;
@@ -85,7 +86,7 @@ export class Run {
     this.moduleSources = this.modules.map(([, id]) => sourceById(id));
     this.session = head[13];
     this.inputs = inputs;
-    for (const input of inputs) this.crossed(input);
+    for (const input of inputs) this.crossed(lengthOfPart(input));
 
     this.flavour =
       (this.has(RunFlag.AllowEval) ? Flavour.AllowEval : 0) | (this.has(RunFlag.Miniapps) ? Flavour.Miniapps : 0);
@@ -98,8 +99,8 @@ export class Run {
     return (this.flags & flag) !== 0;
   }
 
-  crossed(text: string): void {
-    this.largestMessage = Math.max(this.largestMessage, text.length);
+  crossed(length: number): void {
+    this.largestMessage = Math.max(this.largestMessage, length);
   }
 
   startClock(): void {

@@ -2,6 +2,7 @@
 import { admits } from '../protocol/admission.js';
 import { ToHost } from '../protocol/messages.js';
 import { Turn } from '../protocol/turns.js';
+import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Engine } from './engine.js';
 import { type Account, MemoryWatch } from './memory-watch.js';
 import { flushDue, send, sendSoon } from './outbox.js';
@@ -68,11 +69,11 @@ export class Scheduler {
     this.#queue.push(run);
   }
 
-  reply(id: number, call: number, ok: boolean, wire: string): void {
+  reply(id: number, call: number, ok: boolean, wire: Wire): void {
     const run = this.#runs.get(id);
     const realm = run && this.#realmOf.get(run);
     if (!realm || realm.current !== run) return;
-    run.crossed(wire);
+    run.crossed(lengthOf(wire));
     realm.receive(ok ? Turn.Reply : Turn.Reject, call, wire);
     this.#replied.add(realm);
   }
@@ -199,7 +200,7 @@ export class Scheduler {
     this.#busy.delete(run);
   }
 
-  #end(run: Run, { status, wire = '', output = '', harmedOthers = false }: Ending): void {
+  #end(run: Run, { status, wire = NOTHING, output = '', harmedOthers = false }: Ending): void {
     const realm = this.#realmOf.get(run);
     this.#forget(run);
     const lost = run.session !== 0 && (realm?.spoilt === 'isolate' || !this.#store.hasSession(run.session));
@@ -207,7 +208,8 @@ export class Scheduler {
     const isOneOfMany = this.#queue.length >= LONG_QUEUE && !this.#wasBatch;
     (isOneOfMany ? sendSoon : send)(
       [ToHost.Done, run.id, status, run.elapsedMs, run.cpuMs, Math.round(run.memoryBytes), lost, harmedOthers],
-      wire,
+      wire.head,
+      wire.tail,
       output,
     );
   }

@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import * as fc from 'fast-check';
-import { FrameWriter } from '../../dist/protocol/frames.js';
 import { ToHost } from '../../dist/protocol/messages.js';
+import { frames } from '../support/frames.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'glovebox-'));
 after(() => rmSync(folder, { recursive: true }));
@@ -16,12 +16,6 @@ await chmod(folder, 0o755);
 cpSync(new URL('../../dist', import.meta.url), join(folder, 'dist'), { recursive: true });
 writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
 const { Sandbox } = await import(pathToFileURL(join(folder, 'dist/index.js')));
-
-function frames(messages) {
-  const writer = new FrameWriter();
-  for (const [head, ...bodies] of messages) writer.add(head, ...bodies);
-  return writer.take();
-}
 
 /** One run on a worker that greets, and answers with these bytes and then this code. */
 async function runAgainst(bytes, options = {}, then = '') {
@@ -54,7 +48,9 @@ test('the host keeps the time limit', async () => {
 });
 
 test('the host keeps the output limit', async () => {
-  equal((await runAgainst(frames([done('ok', `S${'x'.repeat(200)}`)]), { outputLimit: 100 })).status, 'output');
+  equal((await runAgainst(frames([done('ok', 'S', 'x'.repeat(200))]), { outputLimit: 100 })).status, 'output');
+  const repeats = done('ok', '["~",10,"Uint8Array",0,50]', new ArrayBuffer(50), '\x000,50\x00'.repeat(20));
+  equal((await runAgainst(frames([repeats]), { outputLimit: 100 })).status, 'output');
   const logs = Array(50).fill([[ToHost.Log, 1, 'log'], '0123456789']);
   const { status, logs: kept } = await runAgainst(frames([...logs, done('ok')]), { outputLimit: 100 });
   deepStrictEqual([status, kept.length], ['output', 10]);
@@ -79,15 +75,18 @@ test('a worker cannot hand a run back for ever', async () => {
 test('any sequence of well-formed lies ends in one sound result', async () => {
   const id = fc.constantFrom(1, 1, 1, 2);
   const wire = fc.constantFrom(
-    '',
-    'J[1]',
-    'J{"length":1}',
-    'Jnull',
-    'J{',
-    'T7:["~",3]',
-    'T13:["~",13,1,""]',
-    'S\u001b[2J',
-    'J{"message":{"a":1},"stack":5}',
+    [],
+    ['J', '[1]'],
+    ['J', '{"length":1}'],
+    ['J', 'null'],
+    ['J', '{'],
+    ['J', new ArrayBuffer(1)],
+    ['["~",3]', ''],
+    ['["~",13,1,""]', ''],
+    ['["~",10,"Uint8Array",0,2]', new ArrayBuffer(2), '\0-1,x\0\0'],
+    [new ArrayBuffer(1), '', new ArrayBuffer(1)],
+    ['S', '\u001b[2J'],
+    ['J', '{"message":{"a":1},"stack":5}'],
   );
   const message = fc.oneof(
     fc.tuple(fc.tuple(fc.constant(ToHost.Log), id, fc.constantFrom('log', 'warn')), wire),
@@ -96,10 +95,12 @@ test('any sequence of well-formed lies ends in one sound result', async () => {
     fc.tuple(fc.tuple(fc.constant(ToHost.Stuck), id, fc.constantFrom('ok', 'error', 'memory'))),
     fc.tuple(fc.constant([ToHost.Ready, 'quickjs', ''])),
   );
-  const ending = fc.tuple(fc.constantFrom('ok', 'error', 'timeout'), wire, wire).map((parts) => done(...parts));
+  const ending = fc.tuple(fc.constantFrom('ok', 'error', 'timeout'), wire).map((parts) => done(...parts.flat()));
   await fc.assert(
     fc.asyncProperty(fc.array(message, { maxLength: 5 }), ending, async (lies, last) => {
-      const result = await runAgainst(frames([...lies, last, last]), { globals: { echo: (value) => value } });
+      const result = await runAgainst(frames([...lies.map(([head, bodies = []]) => [head, ...bodies]), last, last]), {
+        globals: { echo: (value) => value },
+      });
       match(result.status, /^(ok|error|timeout|memory|crashed)$/);
       match(result.error, /^[^\p{Cc}]*$/u);
       ok(typeof result.output === 'string' && result.success === (result.error === ''));

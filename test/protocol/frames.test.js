@@ -1,44 +1,55 @@
 import { deepStrictEqual, equal, throws } from 'node:assert/strict';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
-import { FrameReader, FrameWriter } from '../../dist/protocol/frames.js';
+import { FrameReader } from '../../dist/protocol/frames.js';
 import { parseWorkerMessage, ToHost } from '../../dist/protocol/messages.js';
+import { frames } from '../support/frames.js';
 
 const SEED = { seed: 20270102, numRuns: 1000 };
+const text = fc.string({ unit: fc.constantFrom('a', '\0', 'é', '€', '\ud83d', '\udc01') });
+const bytes = fc.uint8Array().map(({ buffer }) => buffer);
 const messages = fc.array(
-  fc.tuple(
-    fc.array(fc.oneof(fc.nat(), fc.string())),
-    fc.array(fc.string({ unit: fc.constantFrom('a', '\0', 'é', '€', '\ud83d', '\udc01') }), { maxLength: 3 }),
-  ),
+  fc.tuple(fc.array(fc.oneof(fc.nat(), fc.string())), fc.array(fc.oneof(text, bytes), { maxLength: 3 })),
 );
 
-function written(list) {
-  const writer = new FrameWriter();
-  for (const [head, bodies] of list) writer.add(head, ...bodies);
-  return writer.take();
+const written = (list) => frames(list.map(([message, bodies]) => [message, ...bodies]));
+
+function readInChunks(data, size) {
+  const heard = [];
+  const reader = new FrameReader((message, bodies) => heard.push([message, bodies]));
+  const chunk = Buffer.alloc(size);
+  for (let at = 0; at < data.length; at += size) reader.push(chunk.subarray(0, data.copy(chunk, 0, at)));
+  return heard;
 }
 
 test('messages arrive whole however the bytes are cut', () => {
   fc.assert(
     fc.property(messages, fc.integer({ min: 1, max: 40 }), (sent, size) => {
-      const heard = [];
-      const reader = new FrameReader((head, bodies) => heard.push([head, bodies]));
-      const bytes = written(sent);
-      for (let at = 0; at < bytes.length; at += size) reader.push(bytes.subarray(at, at + size));
-      deepStrictEqual(heard, sent);
+      deepStrictEqual(readInChunks(written(sent), size), sent);
     }),
     SEED,
   );
 });
 
-test('damaged bytes give arrays and strings, or an error', () => {
+test('long parts keep their place among short ones', () => {
+  const long = ['é'.repeat(70_000), '€'.repeat(40_000), new Uint8Array(65_536).fill(7).buffer];
+  const sent = [
+    [[1], ['a', ...long, 'b']],
+    [[2], []],
+    [[3], long],
+  ];
+  for (const size of [1000, 1e6]) deepStrictEqual(readInChunks(written(sent), size), sent);
+});
+
+test('damaged bytes give arrays, strings and bytes, or an error', () => {
   fc.assert(
     fc.property(messages, fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1 }), (sent, damage) => {
       const bytes = written(sent);
       for (const [at, byte] of damage) bytes[at % bytes.length] = byte;
       let isSound = true;
       const reader = new FrameReader((head, bodies) => {
-        isSound &&= Array.isArray(head) && bodies.every((body) => typeof body === 'string');
+        isSound &&=
+          Array.isArray(head) && bodies.every((body) => typeof body === 'string' || body instanceof ArrayBuffer);
       });
       try {
         reader.push(bytes);
@@ -54,7 +65,7 @@ test('damaged bytes give arrays and strings, or an error', () => {
 test('a frame that is too long is refused from its length alone', () => {
   const reader = new FrameReader(() => {});
   reader.maxFrameBytes = 1000;
-  throws(() => reader.push(Buffer.from([0, 0, 1, 0])), /too long/);
+  throws(() => reader.push(Buffer.from([0, 0, 0, 1, 0])), /too long/);
 });
 
 test("a worker's message is checked field by field", () => {

@@ -4,11 +4,11 @@ import * as fc from 'fast-check';
 import { decode } from '../../dist/protocol/value/decode.js';
 import { encode } from '../../dist/protocol/value/encode.js';
 import { MARK, MAX_DEPTH, Tag } from '../../dist/protocol/value/format.js';
-import { decodeFromGuest, newBudget } from '../../dist/protocol/value/in-node.js';
+import { decodeFromGuest, newBudget } from '../../dist/protocol/value/from-guest.js';
 
 const SEED = { seed: 20270102 };
 const copy = (value) => decode(encode(value, { name: 'value', stacks: true }));
-const tagged = (node, bytes = '') => `T${JSON.stringify(node).length}:${JSON.stringify(node)}${bytes}`;
+const tagged = (node, tail = '') => ({ head: JSON.stringify(node), tail });
 
 const anything = fc.anything({
   withBigInt: true,
@@ -95,17 +95,17 @@ test('a hostile wire gives plain data or an error, and changes nothing else', ()
     ),
   }));
   const damaged = fc.tuple(anything, fc.nat(), fc.string({ maxLength: 2 })).map(([value, at, text]) => {
-    const wire = encode([undefined, value], { name: 'value' });
-    return wire.slice(0, at % wire.length) + text + wire.slice((at % wire.length) + text.length);
+    const { head, tail } = encode([undefined, value], { name: 'value' });
+    return { head: head.slice(0, at % head.length) + text + head.slice((at % head.length) + text.length), tail };
   });
   const before = Reflect.ownKeys(Object.prototype);
   let decoded = 0;
   fc.assert(
     fc.property(
       fc.oneof(
-        node.map((each) => tagged(each, '12345678')),
+        fc.tuple(node, fc.constantFrom(new ArrayBuffer(8), '8')).map((parts) => tagged(...parts)),
         damaged,
-        fc.string(),
+        fc.record({ head: fc.constantFrom('', 'S', 'J', '1'), tail: fc.string() }),
       ),
       (wire) => {
         let value;
@@ -129,8 +129,8 @@ test('a short wire cannot ask for much memory', () => {
   const sparse = decode(tagged(Array(200).fill([MARK, Tag.SparseArray, 2 ** 25 - 1, { 5: 1 }])));
   equal(sparse[199].length, 2 ** 25 - 1);
   ok(process.memoryUsage.rss() - before < 100e6);
-  throws(() => decode(tagged([MARK, Tag.Bytes, 'Uint8Array', 2 ** 31])), /Malformed/);
-  throws(() => decode(tagged(Array(3).fill([MARK, Tag.Bytes, 'Uint8Array', 4]), '12345678')), /Malformed/);
+  throws(() => decode(tagged([MARK, Tag.Bytes, 'Uint8Array', 0, 2 ** 31], new ArrayBuffer(8))), /Malformed/);
+  throws(() => decode(tagged(Array(3).fill([MARK, Tag.Bytes, 'Uint8Array', 0, 4]), new ArrayBuffer(8))), /Malformed/);
 });
 
 test('keys that are chosen to collide are refused, and many honest ones are not', () => {

@@ -1,14 +1,14 @@
 // Drives the guest runtime in a bare isolate, so that a test can see the audit's verdict and check it.
 import { readFileSync } from 'node:fs';
 import ivm from 'isolated-vm';
-import { Answer, Flavour, Post, Turn } from '../../dist/protocol/turns.js';
+import { Flavour, Post, Turn } from '../../dist/protocol/turns.js';
 import { decode } from '../../dist/protocol/value/decode.js';
 import { plainAudit, reachable } from './intrinsics.js';
 
 const guestFile = (name) => readFileSync(new URL(`../../dist/guest/${name}.js`, import.meta.url), 'utf8');
 
-function service(name, wire) {
-  return name === 'library' ? Answer.Code + guestFile(`lib/${decode(wire)[0]}`) : Answer.Value;
+function service(name, head, tail) {
+  return name === 'library' ? guestFile(`lib/${decode({ head, tail })[0]}`) : [1, '', ''];
 }
 
 export class Harness {
@@ -79,7 +79,18 @@ export class Harness {
       seed: [1, 2, 3, 4],
     };
     const turn = (...args) => this.turn.applySync(undefined, args, { timeout });
-    turn(Turn.Start, 1, JSON.stringify({ ...setup, mayDelete: code.includes('delete') }), code, 'J{}');
+    turn(
+      Turn.Start,
+      1,
+      JSON.stringify({ ...setup, mayDelete: code.includes('delete') }),
+      code,
+      'J',
+      '{}',
+      '',
+      '',
+      '',
+      '',
+    );
     for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn(next, 1);
     const ended = this.posts.includes(Post.Value) || this.posts.includes(Post.Throw);
     const fast = ended && !this.posts.includes(Post.Dirty);

@@ -12,19 +12,20 @@ import {
   stringify,
   uncurry,
 } from '../../protocol/primordials.js';
-import { Flavour, type PostFunction, type TurnFunction } from '../../protocol/turns.js';
+import {
+  type Answer,
+  Flavour,
+  type PostFunction,
+  type ServiceFunction,
+  type TurnFunction,
+} from '../../protocol/turns.js';
 import { getTime, installDates } from './dates.js';
 import type { Locales } from './intl.js';
 import { installLastMatch } from './last-match.js';
 import { setMethod } from './members.js';
 import { thread } from './thread.js';
 
-type Runtime = (
-  post: PostFunction,
-  service: (name: string, args: string) => unknown,
-  claim: () => boolean,
-  flavour: number,
-) => TurnFunction;
+type Runtime = (post: PostFunction, service: ServiceFunction, claim: () => boolean, flavour: number) => TurnFunction;
 
 /** The function that wraps the bundle returns this. */
 declare var EXPORTS: (runtime: Runtime, flavour: number) => [TurnFunction, (reason: unknown) => string];
@@ -139,8 +140,8 @@ EXPORTS = (runtime, flavour) => {
   // The runtime takes the global `eval` for its own as it starts, and replaces it unless the snippet may have it.
   setOwn(globalThis, 'eval', evaluate, false);
   const takeTurn = runtime(
-    (post, number, first, second) => void thread(Op.Post, post, number, first, second),
-    (name, args) => thread(Op.Service, name, args),
+    (post, number, note, head, tail) => void thread(Op.Post, post, number, note, head, tail),
+    (name, head, tail) => thread(Op.Service, name, head, tail) as Answer,
     // The thread has claimed the run already.
     () => true,
     flavour | Flavour.NoAsyncStacks,

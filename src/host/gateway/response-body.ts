@@ -44,9 +44,6 @@ function decodersFor({ headers }: IncomingMessage): Decoder[] {
   return decoders.includes(undefined) ? [] : (decoders as Decoder[]);
 }
 
-/** A copy. A Buffer is often a view of Node's shared pool, the rest of which is not this run's to see. */
-const ownBytes = (bytes: Buffer): Uint8Array => new Uint8Array(bytes);
-
 export class ResponseBody {
   readonly #incoming: IncomingMessage;
   readonly #ledger: Ledger;
@@ -83,14 +80,14 @@ export class ResponseBody {
     if (this.#incoming.complete) await this.#until(READ_AHEAD_BYTES);
     if (!this.#ended) return undefined;
     const bytes = this.#take();
-    return isUtf8(bytes) ? bytes.toString() : ownBytes(bytes);
+    return isUtf8(bytes) ? bytes.toString() : bytes;
   }
 
   /** Waits for at least one byte, or the end. Text is never split inside a character. */
   async read(asText: boolean): Promise<BodyPart> {
     await this.#until(1);
     const bytes = this.#take();
-    if (bytes.length > 0) return asText ? this.#text.write(bytes) : ownBytes(bytes);
+    if (bytes.length > 0) return asText ? this.#text.write(bytes) : bytes;
     if (this.#error) throw this.#error;
     return this.#text.end() || null;
   }

@@ -3,6 +3,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { RunContext } from '../../protocol/types.js';
 import { encode } from '../../protocol/value/encode.js';
+import type { Wire } from '../../protocol/value/format.js';
 
 type HostFunction = (...args: unknown[]) => unknown;
 
@@ -31,8 +32,8 @@ export class HostFunctions {
 }
 
 /** What a guest learns of a host function's error. Its stack and other fields may hold paths and secrets. */
-export function errorWire(thrown: unknown): string {
-  const wire = (name: unknown, message: unknown, code?: unknown): string =>
+export function errorWire(thrown: unknown): Wire {
+  const wire = (name: unknown, message: unknown, code?: unknown): Wire =>
     encode(
       Object.fromEntries([
         ['name', name],

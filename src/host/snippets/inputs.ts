@@ -1,17 +1,18 @@
 /** Copies a run's inputs when the call is made, so that the caller may change them afterwards. */
 import { GloveboxError } from '../../protocol/errors.js';
-import type { EncodeOptions } from '../../protocol/value/encode.js';
-import { encodeInNode } from '../../protocol/value/in-node.js';
+import { encode } from '../../protocol/value/encode.js';
+import { NOTHING, type Wire } from '../../protocol/value/format.js';
+import type { EncodeOptions } from '../../protocol/value/tree.js';
 import type { SnippetRequest } from '../options.js';
 import type { HostFunctions } from './host-functions.js';
 
-export type Inputs = [params: string, globals: string, ocpvars: string];
+export type Inputs = [params: Wire, globals: Wire, ocpvars: Wire];
 
-const EMPTY_OBJECT = encodeInNode({}, 'params');
+const EMPTY_OBJECT = encode({}, { name: 'params' });
 
-function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunction']): string {
+function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunction']): Wire {
   try {
-    return encodeInNode(value, field, onFunction);
+    return encode(value, { name: field, onFunction });
   } catch (cause) {
     const { name, message } = Object(cause) as Error;
     const problem = name === 'DataCloneError' ? message : `${field} cannot be cloned: ${message}`;
@@ -25,7 +26,7 @@ function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunct
 export function encodeInputs({ params, globals, ocpvars, preset }: SnippetRequest, functions: HostFunctions): Inputs {
   return [
     params === undefined ? EMPTY_OBJECT : copy(params, 'params'),
-    globals ? copy({ ...globals }, 'globals', (fn, owner) => functions.add(fn, owner)) : '',
-    preset ? (ocpvars === undefined ? EMPTY_OBJECT : copy(ocpvars, 'ocpvars')) : '',
+    globals ? copy({ ...globals }, 'globals', (fn, owner) => functions.add(fn, owner)) : NOTHING,
+    preset ? (ocpvars === undefined ? EMPTY_OBJECT : copy(ocpvars, 'ocpvars')) : NOTHING,
   ];
 }

@@ -2,7 +2,9 @@
 import { AsyncResource } from 'node:async_hooks';
 import { MAX_CALLS_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
-import { decodeFromGuest, encodeInNode, newBudget } from '../../protocol/value/in-node.js';
+import { encode } from '../../protocol/value/encode.js';
+import { lengthOf, type Wire } from '../../protocol/value/format.js';
+import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import { MIB, type SnippetRequest } from '../options.js';
 import { baseResult } from '../result.js';
@@ -48,7 +50,7 @@ export class Job {
   apart = false;
   restarts = 0;
   returns = 0;
-  /** The longest text that crossed for it. */
+  /** The longest message that crossed for it. */
   largestMessage: number;
   roomBytes: number;
   onEnd: (() => void) | undefined;
@@ -73,7 +75,7 @@ export class Job {
     this.session = session;
     this.#functions = session?.functions ?? new HostFunctions();
     this.inputs = encodeInputs(request, this.#functions);
-    this.largestMessage = this.inputs[0].length + this.inputs[1].length + this.inputs[2].length;
+    this.largestMessage = this.inputs.reduce((sum, wire) => sum + lengthOf(wire), 0);
     this.roomBytes = request.outputLimit;
     this.#caller = request.onLog || !this.#functions.isEmpty ? new AsyncResource('Glovebox') : undefined;
     this.result = new Promise((resolve, reject) => {
@@ -115,11 +117,11 @@ export class Job {
   }
 
   /** Throws only if the worker has broken the protocol. */
-  call(call: number, untrustedFunction: number, untrustedArgs: string): void {
+  call(call: number, untrustedFunction: number, untrustedArgs: Wire): void {
     if (this.cause) return;
     if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT) throw new Error('Too many host calls');
     this.visible = true;
-    const succeed = (value: unknown): void => this.#reply(call, true, encodeInNode(value, 'result'));
+    const succeed = (value: unknown): void => this.#reply(call, true, encode(value, { name: 'result' }));
     const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
     try {
       const args = decodeFromGuest(untrustedArgs, this.#budget);
@@ -171,10 +173,10 @@ export class Job {
     return this.#caller ? this.#caller.runInAsyncScope(invoke) : invoke();
   }
 
-  #reply(call: number, ok: boolean, wire: string): void {
+  #reply(call: number, ok: boolean, wire: Wire): void {
     this.#callsInFlight--;
     if (this.cause) return;
-    this.largestMessage = Math.max(this.largestMessage, wire.length);
+    this.largestMessage = Math.max(this.largestMessage, lengthOf(wire));
     if (this.isTooLarge) this.worker?.stop(this, 'memory');
     else this.worker?.reply(this, call, ok, wire);
   }

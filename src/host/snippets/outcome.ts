@@ -1,8 +1,9 @@
 /** Reads the value or the exception that a worker sent. Neither is trusted. */
-import { EXCEPTION_ALLOWANCE } from '../../protocol/limits.js';
+import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../../protocol/limits.js';
 import type { Exception, Status } from '../../protocol/types.js';
-import { wireBytes } from '../../protocol/value/format.js';
-import { decodeFromGuest, newBudget } from '../../protocol/value/in-node.js';
+import { BYTES_MARK, isTagged, lengthOf, type Wire } from '../../protocol/value/format.js';
+import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
+import type { Job } from './job.js';
 
 export interface Outcome {
   status: Status;
@@ -20,15 +21,14 @@ export function thrownOutcome(untrusted: unknown): Outcome {
   return { status: 'error', error: exception.message || name, exception };
 }
 
-/** `roomBytes` is what the logs have left of the output limit. */
 export function readOutcome(
   status: Status,
-  untrustedWire: string,
+  untrustedWire: Wire,
   untrustedOutput: string,
-  roomBytes: number,
+  { roomBytes, request }: Job,
 ): Outcome {
   if (status !== 'ok' && status !== 'error') return { status };
-  const bytes = wireBytes(untrustedWire, Buffer.byteLength);
+  const bytes = lengthOf(untrustedWire, Buffer.byteLength);
   if (bytes > roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0)) return { status: 'output' };
   let value: unknown;
   try {
@@ -40,11 +40,20 @@ export function readOutcome(
     });
   }
   if (status === 'error') return thrownOutcome(value);
-  return { status, value, output: outputOf(value, untrustedWire, untrustedOutput) };
+  const { tail } = untrustedWire;
+  let output: string | undefined = isTagged(untrustedWire) ? untrustedOutput : `${tail}`;
+  if (typeof tail !== 'string') output = withBase64(untrustedOutput, tail, outputTextLimit(request.outputLimit));
+  return output === undefined ? { status: 'output' } : { status, value, output };
 }
 
-function outputOf(value: unknown, wire: string, guestsOwn: string): string {
-  if (typeof value === 'string') return value;
-  if (ArrayBuffer.isView(value)) return `"${Buffer.from(value.buffer).toString('base64')}"`;
-  return wire[0] === 'T' ? guestsOwn : wire.slice(1);
+/** Writes the bytes that the guest has marked, many times faster than it could. Undefined if that is too long. */
+function withBase64(untrustedText: string, tail: ArrayBuffer, limit: number): string | undefined {
+  const bytes = Buffer.from(tail);
+  let text = '';
+  for (const [index, piece] of untrustedText.split(BYTES_MARK).entries()) {
+    const [offset = 0, length = 0] = index % 2 ? piece.split(',', 2).map(Number) : [];
+    text += index % 2 ? bytes.toString('base64', offset, offset + length) : piece;
+    if (text.length > limit) return undefined;
+  }
+  return text;
 }

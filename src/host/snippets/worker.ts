@@ -1,9 +1,10 @@
 /** One worker process and the jobs in it. Nothing that it sends is trusted. */
 import type { Socket } from 'node:net';
-import { FrameReader, FrameWriter } from '../../protocol/frames.js';
+import { FrameReader, FrameWriter, textOf, wireOf } from '../../protocol/frames.js';
 import { MIN_ARGUMENT_LIMIT, outputTextLimit } from '../../protocol/limits.js';
 import { type HostMessage, parseWorkerMessage, RunFlag, ToHost, ToWorker } from '../../protocol/messages.js';
 import type { Engine, Status } from '../../protocol/types.js';
+import type { Part, Wire } from '../../protocol/value/format.js';
 import type { Job } from './job.js';
 import { readOutcome } from './outcome.js';
 import type { SessionState } from './session.js';
@@ -60,7 +61,7 @@ export class Worker {
 
   readonly #events: WorkerEvents;
   readonly #writer = new FrameWriter();
-  readonly #reader = new FrameReader((head, bodies) => this.#onMessage(head, bodies));
+  readonly #reader = new FrameReader((tuple, bodies) => this.#onMessage(tuple, bodies));
   readonly #sources = new SourceTable();
   #lastId = 0;
 
@@ -102,6 +103,7 @@ export class Worker {
     this.#reader.maxFrameBytes = Math.max(this.#reader.maxFrameBytes, frameBytes);
 
     const { tenant, filename = request.lang === 'typescript' ? 'snippet.ts' : 'snippet.js', modules } = request;
+    const [params, globals, ocpvars] = job.inputs;
     this.#send(
       [
         ToWorker.Run,
@@ -119,13 +121,18 @@ export class Worker {
         modules ? Object.entries(modules).map(([name, text]) => [name, this.#sourceId(text)]) : [],
         session?.id ?? 0,
       ],
-      ...job.inputs,
+      params.head,
+      params.tail,
+      globals.head,
+      globals.tail,
+      ocpvars.head,
+      ocpvars.tail,
     );
     this.#sources.trim((id) => this.#send([ToWorker.Forget, id]));
   }
 
-  reply(job: Job, call: number, ok: boolean, wire: string): void {
-    this.#send([ToWorker.Reply, job.id, call, ok], wire);
+  reply(job: Job, call: number, ok: boolean, wire: Wire): void {
+    this.#send([ToWorker.Reply, job.id, call, ok], wire.head, wire.tail);
   }
 
   /** The job ends with this status when the worker has stopped it, or has been killed for not doing so. */
@@ -154,7 +161,8 @@ export class Worker {
   }
 
   flush(): void {
-    if (!this.#writer.isEmpty) this.process.child.stdin?.write(this.#writer.take());
+    const { stdin } = this.process.child;
+    if (stdin) this.#writer.writeTo(stdin);
   }
 
   /** The pool keeps the host alive while there are jobs. A worker does so only while it dies. */
@@ -166,7 +174,7 @@ export class Worker {
     }
   }
 
-  #send(message: HostMessage, ...bodies: string[]): void {
+  #send(message: HostMessage, ...bodies: Part[]): void {
     // A worker that has other work can wait for what the rest of this turn of the loop brings, such as more requests.
     if (this.#writer.isEmpty) (this.jobs.size > 1 ? setImmediate : process.nextTick)(() => this.flush());
     this.#writer.add(message, ...bodies);
@@ -195,8 +203,8 @@ export class Worker {
     this.#events.changed();
   }
 
-  #onMessage(untrustedHead: unknown[], [body = '', output = '']: string[]): void {
-    const message = parseWorkerMessage(untrustedHead);
+  #onMessage(untrusted: unknown[], bodies: Part[]): void {
+    const message = parseWorkerMessage(untrusted);
     if (message[0] === ToHost.Ready) {
       this.hello ??= { engine: message[1], whyNotV8: message[2], pid: this.process.pid() };
       return;
@@ -205,10 +213,10 @@ export class Worker {
     if (!job || !this.hello) return;
     switch (message[0]) {
       case ToHost.Log:
-        job.log(message[2], body);
+        job.log(message[2], textOf(bodies[0]));
         break;
       case ToHost.Call:
-        job.call(message[2], message[3], body);
+        job.call(message[2], message[3], wireOf(bodies));
         break;
       case ToHost.Started:
         if (job.startedAt === undefined) this.unstarted--;
@@ -228,10 +236,10 @@ export class Worker {
         break;
       case ToHost.Done: {
         if (job.startedAt === undefined) this.window = Math.min(MAX_WINDOW, this.window + 1);
-        this.remove(job);
         const [, , status, durationMs, cpuMs, memoryBytes, sessionLost, harmedOthers] = message;
+        const outcome = readOutcome(job.cause?.status ?? status, wireOf(bodies), textOf(bodies[2]), job);
+        this.remove(job);
         if (harmedOthers) this.#events.harmful(job);
-        const outcome = readOutcome(job.cause?.status ?? status, body, output, job.roomBytes);
         job.session?.ran(outcome.status, sessionLost);
         job.finish(outcome, this.hello.engine, { durationMs, cpuMs, memoryBytes });
       }

@@ -1,22 +1,21 @@
-/** Reads a wire back into a value. The text may be hostile: the result is then plain data, or it throws. */
+/** Reads a wire back into a value. It may be hostile: the result is then plain data, or it throws. */
 import {
-  charCodeAt,
   hasOwn,
-  indexOf,
   isArray,
   keys,
+  lengthOfBuffer,
   mapSet,
   now,
   parse,
+  SafeDate,
   SafeError,
   SafeMap,
   SafeObject,
   SafeUint8Array,
   setOwn,
-  slice,
   uncurry,
 } from '../primordials.js';
-import { MARK, MAX_DEPTH, Tag, type Wire } from './format.js';
+import { bigIntOf, Form, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
 
 export type MakeFunction = (id: number, name: string) => unknown;
 
@@ -32,8 +31,6 @@ export const MAX_SLOW_KEYS_MS = 30;
 type Node = unknown[];
 type Fields = Record<string, unknown>;
 
-const SafeBigInt = BigInt;
-const SafeDate = Date;
 const SafeRegExp = RegExp;
 const SafeSet = Set;
 const setAdd = uncurry(Set.prototype.add);
@@ -72,12 +69,12 @@ export function makeError(name: string, message: string): Error {
   return error;
 }
 
-export function decode(untrustedWire: Wire, makeFunction?: MakeFunction, budget?: Budget): unknown {
-  if (untrustedWire === '') return undefined;
-  if (untrustedWire[0] === 'S') return slice(untrustedWire, 1);
-  if (untrustedWire[0] === 'J') return parse(slice(untrustedWire, 1));
-  if (untrustedWire[0] === 'T') return decodeTagged(untrustedWire, makeFunction, budget);
-  return malformed();
+/** `budget` is for a wire from a guest. The value may then keep the wire's bytes for its own. */
+export function decode({ head, tail }: Wire, makeFunction?: MakeFunction, budget?: Budget): unknown {
+  if (head === '') return undefined;
+  if (head === Form.String) return text(tail);
+  if (head === Form.Json) return parse(text(tail));
+  return read({ tail, nextByte: 0, objects: [], makeFunction, budget }, parse(head), 0);
 }
 
 function malformed(): never {
@@ -93,17 +90,11 @@ const record = (value: unknown): Fields =>
 
 /** One call of `decode`. */
 interface Walk {
-  wire: Wire;
+  tail: Part;
   nextByte: number;
   objects: unknown[];
   makeFunction: MakeFunction | undefined;
   budget: Budget | undefined;
-}
-
-function decodeTagged(wire: Wire, makeFunction: MakeFunction | undefined, budget: Budget | undefined): unknown {
-  const colon = indexOf(wire, ':');
-  const nextByte = colon + 1 + count(+slice(wire, 1, colon));
-  return read({ wire, nextByte, objects: [], makeFunction, budget }, parse(slice(wire, colon + 1, nextByte)), 0);
 }
 
 function keep<T>({ objects }: Walk, object: T): T {
@@ -136,13 +127,14 @@ function copyFields(target: object, source: Fields, isHidden: (key: string) => b
 }
 
 /** Each byte is read once, so a short wire cannot ask for much memory. */
-function binary(walk: Walk, type: string, length: number): object {
-  const { wire, nextByte } = walk;
-  if (nextByte + length > wire.length) malformed();
-  const bytes = new SafeUint8Array(length);
-  for (let i = 0; i < length; i++) bytes[i] = charCodeAt(wire, nextByte + i);
+function binary(walk: Walk, type: string, offset: number, length: number): object {
+  const { tail } = walk;
+  if (typeof tail === 'string' || offset !== walk.nextByte || offset + length > lengthOfBuffer(tail)) malformed();
   walk.nextByte += length;
-  return type === 'ArrayBuffer' ? bytes.buffer : new (VIEWS[type] ?? malformed())(bytes.buffer);
+  // A guest gets a copy: its engine would lose count of a buffer that it had not made, once that was transferred.
+  const isWhole = walk.budget && length > 0 && length === lengthOfBuffer(tail);
+  const buffer = isWhole ? tail : new SafeUint8Array(new SafeUint8Array(tail, offset, length)).buffer;
+  return type === 'ArrayBuffer' ? buffer : new (VIEWS[type] ?? malformed())(buffer);
 }
 
 /** V8 parses a pattern at once. In Unicode mode it then expands each property and, to ignore case, each class. */
@@ -179,7 +171,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
     case Tag.Number:
       return +text(first);
     case Tag.BigInt:
-      return text(first)[0] === '-' ? -SafeBigInt('0x' + slice(first, 1)) : SafeBigInt('0x' + first);
+      return bigIntOf(text(first));
     case Tag.Seen:
       return count(first) < walk.objects.length ? walk.objects[count(first)] : malformed();
     case Tag.Array:
@@ -208,7 +200,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
       return set;
     }
     case Tag.Bytes:
-      return keep(walk, binary(walk, text(first), count(node[3])));
+      return keep(walk, binary(walk, text(first), count(node[3]), count(node[4])));
     case Tag.Error: {
       const error = keep(walk, makeError(text(first), text(node[3])));
       setOwn(error, 'stack', text(node[4]) || `${first}: ${node[3]}`, false);

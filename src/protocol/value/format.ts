@@ -1,15 +1,39 @@
 /**
- * A value crosses as text, the "wire". Its first character gives the form:
+ * A value crosses as a "wire" of two parts, so that a long text is never copied only to be given a prefix.
  *
- *   (empty)                 undefined
- *   S text                  a string
- *   J json                  a tree that JSON holds exactly
- *   T length : json bytes   anything else, then all of its bytes, one to a character
+ *   head      tail
+ *   (empty)   (empty)              undefined
+ *   S         the string           a string
+ *   J         JSON                 a tree that JSON holds exactly
+ *   JSON      its bytes, if any    anything else
  *
  * The JSON of the last form is the value's own, except that a node `[MARK, tag, ...]` stands for each part that JSON
  * cannot hold. So the engine's JSON does most of the work in every form.
  */
-export type Wire = string;
+import { lengthOfBuffer, SafeBigInt, slice } from '../primordials.js';
+
+/** What can cross a boundary as it is. */
+export type Part = string | ArrayBuffer;
+
+export interface Wire {
+  head: string;
+  tail: Part;
+}
+
+export enum Form {
+  String = 'S',
+  Json = 'J',
+}
+
+export const NOTHING: Wire = { head: '', tail: '' };
+
+export const isTagged = ({ head }: Wire): boolean => head.length > 1;
+
+export const lengthOfPart = (part: Part): number => (typeof part === 'string' ? part.length : lengthOfBuffer(part));
+
+/** Its characters and bytes, or its size by another measure of a part. */
+export const lengthOf = (wire: Wire, measure = lengthOfPart): number =>
+  (isTagged(wire) ? measure(wire.head) : 0) + measure(wire.tail);
 
 export const MARK = '~';
 export const MAX_DEPTH = 1000;
@@ -32,7 +56,7 @@ export enum Tag {
   /** An array of keys and values in turn. */
   Map,
   Set,
-  /** The type's name, and the length of its bytes, which follow those of the node before. */
+  /** The type's name, then the offset and length of its bytes in the tail. They follow those of the node before. */
   Bytes,
   /** Name, message, stack, then an object of the other fields. */
   Error,
@@ -41,10 +65,8 @@ export enum Tag {
   Function,
 }
 
-/** The bytes of output that a wire counts for, given a way to measure UTF-8. */
-export function wireBytes(wire: Wire, utf8Length: (text: string) => number): number {
-  if (wire[0] !== 'T') return Math.max(0, utf8Length(wire) - 1);
-  const colon = wire.indexOf(':');
-  const end = colon + 1 + (Number(wire.slice(1, colon)) >>> 0);
-  return utf8Length(wire.slice(colon + 1, end)) + Math.max(0, wire.length - end);
-}
+export const bigIntOf = (hex: string): bigint =>
+  hex[0] === '-' ? -SafeBigInt('0x' + slice(hex, 1)) : SafeBigInt('0x' + hex);
+
+/** In a value's `output`, two of these enclose the `offset,length` of bytes for the host to write. JSON has none. */
+export const BYTES_MARK = '\0';

@@ -33,11 +33,16 @@ export interface Exports {
 
   qjs_new_host_function(name: number, nameLength: number, arity: number): Handle;
   qjs_new_string(utf8: number, length: number): Handle;
+  qjs_new_array_buffer(bytes: number, length: number): Handle;
+  qjs_new_array(): Handle;
+  qjs_define_prop_uint32(object: Handle, index: number, value: Handle, flags: number): number;
   qjs_new_number(value: number): Handle;
   qjs_get_undefined(): Handle;
   qjs_get_prop_uint32(object: Handle, index: number): Handle;
   qjs_get_float64(value: Handle): number;
   qjs_get_string_len(value: Handle, lengthOut: number): number;
+  qjs_get_bytes(value: Handle, lengthOut: number, errorOut: number): number;
+  qjs_is_array_buffer(value: Handle): number;
   qjs_free_cstring(address: number): void;
   qjs_get_value_ptr(value: Handle): number;
   qjs_is_exception(value: Handle): number;
@@ -50,6 +55,9 @@ export enum EvalFlag {
   Indirect = 3,
   CompileOnly = 1 << 5,
 }
+
+/** Configurable, writable and enumerable. */
+export const PLAIN_PROPERTY = 7;
 
 export const STRIP_SOURCE = 1 << 4;
 

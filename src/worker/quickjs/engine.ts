@@ -4,7 +4,8 @@
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Turn } from '../../protocol/turns.js';
+import { type Answer, Turn } from '../../protocol/turns.js';
+import type { Wire } from '../../protocol/value/format.js';
 import { BATCH, type Engine, type Heap, type Isolate, type IsolateEvents, NAP_MS, REVOKED } from '../engine.js';
 import { Wasm } from './abi.js';
 import { dropped, INITIAL_BYTES, newMemory, residentBytes, wipe } from './memory.js';
@@ -133,7 +134,7 @@ class QuickJsIsolate implements Isolate, Client {
   hear(report: Report): void {
     switch (report[0]) {
       case FromThread.Post:
-        this.#events.post(report[1], report[2], report[3], report[4]);
+        this.#events.post(report[1], report[2], report[3], report[4].head, report[4].tail);
         break;
       case FromThread.Service:
         this.#serve(report[1], report[2]);
@@ -151,18 +152,18 @@ class QuickJsIsolate implements Isolate, Client {
     }
   }
 
-  #serve(name: string, untrustedArgs: string): void {
+  #serve(name: string, untrustedArgs: Wire): void {
     if (!this.#attachment) return;
-    const reply = (answer: string): void => {
+    const reply = (answer: Answer): void => {
       if (!this.#attachment) return;
-      this.#thread?.send(answer);
+      this.#thread?.send([ToThread.Answer, answer]);
       this.#wake();
     };
     const askedAt = performance.now();
     const answer = this.#events.service(name, untrustedArgs);
     this.#beganAt += performance.now() - askedAt;
-    if (typeof answer === 'string') reply(answer);
-    else answer.then(reply);
+    if (answer instanceof Promise) answer.then(reply);
+    else reply(answer);
   }
 
   /** WebAssembly stops at its next loop or call, so there is no need to wait while the thread is taken down. */

@@ -1,5 +1,5 @@
 /** Evaluates code for a guest. Libraries and modules come again in run after run, so they are loaded as bytecode. */
-import { Answer } from '../../protocol/turns.js';
+import type { Answer } from '../../protocol/turns.js';
 import { EvalFlag, type Handle } from './abi.js';
 import type { Machine } from './machine.js';
 import type { Workshop } from './workshop.js';
@@ -19,10 +19,10 @@ export class Evaluator {
   }
 
   /** A guest does nothing with a service's code but evaluate it at once, so long code need not cross and come back. */
-  holdCode(answer: string): string {
-    if (answer[0] !== Answer.Code || answer.length < MIN_HELD_LENGTH) return answer;
-    this.#held = answer.slice(1);
-    return Answer.Code + HELD;
+  holdCode(answer: Answer): Answer {
+    if (typeof answer !== 'string' || answer.length < MIN_HELD_LENGTH) return answer;
+    this.#held = answer;
+    return HELD;
   }
 
   /** Call it when a guest leaves the thread. */

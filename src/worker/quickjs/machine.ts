@@ -1,5 +1,6 @@
-/** QuickJS attached to one memory, on this thread: moving text and values in and out, and calling. */
-import { type EvalFlag, type Exports, type Handle, type Memory, type Module, Wasm } from './abi.js';
+/** QuickJS attached to one memory, on this thread: moving data and values in and out, and calling. */
+import type { Part } from '../../protocol/value/format.js';
+import { type EvalFlag, type Exports, type Handle, type Memory, type Module, PLAIN_PROPERTY, Wasm } from './abi.js';
 import { readText, writeText } from './wtf8.js';
 
 /** Thrown through QuickJS when it has no memory left. The memory is of no use afterwards. */
@@ -20,6 +21,7 @@ export enum Low {
   TakeTurn = 16,
   Describe = 20,
   Length = 24,
+  Error = 28,
   Arguments = 32,
   Filename = 128,
   Text = 1024,
@@ -100,15 +102,26 @@ export class Machine {
     return handle;
   }
 
-  toGuest(value: string | number | undefined): Handle {
-    if (typeof value !== 'string')
-      return value === undefined ? this.c.qjs_get_undefined() : this.c.qjs_new_number(value);
+  toGuest(value: Part | number | undefined | (Part | number)[]): Handle {
+    const { c } = this;
+    if (value === undefined) return c.qjs_get_undefined();
+    if (typeof value === 'number') return c.qjs_new_number(value);
+    if (Array.isArray(value)) return this.#list(value);
     const length = Buffer.byteLength(value);
     const address = length < Low.End - Low.Text ? Low.Text : this.#allocate(length);
-    writeText(this.bytes(address + length), value, address, length);
-    const handle = this.c.qjs_new_string(address, length);
-    if (address !== Low.Text) this.c.wasm_free(address);
+    const isText = typeof value === 'string';
+    if (isText) writeText(this.bytes(address + length), value, address, length);
+    else if (length > 0) this.write(new Uint8Array(value), address);
+    const handle = isText ? c.qjs_new_string(address, length) : c.qjs_new_array_buffer(address, length);
+    if (address !== Low.Text) c.wasm_free(address);
     return this.must(handle);
+  }
+
+  part(handle: Handle): Part {
+    if (!this.c.qjs_is_array_buffer(handle)) return this.text(handle);
+    const start = this.c.qjs_get_bytes(handle, Low.Length, Low.Error);
+    const end = start + (this.word(Low.Error) ? 0 : this.word(Low.Length));
+    return new Uint8Array(this.bytes(end).subarray(start, end)).buffer;
   }
 
   text(handle: Handle): string {
@@ -159,6 +172,16 @@ export class Machine {
     const end = address + source.length;
     // `fill` is a plain memcpy. `set` and `copy` move shared memory a word at a time.
     this.bytes(end).fill(source, address, end);
+  }
+
+  #list(items: (Part | number)[]): Handle {
+    const list = this.must(this.c.qjs_new_array());
+    for (const [index, item] of items.entries()) {
+      const handle = this.toGuest(item);
+      if (this.c.qjs_define_prop_uint32(list, index, handle, PLAIN_PROPERTY) < 0) throw new OutOfMemory();
+      this.c.qjs_free_value(handle);
+    }
+    return list;
   }
 
   #filename(url: string): number {

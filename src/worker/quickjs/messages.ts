@@ -1,8 +1,9 @@
 /** What a worker and its QuickJS threads say to each other. */
-import type { Post, Turn } from '../../protocol/turns.js';
+import type { Answer, Post, Turn } from '../../protocol/turns.js';
+import type { Part, Wire } from '../../protocol/value/format.js';
 import type { Memory } from './abi.js';
 
-export type QueuedTurn = [turn: Turn, number: number, ...texts: string[]];
+export type QueuedTurn = [turn: Turn, number: number, ...parts: Part[]];
 
 /** The words that a worker shares with whichever thread runs an isolate. */
 export enum Cell {
@@ -32,12 +33,14 @@ export interface Attachment {
 export enum ToThread {
   Work,
   Forget,
+  Answer,
 }
 
-/** A thread is sent these only while it is idle. While it works it is sent only the answers of services. */
+/** While a thread works it is sent only answers. */
 export type Order =
   | [type: ToThread.Work, isolate: number, flavour: number, turns: QueuedTurn[], attachment?: Attachment]
-  | [type: ToThread.Forget, isolates: number[]];
+  | [type: ToThread.Forget, isolates: number[]]
+  | [type: ToThread.Answer, answer: Answer];
 
 export enum FromThread {
   Ready,
@@ -53,8 +56,8 @@ export type Rejected = [message: string, name?: string, stack?: string];
 
 export type Report =
   | [type: FromThread.Ready]
-  | [type: FromThread.Post, post: Post, number: number, first: string, second: string]
-  | [type: FromThread.Service, name: string, args: string]
+  | [type: FromThread.Post, post: Post, number: number, note: string, wire: Wire]
+  | [type: FromThread.Service, name: string, args: Wire]
   | [type: FromThread.Rejection, rejected: Rejected]
   | [type: FromThread.Done, usedBytes: number, residentBytes: number, busyMs: number]
   /** The isolate was stopped, or ran out of memory. The thread can go on with others. */

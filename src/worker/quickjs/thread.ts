@@ -1,7 +1,8 @@
 /** A thread that runs QuickJS isolates, one at a time. Between two lots of turns it holds nothing of their state. */
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { Op } from '../../protocol/portable.js';
-import { Answer, Flavour, Post, Turn } from '../../protocol/turns.js';
+import { type Answer, Flavour, Post, Turn } from '../../protocol/turns.js';
+import { Form, lengthOf, NOTHING, type Wire } from '../../protocol/value/format.js';
 import { readGuestFile } from '../engine.js';
 import { type Handle, MIB, type Module } from './abi.js';
 import { Evaluator } from './evaluator.js';
@@ -43,20 +44,21 @@ function rouse(cells: Int32Array): void {
   Atomics.notify(cells, Cell.Needed);
 }
 
-function post({ machine, cells }: Guest, kind: Post, number: number, first: string, second: string): void {
+function post({ machine, cells }: Guest, kind: Post, number: number, note: string, wire: Wire): void {
   if (kind === Post.Value || kind === Post.Throw) {
-    tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), first, second]);
+    tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), note, wire]);
     peakBytes = 0;
   } else if (kind === Post.Dirty) {
     // The guest runtime is not told that its context is recycled, so it says this after every run.
     cells[Cell.Live] = 0;
     isSpent = machine.size > INITIAL_BYTES;
-    if (isSpent || !(flavour & Flavour.Recycled)) tell([FromThread.Post, kind, isSpent ? 1 : 0, '', '']);
-  } else tell([FromThread.Post, kind, number, first, second]);
+    if (isSpent || !(flavour & Flavour.Recycled)) tell([FromThread.Post, kind, isSpent ? 1 : 0, '', NOTHING]);
+  } else tell([FromThread.Post, kind, number, note, wire]);
 }
 
-function service({ cells }: Guest, name: string, args: string): string {
-  const known = name === 'library' ? libraries.get(args) : undefined;
+function service({ cells }: Guest, name: string, args: Wire): Answer {
+  const library = name === 'library' && args.head === Form.Json && lengthOf(args) < 100 ? `${args.tail}` : '';
+  const known = libraries.get(library);
   if (known) return known;
   const askedAt = performance.now();
   Atomics.store(cells, Cell.Answered, 0);
@@ -64,10 +66,10 @@ function service({ cells }: Guest, name: string, args: string): string {
   tell([FromThread.Service, name, args]);
   rouse(cells);
   Atomics.wait(cells, Cell.Answered, 0);
-  const answer = receiveMessageOnPort(port)?.message as string;
+  const answer = receiveMessageOnPort(port)?.message[1] as Answer;
   stopIfAsked();
   waitedMs += performance.now() - askedAt;
-  if (name === 'library' && args.length < 100 && answer[0] === Answer.Code) libraries.set(args, answer);
+  if (library && typeof answer === 'string') libraries.set(library, answer);
   return answer;
 }
 
@@ -75,15 +77,16 @@ const hooks: Hooks = {
   call(machine, args) {
     const text = (index: number): string => machine.text(args[index] as Handle);
     const number = (index: number): number => machine.c.qjs_get_float64(args[index] as Handle);
+    const wire = (index: number): Wire => ({ head: text(index), tail: machine.part(args[index + 1] as Handle) });
     const from = <T>(start: number, read: (index: number) => T): T[] =>
       args.slice(start).map((_, i) => read(start + i));
     const caller = guest as Guest;
     switch (number(0) as Op) {
       case Op.Post:
-        post(caller, number(1), number(2), text(3), text(4));
+        post(caller, number(1), number(2), text(3), wire(4));
         return machine.toGuest(undefined);
       case Op.Service:
-        return machine.toGuest(evaluator.holdCode(service(caller, text(1), text(2))));
+        return machine.toGuest(evaluator.holdCode(service(caller, text(1), wire(2))));
       case Op.Evaluate:
         return evaluator.evaluate(machine, args[1] as Handle, text(2), caller.memoryLimitMib);
       case Op.Parses:
@@ -179,9 +182,9 @@ function forget(id: number): number {
   return size ? residentBytes(size) : 0;
 }
 
-port.on('message', (order: Order | string) => {
+port.on('message', (order: Order) => {
   // The answer to a guest that was stopped while it waited.
-  if (typeof order === 'string') return;
+  if (order[0] === ToThread.Answer) return;
   if (order[0] === ToThread.Forget) {
     dropped(order[1].reduce((sum, id) => sum + forget(id), 0));
     return;
@@ -195,7 +198,13 @@ port.on('message', (order: Order | string) => {
   } catch (thrown) {
     // A stopped guest's posts are not heard. Anything else but a lack of memory is a trap in QuickJS.
     const isFull = thrown instanceof OutOfMemory;
-    tell([FromThread.Post, Post.Halt, isFull ? heapLimit(guest.memoryLimitMib) : 0, isFull ? 'memory' : 'crashed', '']);
+    tell([
+      FromThread.Post,
+      Post.Halt,
+      isFull ? heapLimit(guest.memoryLimitMib) : 0,
+      isFull ? 'memory' : 'crashed',
+      NOTHING,
+    ]);
     tell([FromThread.Died]);
   }
   rouse(guest.cells);

@@ -38,7 +38,7 @@ export class Thread {
     });
   }
 
-  send(message: Order | string): void {
+  send(message: Order): void {
     this.worker.postMessage(message);
   }
 }

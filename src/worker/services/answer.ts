@@ -1,6 +1,8 @@
 /** Answers a guest's call to a service. */
-import { Answer } from '../../protocol/turns.js';
-import { decodeFromGuest, encodeInNode, newBudget } from '../../protocol/value/in-node.js';
+import type { Answer } from '../../protocol/turns.js';
+import { encode } from '../../protocol/value/encode.js';
+import { lengthOf, type Wire } from '../../protocol/value/format.js';
+import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
 import { maxCodeLength } from '../prepare.js';
 import type { Run } from '../run.js';
 import { library, module, pause, syntaxError } from './runtime.js';
@@ -28,23 +30,25 @@ const valueServices = new Map<string, Service>([
 const codeServices = new Map<string, CodeService>(Object.entries({ library, module, generated }));
 
 /** Only these fields: a stack would hold the worker's paths. */
-function refusal(thrown: unknown): string {
+function refusal(thrown: unknown): Answer {
   const { name = 'Error', message = 'The service failed', code } = Object(thrown) as Record<string, unknown>;
   const error = { name: String(name), message: String(message), code: typeof code === 'string' ? code : undefined };
-  return Answer.Error + encodeInNode(error, 'error');
+  const { head, tail } = encode(error, { name: 'error' });
+  return [0, head, tail];
 }
 
-function serve(run: Run, name: string, untrustedArgs: unknown, outOfMemory: () => void): string | Promise<string> {
+function serve(run: Run, name: string, untrustedArgs: unknown, outOfMemory: () => void): Answer | Promise<Answer> {
   if (!Array.isArray(untrustedArgs)) throw new TypeError('Malformed arguments');
   const writer = codeServices.get(name);
   const service = valueServices.get(name);
   if (!writer && !service) throw new Error('No such service');
   const result = writer ? writer(run, String(untrustedArgs[0])) : service?.(run, ...(untrustedArgs as never[]));
-  const write = (value: unknown): string => {
-    const text = writer ? Answer.Code + value : Answer.Value + encodeInNode(value, 'result');
-    run.crossed(text);
-    if (writer && text.length > maxCodeLength(run)) outOfMemory();
-    return text;
+  const write = (value: unknown): Answer => {
+    const wire = encode(value, { name: 'result' });
+    run.crossed(lengthOf(wire));
+    if (!writer) return [1, wire.head, wire.tail];
+    if (lengthOf(wire) > maxCodeLength(run)) outOfMemory();
+    return `${value}`;
   };
   return result instanceof Promise ? result.then(write).catch(refusal) : write(result);
 }
@@ -53,14 +57,14 @@ function serve(run: Run, name: string, untrustedArgs: unknown, outOfMemory: () =
 export function answer(
   run: Run | undefined,
   name: string,
-  wire: string,
+  wire: Wire,
   outOfMemory: () => void,
-): string | Promise<string> {
+): Answer | Promise<Answer> {
   if (!run) return refusal(new Error('The run has ended'));
   const startedAt = performance.now();
   try {
-    if (wire.length > MAX_WIRE_LENGTH) throw new RangeError('The arguments are too long');
-    run.crossed(wire);
+    if (lengthOf(wire) > MAX_WIRE_LENGTH) throw new RangeError('The arguments are too long');
+    run.crossed(lengthOf(wire));
     return serve(run, name, decodeFromGuest(wire, newBudget()), outOfMemory);
   } catch (thrown) {
     return refusal(thrown);

@@ -1,9 +1,10 @@
 /**
  * The V8 engine, on isolated-vm. Guest code runs only on the isolate's own thread, so whatever it does the worker
- * can still keep time, stop it and serve its neighbours. Only plain functions and strings cross into a context.
+ * can still keep time, stop it and serve its neighbours. Only plain functions and data cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import { Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
+import { type Answer, Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
+import type { Part } from '../../protocol/value/format.js';
 import {
   BATCH,
   type Engine,
@@ -41,18 +42,18 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
   'use strict';
   const cells = new Int32Array(shared), { add, notify, store, wait } = Atomics;
   const rouse = () => store(cells, ${Cell.Needed}, 1) && notify(cells, ${Cell.Needed});
-  const ask = (name, args) => {
+  const ask = (name, head, tail) => {
     rouse();
-    const answer = service(name, args);
+    const answer = service(name, head, tail);
     if (answer !== undefined) return answer;
     wait(cells, ${Cell.Answered}, 0);
     return service();
   };
   let starts = 0;
   const take = ${runtime}(post, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
-  return (turn, number, a, b, c, d, e) => {
+  return (turn, number, a, b, c, d, e, f, g, h) => {
     if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
-    take(turn, number, a, b, c, d, e);
+    take(turn, number, a, b, c, d, e, f, g, h);
     if (turn === ${Turn.Settle} && starts === 0) rouse();
     if (turn !== ${Turn.End}) return;
     starts = 0;
@@ -80,6 +81,10 @@ function keepLoopsFast(): void {
 export function createV8Engine(ivm: typeof Ivm): Engine {
   const runtime = glue(readGuestFile('runtime.js'));
 
+  /** Bytes are copied here and handed over whole, since a failure to allocate them in the isolate would lose the turn. */
+  const toIsolate = (part: Part | number): unknown =>
+    typeof part === 'object' ? new ivm.ExternalCopy(part).copyInto({ release: true, transferIn: true }) : part;
+
   let isolates = 0;
   let cachedData: Ivm.ExternalCopy<ArrayBuffer> | undefined;
 
@@ -99,7 +104,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       [() => {}, () => {}, shared, Flavour.Recycled],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
-    turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', 'J{}']);
+    turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', 'J', '{}', '', '', '', '']);
     for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn.applySync(undefined, [next, 0]);
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
     ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);
@@ -116,20 +121,20 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', cachedData: compiledRuntime() });
     const cells = new Int32Array(new SharedArrayBuffer(CELL_BYTES));
     const shared = new ivm.ExternalCopy(cells.buffer);
-    let slowAnswer = '';
+    let slowAnswer: Answer = '';
 
     const post = new ivm.Callback(events.post, { ignored: true });
-    const service = new ivm.Callback((name?: string, args?: string): string | undefined => {
+    const service = new ivm.Callback((name?: string, head = '', tail: Part = ''): Answer | undefined => {
       if (name === undefined) {
         const answer = slowAnswer;
         slowAnswer = '';
         return answer;
       }
-      const answer = events.service(name, args ?? '');
-      if (typeof answer === 'string') return answer;
+      const answer = events.service(name, { head, tail });
+      if (!(answer instanceof Promise)) return answer;
       Atomics.store(cells, Cell.Answered, 0);
-      answer.then((text) => {
-        slowAnswer = text;
+      answer.then((ready) => {
+        slowAnswer = ready;
         Atomics.store(cells, Cell.Answered, 1);
         Atomics.notify(cells, Cell.Answered);
       });
@@ -173,7 +178,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
           queueMicrotask(linger);
         }
         try {
-          takeTurn?.applyIgnored(undefined, args);
+          takeTurn?.applyIgnored(undefined, args.map(toIsolate) as never);
         } catch {
           // It has died on its own thread, and `drain` reports that.
         }

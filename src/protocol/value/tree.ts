@@ -1,0 +1,260 @@
+/** Makes the tree that `stringify` writes for a value. It runs in guests too, so it uses only captured built-ins. */
+import {
+  ArrayPrototype,
+  apply,
+  create,
+  exec,
+  getPrototypeOf,
+  hasOwn,
+  is,
+  isArray,
+  keys,
+  lengthOfView,
+  mapGet,
+  mapSet,
+  nameOfView,
+  ObjectPrototype,
+  SafeError,
+  SafeMap,
+  SafeString,
+  SafeUint8Array,
+  setOwn,
+  slice,
+  stringify,
+  tagOf,
+  values,
+} from '../primordials.js';
+import { MARK, MAX_DEPTH, Tag } from './format.js';
+
+export interface EncodeOptions {
+  /** What the value is called in an error, such as `params`. */
+  name: string;
+  /** A host's stacks hold its paths, so only guests send them. */
+  stacks?: boolean;
+  /** Numbers a function. Without this, a function is an error. */
+  onFunction?: (fn: (...args: unknown[]) => unknown, owner: unknown) => number;
+}
+
+export interface Tree {
+  root: unknown;
+  hasNodes: boolean;
+  /** The number of each of the value's objects. One that is in the tree itself has no node in it. */
+  seen: Map<object, number>;
+  /** By number: what stands in the tree for an object that comes again. */
+  shadows: Record<number, unknown>;
+  /** What its `Bytes` nodes stand for, in order. */
+  views: Record<number, Uint8Array>;
+  viewCount: number;
+  byteCount: number;
+}
+
+type Fields = Record<string | number, unknown>;
+
+interface Walk extends Tree {
+  options: EncodeOptions;
+  objects: number;
+  /** The guest has given every object or array a `toJSON`, so none can be passed to `stringify` as it is. */
+  isPatched: boolean;
+  /** Set when the walk gives up: why, and the way to that part, filled in on the way out. */
+  problem: string;
+  path: string;
+}
+
+const { isView } = ArrayBuffer;
+const { setPrototypeOf } = Reflect;
+const { getTime } = Date.prototype;
+const bigintToString = BigInt.prototype.toString;
+const eachOfMap = Map.prototype.forEach;
+const eachOfSet = Set.prototype.forEach;
+const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
+const MAX_PATH_DEPTH = 20;
+
+/** Throws an error named `DataCloneError`, with the path of the part that cannot be cloned. */
+export function toTree(value: unknown, options: EncodeOptions): Tree {
+  const walk: Walk = {
+    root: undefined,
+    hasNodes: false,
+    seen: new SafeMap(),
+    shadows: create(null),
+    views: create(null),
+    viewCount: 0,
+    byteCount: 0,
+    options,
+    objects: 0,
+    isPatched: 'toJSON' in ArrayPrototype,
+    problem: '',
+    path: '',
+  };
+  walk.root = shadow(walk, value, 0, undefined, '');
+  if (walk.problem) {
+    const error = new SafeError(`${options.name}${walk.path} ${walk.problem}`);
+    setOwn(error, 'name', 'DataCloneError', false);
+    throw error;
+  }
+  return walk;
+}
+
+export const isJsonPrimitive = (value: unknown): boolean =>
+  typeof value === 'string' ||
+  typeof value === 'boolean' ||
+  value === null ||
+  (typeof value === 'number' && value - value === 0 && !is(value, -0));
+
+function made<T extends object>(walk: Walk, container: T): T {
+  if (walk.isPatched) setPrototypeOf(container, null);
+  return container;
+}
+
+function node(walk: Walk, parts: [mark: string, tag: Tag, ...rest: unknown[]]): unknown[] {
+  walk.hasNodes = true;
+  return made(walk, parts);
+}
+
+function refuse(walk: Walk, problem: string): null {
+  walk.problem = problem;
+  return null;
+}
+
+function notePath(walk: Walk, key: string | number, depth: number): null {
+  const step = typeof key === 'string' && exec(IDENTIFIER, key) ? `.${key}` : `[${stringify(key)}]`;
+  walk.path = depth < MAX_PATH_DEPTH ? step + walk.path : '...';
+  return null;
+}
+
+/** `isOwn` says that the array is the encoder's, and may be written to. */
+function items(walk: Walk, array: unknown[], depth: number, isOwn: boolean): unknown[] | null {
+  let copy = isOwn ? made(walk, array) : undefined;
+  for (let i = 0; i < array.length; i++) {
+    const item = array[i];
+    if (isJsonPrimitive(item)) continue;
+    const shadowed = shadow(walk, item, depth + 1, array, i);
+    if (walk.problem) return notePath(walk, i, depth);
+    if (shadowed === item) continue;
+    copy ??= values(array);
+    copy[i] = shadowed;
+  }
+  return copy ?? array;
+}
+
+/** `owner` is what the object is a copy of, if it is the encoder's own and may be written to. */
+function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fields | null {
+  let copy = owner ? made(walk, object) : undefined;
+  for (const key in object) {
+    const field = object[key];
+    if (isJsonPrimitive(field) || !hasOwn(object, key)) continue;
+    const shadowed = shadow(walk, field, depth + 1, owner ?? object, key);
+    if (walk.problem) return notePath(walk, key, depth);
+    if (shadowed === field) continue;
+    // A spread makes own properties, so `__proto__` stays a key.
+    copy ??= { ...object };
+    copy[key] = shadowed;
+  }
+  return copy ?? object;
+}
+
+function array(walk: Walk, value: unknown[], depth: number): unknown {
+  const present = values(value);
+  let isDense = present.length === value.length;
+  for (let i = 0; isDense && i < value.length; i++) isDense = value[i] !== undefined || hasOwn(value, i);
+  if (!isDense)
+    return node(walk, [MARK, Tag.SparseArray, +value.length, fields(walk, { ...value } as never, depth, value)]);
+  const isOrdinary = getPrototypeOf(value) === ArrayPrototype && !('toJSON' in value);
+  const shadowed = isOrdinary ? items(walk, value, depth, false) : items(walk, present, depth, true);
+  return present.length > 0 && present[0] === MARK ? node(walk, [MARK, Tag.Array, shadowed]) : shadowed;
+}
+
+/** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
+function binary(walk: Walk, type: string, buffer: ArrayBufferLike, offset: number, length: number): unknown {
+  const view = new SafeUint8Array(buffer, offset, length);
+  const start = walk.byteCount;
+  walk.views[walk.viewCount++] = view;
+  walk.byteCount += lengthOfView(view);
+  return node(walk, [MARK, Tag.Bytes, type, start, walk.byteCount - start]);
+}
+
+function error(walk: Walk, value: Error, depth: number): unknown {
+  const own: Fields = { ...value };
+  if (hasOwn(value, 'cause')) setOwn(own, 'cause', value.cause);
+  if (hasOwn(value, 'errors')) setOwn(own, 'errors', (value as AggregateError).errors);
+  const stack = walk.options.stacks && typeof value.stack === 'string' ? value.stack : '';
+  return node(walk, [
+    MARK,
+    Tag.Error,
+    SafeString(value.name),
+    SafeString(value.message),
+    stack,
+    fields(walk, own, depth, value),
+  ]);
+}
+
+function collection(walk: Walk, value: object, tag: Tag.Map | Tag.Set, depth: number): unknown {
+  const list: unknown[] = [];
+  setPrototypeOf(list, null);
+  const add = (item: unknown, key: unknown): void => {
+    if (tag === Tag.Map) list[list.length] = key;
+    list[list.length] = item;
+  };
+  apply(tag === Tag.Map ? eachOfMap : eachOfSet, value, [add]);
+  return node(walk, [MARK, tag, items(walk, list, depth, true)]);
+}
+
+/** An object that is neither an array nor a plain one. */
+function instance(walk: Walk, value: object, depth: number): unknown {
+  if (isView(value))
+    return binary(walk, nameOfView(value) ?? 'DataView', value.buffer, value.byteOffset, value.byteLength);
+  const type = tagOf(value);
+  switch (type) {
+    case '[object Date]':
+      return node(walk, [MARK, Tag.Date, apply(getTime, value, [])]);
+    case '[object RegExp]':
+      return node(walk, [MARK, Tag.RegExp, `${(value as RegExp).source}`, `${(value as RegExp).flags}`]);
+    case '[object Map]':
+      return collection(walk, value, Tag.Map, depth);
+    case '[object Set]':
+      return collection(walk, value, Tag.Set, depth);
+    case '[object ArrayBuffer]':
+    case '[object SharedArrayBuffer]':
+      return binary(walk, 'ArrayBuffer', value as ArrayBuffer, 0, (value as ArrayBuffer).byteLength);
+    case '[object Number]':
+    case '[object String]':
+    case '[object Boolean]':
+    case '[object BigInt]':
+      return node(walk, [MARK, Tag.Boxed, shadow(walk, value.valueOf(), depth + 1, value, '')]);
+  }
+  if (type === '[object Error]' || value instanceof SafeError) return error(walk, value as Error, depth);
+  // A Promise, a WeakMap or a URL keeps its state out of sight, and would silently become {}.
+  if (type !== '[object Object]' && keys(value).length === 0) {
+    return refuse(walk, `is a ${slice(type, 8, -1)}, which cannot be cloned`);
+  }
+  return fields(walk, { ...value }, depth, value);
+}
+
+function object(walk: Walk, value: object, depth: number): unknown {
+  const earlier = mapGet(walk.seen, value);
+  if (earlier !== undefined) {
+    walk.shadows[earlier] ??= value;
+    return node(walk, [MARK, Tag.Seen, earlier]);
+  }
+  if (depth >= MAX_DEPTH) return refuse(walk, `is nested deeper than the limit of ${MAX_DEPTH} levels`);
+  const number = walk.objects++;
+  mapSet(walk.seen, value, number);
+  let shadowed: unknown;
+  if (isArray(value)) shadowed = array(walk, value, depth);
+  else if (getPrototypeOf(value) === ObjectPrototype && (value as Fields).toJSON === undefined)
+    shadowed = fields(walk, value as Fields, depth);
+  else shadowed = instance(walk, value, depth);
+  if (shadowed !== value) walk.shadows[number] = shadowed;
+  return shadowed;
+}
+
+/** What `stringify` should write for a value. A part that JSON holds exactly is not copied. */
+function shadow(walk: Walk, value: unknown, depth: number, owner: unknown, key: string | number): unknown {
+  if (typeof value === 'object' && value !== null) return object(walk, value, depth);
+  if (isJsonPrimitive(value)) return value;
+  if (value === undefined) return node(walk, [MARK, Tag.Undefined]);
+  if (typeof value === 'number') return node(walk, [MARK, Tag.Number, is(value, -0) ? '-0' : `${value}`]);
+  if (typeof value === 'bigint') return node(walk, [MARK, Tag.BigInt, apply(bigintToString, value, [16])]);
+  const { onFunction } = walk.options;
+  if (typeof value !== 'function' || !onFunction) return refuse(walk, `is a ${typeof value}, which cannot be cloned`);
+  return node(walk, [MARK, Tag.Function, onFunction(value as () => unknown, owner), `${key}`]);
+}

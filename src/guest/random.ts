@@ -27,7 +27,9 @@ function next(): number {
   return imul((scaled << 7) | (scaled >>> 25), 9);
 }
 
+export const random = (): number => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
+
 export function installRandom(): void {
-  const named = { random: (): number => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53 };
+  const named = { random: (): number => random() };
   setOwn(Math, 'random', named.random, false);
 }

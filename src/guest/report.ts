@@ -74,7 +74,7 @@ export function report(run: Run, { threw, value }: Outcome): Report {
     const tree = isObject(value) ? toTree(value, options) : undefined;
     const wire = tree ? toWire(tree) : encode(value, options);
     if (!spend(run, lengthOf(wire)) || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
-    const output = tree ? valueText(tree, outputTextLimit(run.setup.outputLimit)) : SafeString(value);
+    const output = tree ? valueText(tree, wire.head, outputTextLimit(run.setup.outputLimit)) : SafeString(value);
     if (output === undefined) halt(run, 'output');
     return { kind: Post.Value, wire, output: output ?? '' };
   } catch (thrown) {

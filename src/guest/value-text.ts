@@ -1,114 +1,138 @@
 /** The `output` of a value that JSON cannot hold exactly: JSON, with a stand-in for each node of its tree. */
 import {
   hasOwn,
+  indexOf,
   isArray,
-  keys,
   mapGet,
   mapSet,
   SafeDate,
   SafeMap,
+  setPrototypeOf,
+  slice,
   stringify,
   uncurry,
 } from '../protocol/primordials.js';
 import { BYTES_MARK, bigIntOf, MARK, Tag } from '../protocol/value/format.js';
 import type { Tree } from '../protocol/value/tree.js';
+import { random } from './random.js';
 
 type Fields = Record<string | number, unknown>;
 
 interface Walk {
   tree: Tree;
-  /** Characters that may still be written. */
+  /** Stands for BYTES_MARK, which `stringify` would escape. */
+  mark: string;
+  /** Characters left for the parts that are longer here than on the wire. */
   room: number;
-  /** True of the parts that are being written. */
-  open: Map<unknown, boolean>;
+  /** True of the containers that are being written. Only a tree with repeats has it. */
+  open: Map<unknown, boolean> | undefined;
 }
 
 const toISOString = uncurry(Date.prototype.toISOString);
 
-/** A part that is shared is written each time, so a small value can have a huge text. */
-function count(walk: Walk, text: string, length = text.length): string {
-  walk.room -= length + 1;
+function spend(walk: Walk, characters: number): void {
+  walk.room -= characters;
   if (walk.room < 0) throw walk;
-  return text;
 }
 
-const json = (walk: Walk, value: unknown): string => count(walk, stringify(value));
+/** So that `stringify` finds no `toJSON` of the guest's. */
+function bare<T extends object>(container: T): T {
+  if ('toJSON' in container) setPrototypeOf(container, null);
+  return container;
+}
 
-function items(walk: Walk, list: Fields, length: number, start = 0): string {
-  let text = '';
-  for (let i = start; i < start + length; i++) {
-    text += (i > start ? ',' : '') + ((hasOwn(list, i) && write(walk, list[i])) || json(walk, null));
+function items(walk: Walk, list: Fields, length: number, start = 0): unknown[] {
+  spend(walk, length);
+  const shown: unknown[] = bare([]);
+  for (let i = 0; i < length; i++) shown[i] = hasOwn(list, start + i) ? show(walk, list[start + i]) : null;
+  return shown;
+}
+
+function fields(walk: Walk, shown: Fields): Fields {
+  for (const key in shown) {
+    if (!hasOwn(shown, key)) continue;
+    if (walk.open) spend(walk, key.length + 1);
+    shown[key] = show(walk, shown[key]);
   }
-  return count(walk, `[${text}]`, 1);
+  return bare(shown);
 }
 
-function fields(walk: Walk, object: Fields, text = ''): string {
-  const names = keys(object);
-  for (let i = 0; i < names.length; i++) {
-    const field = write(walk, object[names[i] as string]);
-    if (field) text += `${text && ','}${json(walk, names[i])}:${field}`;
-  }
-  return count(walk, `{${text}}`, 1);
+function entries(walk: Walk, list: unknown[]): unknown[] {
+  const shown: unknown[] = bare([]);
+  for (let i = 0; i < list.length; i += 2) shown[i / 2] = items(walk, list as never, 2, i);
+  return shown;
 }
 
-function entries(walk: Walk, list: unknown[]): string {
-  let text = '';
-  for (let i = 0; i < list.length; i += 2) text += (text && ',') + items(walk, list as never, 2, i);
-  return count(walk, `[${text}]`, 1);
-}
-
-function standIn(walk: Walk, node: unknown[]): string {
-  if (node[1] === Tag.Undefined) return '';
+function standIn(walk: Walk, node: unknown[]): unknown {
+  if (node[1] === Tag.Undefined) return undefined;
   const first = node[2] as never;
   switch (node[1]) {
     case Tag.Number:
-      return json(walk, +first);
+      return +first;
     case Tag.BigInt:
-      return json(walk, `${bigIntOf(first)}`);
+      return show(walk, `${bigIntOf(first)}`);
     case Tag.Seen:
-      return write(walk, walk.tree.shadows[first]);
+      return show(walk, walk.tree.shadows[first]);
     case Tag.SparseArray:
       return items(walk, node[3] as Fields, first);
     case Tag.Date:
-      return json(walk, first - first === 0 ? toISOString(new SafeDate(first)) : null);
+      return first - first === 0 ? toISOString(new SafeDate(first)) : null;
     case Tag.RegExp:
-      return json(walk, `/${first}/${node[3]}`);
+      return show(walk, `/${first}/${node[3]}`);
     case Tag.Map:
       return entries(walk, first);
-    case Tag.Bytes: {
-      const length = (node[4] as number) >>> 0;
-      return count(walk, `"${BYTES_MARK}${(node[3] as number) >>> 0},${length}${BYTES_MARK}"`, (length * 4) / 3);
-    }
+    case Tag.Bytes:
+      spend(walk, ((node[4] as number) * 4) / 3);
+      return `${walk.mark}${node[3]},${node[4]}${walk.mark}`;
     case Tag.Error:
       return fields(walk, { name: first, message: node[3], ...(node[5] as Fields) });
     case Tag.Boxed:
-      return write(walk, first);
+      return show(walk, first);
     default:
       return items(walk, first, (first as unknown[]).length);
   }
 }
 
-/** Empty for `undefined`. */
-function write(walk: Walk, part: unknown): string {
-  if (typeof part !== 'object' || part === null || mapGet(walk.tree.seen, part) !== undefined) return json(walk, part);
-  const tag = isArray(part) && part.length > 0 && part[0] === MARK ? part[1] : undefined;
-  // Only a container can lead back to itself.
-  if (tag === Tag.Undefined || tag === Tag.Date || tag === Tag.Seen) return standIn(walk, part as unknown[]);
-  if (mapGet(walk.open, part)) return json(walk, '[Circular]');
-  mapSet(walk.open, part, true);
-  let text: string;
-  if (tag !== undefined) text = standIn(walk, part as unknown[]);
-  else text = isArray(part) ? items(walk, part as never, part.length) : fields(walk, part as Fields);
-  mapSet(walk.open, part, false);
-  return text;
+function showObject(walk: Walk, part: object): unknown {
+  if (!isArray(part)) return fields(walk, { ...part });
+  return part.length > 0 && part[0] === MARK ? standIn(walk, part) : items(walk, part as never, part.length);
 }
 
-/** Undefined if it would be longer than `limit`. */
-export function valueText(tree: Tree, limit: number): string | undefined {
-  const walk: Walk = { tree, room: limit, open: new SafeMap() };
+function show(walk: Walk, part: unknown): unknown {
+  const { open } = walk;
+  if (typeof part !== 'object' || part === null || mapGet(walk.tree.seen, part) !== undefined) {
+    // A shared part is written each time, so a small value can have a huge text.
+    if (open) spend(walk, stringify(part).length);
+    return part;
+  }
+  if (!open || (isArray(part) && part.length > 1 && part[0] === MARK && part[1] === Tag.Seen))
+    return showObject(walk, part);
+  if (mapGet(open, part)) return '[Circular]';
+  mapSet(open, part, true);
+  const shown = showObject(walk, part);
+  mapSet(open, part, false);
+  return shown;
+}
+
+function withBytesMarks(text: string, mark: string): string {
+  let marked = '';
+  let start = 0;
+  for (let at = indexOf(text, mark); at >= 0; at = indexOf(text, mark, start)) {
+    marked += slice(text, start, at) + BYTES_MARK;
+    start = at + mark.length;
+  }
+  return marked + slice(text, start);
+}
+
+/** `json` is the head of the tree's wire. Undefined if the text would be longer than `limit`. */
+export function valueText(tree: Tree, json: string, limit: number): string | undefined {
+  const hasBytes = tree.viewCount > 0;
+  let mark = '<0>';
+  while (hasBytes && indexOf(json, mark) >= 0) mark = `<${random()}>`;
+  const walk: Walk = { tree, mark, room: limit, open: tree.hasRepeats ? new SafeMap() : undefined };
   try {
-    const text = write(walk, tree.root);
-    return text.length > limit ? undefined : text;
+    const text = stringify(show(walk, tree.root)) ?? '';
+    return text.length > limit ? undefined : hasBytes ? withBytesMarks(text, mark) : text;
   } catch (thrown) {
     if (thrown === walk) return undefined;
     throw thrown;

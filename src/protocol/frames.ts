@@ -93,6 +93,8 @@ export class FrameReader {
   /** The header or content, if it has come in pieces. */
   #held: Buffer<ArrayBuffer> | undefined;
   #heldBytes = 0;
+  /** What last held a long text. Memory that has been touched is many times faster to fill than new memory. */
+  #spare: WeakRef<Buffer<ArrayBuffer>> | undefined;
 
   constructor(onFrame: (untrustedMessage: unknown[], bodies: Part[]) => void) {
     this.#onFrame = onFrame;
@@ -108,7 +110,7 @@ export class FrameReader {
         this.#take(chunk, start, at);
         continue;
       }
-      const held = this.#held ?? Buffer.allocUnsafeSlow(this.#wanted);
+      const held = this.#held ?? this.#allocate();
       const copied = chunk.copy(held, this.#heldBytes, at);
       at += copied;
       const isWhole = this.#heldBytes + copied === held.length;
@@ -116,6 +118,16 @@ export class FrameReader {
       this.#heldBytes = isWhole ? 0 : this.#heldBytes + copied;
       if (isWhole) this.#take(held, 0, held.length);
     }
+  }
+
+  #allocate(): Buffer<ArrayBuffer> {
+    if (this.#wanted < LONG || this.#kind % LAST === Kind.Bytes) return Buffer.allocUnsafeSlow(this.#wanted);
+    let spare = this.#spare?.deref();
+    if (!spare || spare.length < this.#wanted) {
+      spare = Buffer.allocUnsafeSlow(this.#wanted);
+      this.#spare = new WeakRef(spare);
+    }
+    return spare.subarray(0, this.#wanted);
   }
 
   #take(data: Buffer, start: number, end: number): void {

@@ -11,7 +11,15 @@ export const uncurry = bind.bind(call) as <F extends Method>(
   method: F,
 ) => (self: unknown, ...args: Parameters<F>) => ReturnType<F>;
 
-export const { apply, defineProperty, deleteProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+export const {
+  apply,
+  defineProperty,
+  deleteProperty,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  ownKeys,
+  setPrototypeOf,
+} = Reflect;
 export const { assign, create, getOwnPropertySymbols, hasOwn, is, keys, values } = Object;
 export const { isArray } = Array;
 export const { parse, stringify } = JSON;

@@ -55,15 +55,6 @@ test('no method, header or URL can start a second request or line', async (t) =>
   );
 });
 
-test("bytes for the worker are never a view of the host's memory", async (t) => {
-  const web = await site(t);
-  const { run, get } = await open(t, { allow: [web.host] });
-  const whole = (await get(`${web.url}/bytes?size=200`)).at(-1);
-  await get(`${web.url}/unfinished`);
-  const part = await run.call(['read', 2, false]);
-  assert.deepEqual([whole.buffer.byteLength, part.buffer.byteLength], [200, 5]);
-});
-
 test('a body that is not read is not downloaded', async (t) => {
   const web = await site(t);
   const { run, get } = await open(t, { allow: [web.host] });

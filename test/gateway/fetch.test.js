@@ -167,6 +167,14 @@ test('a body can be read as it arrives, cloned, cancelled and sent on', async ()
   });
 });
 
+test("a body's bytes are never a view of the host's memory", async () => {
+  const sizes = await value(`
+    const whole = await (await fetch(params.url + '/bytes?size=200')).bytes();
+    const { value: part } = await (await fetch(params.url + '/unfinished')).body.getReader().read();
+    return [whole.buffer.byteLength, part.buffer.byteLength]`);
+  assert.deepEqual(sizes, [200, 5]);
+});
+
 test('an abort rejects with its reason, and hangs up on the server', async (t) => {
   const slow = await site(t);
   const globals = {

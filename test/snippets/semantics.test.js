@@ -107,6 +107,7 @@ test('output is the value as text', async () => {
     ['({ at: new Date(0), gone: undefined })', '{"at":"1970-01-01T00:00:00.000Z"}'],
     ['[new Map([[1, 2n]]), new Set("a"), new Uint8Array([1, 2, 3, 4]), /x/g]', '[[[1,"2"]],["a"],"AQIDBA==","/x/g"]'],
     ['({ a: "\\0", b: new Uint8Array([1]), c: new Uint16Array([2]).buffer })', '{"a":"\\u0000","b":"AQ==","c":"AgA="}'],
+    ['["<0>0,1<0>", new Uint8Array(1)]', '["<0>0,1<0>","AA=="]'],
     ['[, -0, NaN, new Date(NaN), Object(1n), ["~", 0], undefined]', '[null,0,null,null,"1",["~",0],null]'],
     ['[new RangeError("r"), new (class { a = 1; toJSON() {} })()]', '[{"name":"RangeError","message":"r"},{"a":1}]'],
     ['const m = new Map(), b = new Uint8Array(1); m.set(b, [m, b])', '[["AA==",["[Circular]","AA=="]]]'],

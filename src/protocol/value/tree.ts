@@ -19,6 +19,7 @@ import {
   SafeString,
   SafeUint8Array,
   setOwn,
+  setPrototypeOf,
   slice,
   stringify,
   tagOf,
@@ -38,9 +39,10 @@ export interface EncodeOptions {
 export interface Tree {
   root: unknown;
   hasNodes: boolean;
+  hasRepeats: boolean;
   /** The number of each of the value's objects. One that is in the tree itself has no node in it. */
   seen: Map<object, number>;
-  /** By number: what stands in the tree for an object that comes again. */
+  /** By number: what stands in the tree for each object. */
   shadows: Record<number, unknown>;
   /** What its `Bytes` nodes stand for, in order. */
   views: Record<number, Uint8Array>;
@@ -61,7 +63,6 @@ interface Walk extends Tree {
 }
 
 const { isView } = ArrayBuffer;
-const { setPrototypeOf } = Reflect;
 const { getTime } = Date.prototype;
 const bigintToString = BigInt.prototype.toString;
 const eachOfMap = Map.prototype.forEach;
@@ -74,6 +75,7 @@ export function toTree(value: unknown, options: EncodeOptions): Tree {
   const walk: Walk = {
     root: undefined,
     hasNodes: false,
+    hasRepeats: false,
     seen: new SafeMap(),
     shadows: create(null),
     views: create(null),
@@ -232,18 +234,20 @@ function instance(walk: Walk, value: object, depth: number): unknown {
 function object(walk: Walk, value: object, depth: number): unknown {
   const earlier = mapGet(walk.seen, value);
   if (earlier !== undefined) {
-    walk.shadows[earlier] ??= value;
+    walk.hasRepeats = true;
     return node(walk, [MARK, Tag.Seen, earlier]);
   }
   if (depth >= MAX_DEPTH) return refuse(walk, `is nested deeper than the limit of ${MAX_DEPTH} levels`);
   const number = walk.objects++;
   mapSet(walk.seen, value, number);
+  // Its place is taken now, so that the places fill in order.
+  walk.shadows[number] = value;
   let shadowed: unknown;
   if (isArray(value)) shadowed = array(walk, value, depth);
   else if (getPrototypeOf(value) === ObjectPrototype && (value as Fields).toJSON === undefined)
     shadowed = fields(walk, value as Fields, depth);
   else shadowed = instance(walk, value, depth);
-  if (shadowed !== value) walk.shadows[number] = shadowed;
+  walk.shadows[number] = shadowed;
   return shadowed;
 }
 

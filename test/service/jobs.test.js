@@ -111,7 +111,7 @@ test('jobs', async (t) => {
     assert.deepEqual([stored.data.version, stored.returnvalue.version], [1, 1]);
 
     const jobId = `job_${'f'.repeat(32)}`;
-    await inspect((queue) => queue.add('run', { ...stored.data, version: 2 }, { jobId, attempts: 2 }));
+    await inspect((queue) => queue.add(stored.name, { ...stored.data, version: 2 }, { jobId, attempts: 2 }));
     const { error } = await reaches('failed', jobId, ACME);
     assert.equal(error.code, 'GLOVEBOX_JOB_VERSION');
     // It was offered again, since a newer worker might have taken it.
@@ -152,6 +152,14 @@ test('a job that keeps losing its worker is given up', async (t) => {
   await sixth.stop('SIGKILL');
   await worker();
   assert.equal((await reaches('failed', id)).error.code, 'GLOVEBOX_JOB_LOST');
+});
+
+test('a poll does not fetch the request from Redis', async (t) => {
+  const { submit, read, inspect } = await cluster(t);
+  const { id } = (await submit({ code: '1', params: 'x'.repeat(1e6) })).body;
+  assert.deepEqual((await read(id)).body, { id, state: 'queued' });
+  const stats = await inspect((_queue, redis) => redis.info('stats'));
+  assert.ok(Number(/total_net_output_bytes:(\d+)/.exec(stats)[1]) < 5e5);
 });
 
 test('jobs cannot fill Redis so far that no worker can take them', async (t) => {

@@ -6,9 +6,12 @@ export const QUEUE = 'runs';
 export const PREFIX = 'glovebox';
 export const FORMAT_VERSION = 1;
 
+/** A job's name says whose it is, so that a poll need not fetch the request to find out. */
+export const jobName = (tenant: string | undefined): string => `run for ${JSON.stringify(tenant ?? null)}`;
+
 export interface StoredJob {
   version: number;
-  /** The API key's tenant, who alone may read the job. */
+  /** The API key's tenant. */
   tenant?: string | undefined;
   /** The body as the client sent it. */
   request: string;

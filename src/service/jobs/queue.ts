@@ -2,12 +2,12 @@
 import { hash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { type Job, Queue } from 'bullmq';
+import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Config } from '../config.js';
 import type { Log } from '../log.js';
 import { BUSY, Refusal } from '../refusal.js';
-import { checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
+import { checkVersion, FORMAT_VERSION, jobName, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
 import { connect, queueOptions } from './redis.js';
 import { Room } from './room.js';
 
@@ -17,8 +17,6 @@ export interface JobView extends Omit<StoredOutcome, 'version'> {
   expiresAt?: string;
 }
 
-type Stored = Job<StoredJob, StoredOutcome>;
-
 /** Tries of a job whose run ended through a fault of ours. */
 const ATTEMPTS = 3;
 const REDIS_PATIENCE_MS = 2000;
@@ -27,6 +25,7 @@ const SWEEP_BATCH = 1000;
 const JOB_ID = /^job_[0-9a-f]{32}$/;
 
 const UNAVAILABLE = new Refusal('GLOVEBOX_REDIS_UNAVAILABLE', 'Redis does not answer. Try again later.');
+const NOT_FOUND = new Refusal('GLOVEBOX_NOT_FOUND', 'No such job, or its result has expired');
 const LOST = new Refusal('GLOVEBOX_JOB_LOST', 'No worker could finish the job');
 
 export class JobQueue {
@@ -69,7 +68,7 @@ export class JobQueue {
     const id = `job_${unique.slice(0, 32)}`;
     return this.#withRedis(async () => {
       const [found, waiting] = await Promise.all([key && this.#queue.getJob(id), this.#queue.getWaitingCount()]);
-      const earlier = found && !this.#hasExpired(found) && found;
+      const earlier = found && !this.#hasExpired(found.finishedOn) && found;
       if (!earlier) {
         // Not `found.remove()`, which could remove a new job that has taken the id in the meantime.
         if (found) await this.#sweep();
@@ -78,14 +77,14 @@ export class JobQueue {
         const keep = { age: this.#settings.keepSeconds };
         const backoff = { type: 'exponential', delay: 500 };
         const options = { jobId: id, attempts: ATTEMPTS, backoff, removeOnComplete: keep, removeOnFail: keep };
-        await this.#queue.add('run', { version: FORMAT_VERSION, tenant, request }, options);
+        await this.#queue.add(jobName(tenant), { version: FORMAT_VERSION, tenant, request }, options);
       }
       // BullMQ ignores an id that exists, so of two submissions at once only the stored job tells which won.
       const stored = earlier || (key && (await this.#queue.getJob(id)));
       if (!stored) return { id, state: 'queued' };
       checkVersion(stored.data);
       if (stored.data.request === request || isDeepStrictEqual(JSON.parse(stored.data.request), JSON.parse(request))) {
-        return earlier ? this.#view(earlier) : { id, state: 'queued' };
+        return earlier ? this.#view(id, tenant) : { id, state: 'queued' };
       }
       throw new Refusal('GLOVEBOX_IDEMPOTENCY_CONFLICT', 'This Idempotency-Key was used for another request');
     });
@@ -94,9 +93,8 @@ export class JobQueue {
   /** Another tenant's job is answered exactly as one that does not exist. */
   find(id: string, tenant: string | undefined): Promise<JobView> {
     return this.#withRedis(async () => {
-      const job = JOB_ID.test(id) ? await this.#queue.getJob(id) : undefined;
-      if (job && job.data.tenant === tenant && !this.#hasExpired(job)) return this.#view(job);
-      throw new Refusal('GLOVEBOX_NOT_FOUND', 'No such job, or its result has expired');
+      if (!JOB_ID.test(id)) throw NOT_FOUND;
+      return this.#view(id, tenant);
     });
   }
 
@@ -107,7 +105,7 @@ export class JobQueue {
   }
 
   /** BullMQ removes old jobs only when another finishes, so expiry is checked here, and swept for. */
-  #hasExpired({ finishedOn }: Stored): boolean {
+  #hasExpired(finishedOn: number | undefined): boolean {
     return !!finishedOn && this.#expiry(finishedOn) < Date.now();
   }
 
@@ -129,16 +127,19 @@ export class JobQueue {
     return finishedOn + this.#settings.keepSeconds * 1000;
   }
 
-  async #view(job: Stored): Promise<JobView> {
-    const id = job.id as string;
-    if (!job.finishedOn) {
-      // If it has finished since it was read, the client learns that at its next look.
-      const started = job.processedOn && !['waiting', 'delayed'].includes(await job.getState());
-      return { id, state: started ? 'running' : 'queued' };
-    }
-    const outcome: StoredOutcome = job.returnvalue ?? { version: FORMAT_VERSION, error: LOST.body };
+  /** Not by `getJob`, which would fetch and parse the whole request at each poll. */
+  async #view(id: string, tenant: string | undefined): Promise<JobView> {
+    const key = this.#queue.toKey(id);
+    // The lease first: if the job ends between the two, it is then seen as finished and not as queued.
+    const [leased, [name, finishedOn, returned]] = await Promise.all([
+      this.#redis.exists(`${key}:lock`),
+      this.#redis.hmget(key, 'name', 'finishedOn', 'returnvalue'),
+    ]);
+    if (name !== jobName(tenant) || this.#hasExpired(Number(finishedOn))) throw NOT_FOUND;
+    if (!finishedOn) return { id, state: leased ? 'running' : 'queued' };
+    const outcome: StoredOutcome = returned ? JSON.parse(returned) : { version: FORMAT_VERSION, error: LOST.body };
     checkVersion(outcome);
-    const expiresAt = new Date(this.#expiry(job.finishedOn)).toISOString();
+    const expiresAt = new Date(this.#expiry(Number(finishedOn))).toISOString();
     return { id, state: outcome.result ? 'done' : 'failed', result: outcome.result, error: outcome.error, expiresAt };
   }
 

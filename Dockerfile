@@ -15,6 +15,8 @@ WORKDIR /opt/glovebox
 COPY --from=build /opt/glovebox/package.json ./
 COPY --from=build /opt/glovebox/node_modules node_modules
 COPY --from=build /opt/glovebox/dist dist
+# So that a config in any folder can import 'glovebox'.
+RUN mkdir /node_modules && ln -s /opt/glovebox /node_modules/glovebox
 USER node
 EXPOSE 8080
 ENTRYPOINT ["node", "/opt/glovebox/dist/cli/main.js"]

@@ -1,6 +1,7 @@
 /** `glovebox doctor` */
-import { parseArgs } from 'node:util';
+
 import { type Probe, Sandbox, type SandboxOptions } from '../index.js';
+import { parseFlags } from './flags.js';
 import { inert } from './terminal.js';
 
 const HELP = `Usage: glovebox doctor [options]
@@ -13,6 +14,12 @@ guests that try to break each control.
   --json          print the findings as JSON
 
 It exits with 0 if every control holds, even where something is lacking, and with 1 if one does not.`;
+
+const FLAGS = {
+  engine: { type: 'string' },
+  backend: { type: 'string' },
+  json: { type: 'boolean' },
+} as const;
 
 function describe({ engine, backend, binPath, layers, languages, lacks }: Probe): string[] {
   const available = languages.filter((language) => language.available);
@@ -28,19 +35,8 @@ function describe({ engine, backend, binPath, layers, languages, lacks }: Probe)
 }
 
 export default async function doctor(args: string[]): Promise<number> {
-  const { values: flags } = parseArgs({
-    args,
-    options: {
-      engine: { type: 'string' },
-      backend: { type: 'string' },
-      json: { type: 'boolean' },
-      help: { type: 'boolean', short: 'h' },
-    },
-  });
-  if (flags.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const flags = parseFlags(args, FLAGS, HELP);
+  if (!flags) return 0;
   const sandbox = new Sandbox({ engine: flags.engine, backend: flags.backend } as SandboxOptions);
   try {
     const probe = await sandbox.probe();

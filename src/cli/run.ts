@@ -67,7 +67,7 @@ export default async function run(args: string[]): Promise<number> {
   const { run, moduleFiles } = invocation;
   try {
     if (invocation.json) {
-      const { encodeResult } = await import('../service/encode.js');
+      const { encodeResult } = await import('../service/result.js');
       const result = encodeResult(await sandbox.run(run), run.outputLimit);
       writeOutput(stdout, `${JSON.stringify(result)}\n`);
       return exitCodeOf(result);

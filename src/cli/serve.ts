@@ -1,10 +1,11 @@
 /** `glovebox serve` */
-import { parseArgs } from 'node:util';
+
 import { loadConfig } from '../service/config.js';
 import { isLoopback } from '../service/http/access.js';
 import { startServer } from '../service/http/server.js';
 import { stopSignal, withRunner } from '../service/lifetime.js';
 import { openLog } from '../service/log.js';
+import { parseFlags } from './flags.js';
 
 const HELP = `Usage: glovebox serve [options]
 
@@ -20,21 +21,16 @@ Examples:
   curl localhost:8080/v1/run -d '{"code": "params.a * 7", "params": {"a": 6}}'
   glovebox serve --host 0.0.0.0 --config glovebox.config.mjs --redis redis://127.0.0.1:6379`;
 
+const FLAGS = {
+  port: { type: 'string', default: '8080' },
+  host: { type: 'string', default: '127.0.0.1' },
+  config: { type: 'string' },
+  redis: { type: 'string' },
+} as const;
+
 export default async function serve(args: string[]): Promise<number> {
-  const { values: flags } = parseArgs({
-    args,
-    options: {
-      port: { type: 'string', default: '8080' },
-      host: { type: 'string', default: '127.0.0.1' },
-      config: { type: 'string' },
-      redis: { type: 'string' },
-      help: { type: 'boolean', short: 'h' },
-    },
-  });
-  if (flags.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const flags = parseFlags(args, FLAGS, HELP);
+  if (!flags) return 0;
   const { host } = flags;
   const port = Number(flags.port);
   if (!/^\d+$/.test(flags.port) || port > 65535) throw new Error('--port must be a number from 0 to 65535');
@@ -45,8 +41,7 @@ export default async function serve(args: string[]): Promise<number> {
   const redis = flags.redis ?? config.redis;
 
   return withRunner(config, async (runner) => {
-    const log = openLog(config);
-    for (const { what, fix } of runner.probe.lacks) log.warn({ fix }, what);
+    const log = openLog(runner);
     const jobs =
       redis === undefined
         ? undefined

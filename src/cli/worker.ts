@@ -1,10 +1,11 @@
 /** `glovebox worker` */
+
 import { availableParallelism } from 'node:os';
-import { parseArgs } from 'node:util';
 import { loadConfig } from '../service/config.js';
 import { startWorker } from '../service/jobs/worker.js';
 import { stopSignal, withRunner } from '../service/lifetime.js';
 import { openLog } from '../service/log.js';
+import { parseFlags } from './flags.js';
 
 /** More jobs than cores, so that the trips to Redis overlap with the runs. */
 const JOBS_PER_CORE = 8;
@@ -20,20 +21,15 @@ Runs the jobs that "glovebox serve --redis" accepts. Start any number, on any ma
 Example:
   glovebox worker --redis redis://127.0.0.1:6379 --config glovebox.config.mjs`;
 
+const FLAGS = {
+  redis: { type: 'string' },
+  config: { type: 'string' },
+  concurrency: { type: 'string' },
+} as const;
+
 export default async function worker(args: string[]): Promise<number> {
-  const { values: flags } = parseArgs({
-    args,
-    options: {
-      redis: { type: 'string' },
-      config: { type: 'string' },
-      concurrency: { type: 'string' },
-      help: { type: 'boolean', short: 'h' },
-    },
-  });
-  if (flags.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const flags = parseFlags(args, FLAGS, HELP);
+  if (!flags) return 0;
   const config = await loadConfig(flags.config);
   const redis = flags.redis ?? config.redis;
   if (redis === undefined) throw new Error('Name the queue, as in: glovebox worker --redis redis://127.0.0.1:6379');
@@ -44,8 +40,7 @@ export default async function worker(args: string[]): Promise<number> {
   config.sandbox.maxQueue = Math.max(config.sandbox.maxQueue ?? 0, concurrency);
 
   return withRunner(config, async (runner) => {
-    const log = openLog(config);
-    for (const { what, fix } of runner.probe.lacks) log.warn({ fix }, what);
+    const log = openLog(runner);
     const stop = startWorker(redis, concurrency, runner, log);
     const stopped = stopSignal();
     const { engine, backend } = runner.probe;

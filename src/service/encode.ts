@@ -3,10 +3,6 @@
  * `{ "$glovebox": type, "value": ... }`. docs/service.md lists the types.
  */
 
-import type { ProgramResult, SnippetResult } from '../index.js';
-import { DEFAULT_LIMITS } from '../index.js';
-import type { Result } from './runner.js';
-
 export const TAG = '$glovebox';
 /** About what a tag adds to the JSON text. */
 const TAG_CHARS = 32;
@@ -130,22 +126,5 @@ export class Encoder {
       copy[key] = encoded;
     }
     return copy;
-  }
-}
-
-/** The result with its values encoded, ready for `JSON.stringify`. */
-export function encodeResult(result: Result, outputLimit: number = DEFAULT_LIMITS.snippet.outputLimit): Result {
-  if ('files' in result) {
-    return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
-  }
-  const encoder = new Encoder(4 * outputLimit + 2 ** 20);
-  try {
-    const value = result.value === undefined ? undefined : encoder.encode(result.value);
-    const exception = result.exception && (encoder.encode(result.exception) as SnippetResult['exception']);
-    return { ...result, value, exception };
-  } catch (error) {
-    if (!(error instanceof TooMuchText)) throw error;
-    const failure = { success: false, status: 'output', error: 'The value is too large as JSON', output: '' } as const;
-    return { ...result, ...failure, value: undefined, exception: undefined };
   }
 }

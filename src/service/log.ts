@@ -1,13 +1,13 @@
 /** One JSON line for each event, on stdout. No line holds code, params, output or keys. */
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
-import type { Config } from './config.js';
 import type { Run } from './policy.js';
-import type { Result } from './runner.js';
+import type { Result, Runner } from './runner.js';
 import { MIB } from './schemas.js';
 
 export type Log = Logger;
 
-export function openLog(config: Config): Log {
+/** Its first lines say what this machine lacks. */
+export function openLog({ config, probe }: Runner): Log {
   const options = {
     level: config.logLevel,
     base: null,
@@ -15,7 +15,9 @@ export function openLog(config: Config): Log {
     formatters: { level: (level: string) => ({ level }) },
   };
   // Lines go out in batches. They are dropped past `maxLength`, so that a stalled reader cannot fill the memory.
-  return pino(options, destination({ sync: false, minLength: 8192, periodicFlush: 50, maxLength: 16 * MIB }));
+  const log = pino(options, destination({ sync: false, minLength: 8192, periodicFlush: 50, maxLength: 16 * MIB }));
+  for (const { what, fix } of probe.lacks) log.warn({ fix }, what);
+  return log;
 }
 
 export interface RunFacts {

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { decode } from '../../dist/service/decode.js';
 import { Encoder, TooMuchText } from '../../dist/service/encode.js';
-import { resultJson } from '../../dist/service/result-json.js';
+import { resultJson } from '../../dist/service/result.js';
 
 const text = (value, maxChars = 1e7) => JSON.stringify(new Encoder(maxChars).encode(value));
 const roundTrip = (value) => decode(JSON.parse(text(value)), 'params');

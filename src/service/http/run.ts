@@ -1,9 +1,8 @@
 /** `POST /v1/run` and `GET /v1/languages`. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { encodeResult } from '../encode.js';
 import type { Policy, Run } from '../policy.js';
 import { asRefusal, parseJson } from '../refusal.js';
-import { resultJson } from '../result-json.js';
+import { encodeResult, resultJson } from '../result.js';
 import type { Result } from '../runner.js';
 import type { TextBody } from './body.js';
 import { EventStream } from './event-stream.js';

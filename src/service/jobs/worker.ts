@@ -1,9 +1,9 @@
 /** The side of the job queue that `glovebox worker` holds: it takes jobs and runs them. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, Worker } from 'bullmq';
-import { encodeResult } from '../encode.js';
 import { type Log, runFacts } from '../log.js';
 import { asRefusal, BUSY, parseJson } from '../refusal.js';
+import { encodeResult } from '../result.js';
 import type { Runner } from '../runner.js';
 import { checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
 import { connect, queueOptions } from './redis.js';

@@ -1,0 +1,38 @@
+/** A run's result, as clients are given it. */
+import { DEFAULT_LIMITS, type ProgramResult, type SnippetResult } from '../index.js';
+import { Encoder, TooMuchText } from './encode.js';
+import type { Result } from './runner.js';
+
+/** Below this, the plain way is the quicker. */
+const LONG_OUTPUT = 16 * 1024;
+
+/** The result with its values encoded, ready for `JSON.stringify`. */
+export function encodeResult(result: Result, outputLimit: number = DEFAULT_LIMITS.snippet.outputLimit): Result {
+  if ('files' in result) {
+    return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
+  }
+  const encoder = new Encoder(4 * outputLimit + 2 ** 20);
+  try {
+    const value = result.value === undefined ? undefined : encoder.encode(result.value);
+    const exception = result.exception && (encoder.encode(result.exception) as SnippetResult['exception']);
+    return { ...result, value, exception };
+  } catch (error) {
+    if (!(error instanceof TooMuchText)) throw error;
+    const failure = { success: false, status: 'output', error: 'The value is too large as JSON', output: '' } as const;
+    return { ...result, ...failure, value: undefined, exception: undefined };
+  }
+}
+
+/**
+ * An encoded result as JSON. `output` is often the very text of `value` or `stdout`, and a long one is escaped and
+ * turned into bytes only once.
+ */
+export function resultJson(result: Result): string | Buffer {
+  if (result.output.length < LONG_OUTPUT) return JSON.stringify(result);
+  const { output, ...rest } = result as Result & Record<string, unknown>;
+  const quoted = Buffer.from(JSON.stringify(output));
+  const repeats = ['value', 'stdout'].filter((name) => rest[name] === output);
+  for (const name of repeats) rest[name] = undefined;
+  const fields = ['output', ...repeats].flatMap((name) => [Buffer.from(`,"${name}":`), quoted]);
+  return Buffer.concat([Buffer.from(JSON.stringify(rest)).subarray(0, -1), ...fields, Buffer.from('}')]);
+}

@@ -4,6 +4,31 @@ import ivm from 'isolated-vm';
 
 const TIMEOUT = { timeout: 3000, copy: true };
 
+function runSync(lane, code, params, callbacks = []) {
+  if (lane.source !== code) Object.assign(lane, { source: code, script: lane.isolate.compileScriptSync(code) });
+  const context = lane.isolate.createContextSync();
+  context.global.setSync('params', params, { copy: true });
+  for (const [name, callback] of callbacks) context.global.setSync(name, callback);
+  lane.prelude?.runSync(context);
+  const value = lane.script.runSync(context, TIMEOUT);
+  context.release();
+  return value;
+}
+
+/** The synchronous form, with tenants kept apart. It keeps every isolate, however much memory that takes. */
+export function isolatePerTenant() {
+  const lanes = new Map();
+  return {
+    run(tenant, code, params) {
+      if (!lanes.has(tenant)) lanes.set(tenant, { isolate: new ivm.Isolate() });
+      return runSync(lanes.get(tenant), code, params);
+    },
+    close() {
+      for (const { isolate } of lanes.values()) isolate.dispose();
+    },
+  };
+}
+
 /**
  * Its synchronous form, and its asynchronous form with one isolate for each core. Both compile a source once.
  * `prelude` is a script that runs in each context first, and `functions` are host functions that it gets as globals.
@@ -30,16 +55,7 @@ export function isolatedVm({ prelude, functions = {}, memoryLimit = 128 } = {}) 
   }
 
   return {
-    sync(code, params = {}) {
-      if (own.source !== code) Object.assign(own, { source: code, script: own.isolate.compileScriptSync(code) });
-      const context = own.isolate.createContextSync();
-      context.global.setSync('params', params, { copy: true });
-      for (const [name, callback] of callbacks) context.global.setSync(name, callback);
-      own.prelude?.runSync(context);
-      const value = own.script.runSync(context, TIMEOUT);
-      context.release();
-      return value;
-    },
+    sync: (code, params = {}) => runSync(own, code, params, callbacks),
     async async(code, params = {}) {
       const index = turn++ % shared.length;
       const lane = shared[index];

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Sandbox } from '../dist/index.js';
-import { isolatedVm } from './baseline.js';
+import { isolatedVm, isolatePerTenant } from './baseline.js';
 import { figure, latency, median, rate, runValue, table } from './measure.js';
 
 const wanted = (name) => name.includes(process.env.BENCH_ONLY ?? '');
@@ -108,14 +108,26 @@ async function logs(sandbox) {
 
 async function tenants() {
   const lines = [];
-  for (const count of [1, 20, 200, 2000]) {
+  const warmRate = async (work) => {
+    await rate(work, { inFlight: 64, seconds: 6 });
+    return rate(work, { inFlight: 64, seconds: 2 });
+  };
+  for (const count of [1, 20, 200, 500, 2000]) {
+    let turn = 0;
     const sandbox = new Sandbox();
-    const work = (i) => runValue(sandbox, { code: 'params + 1', params: i, tenant: `tenant ${i % count}` });
-    await rate(work, { inFlight: 64, seconds: 5 });
-    lines.push([count, await rate(work, { inFlight: 64, seconds: 2 })]);
+    const ours = await warmRate((params) =>
+      runValue(sandbox, { code: 'params + 1', params, tenant: `t${turn++ % count}` }),
+    );
     await sandbox.close();
+    const baseline = isolatePerTenant();
+    lines.push([count, ours, await warmRate((params) => baseline.run(turn++ % count, 'params + 1', params))]);
+    baseline.close();
   }
-  table('Tenants in turn, 64 in flight', ['tenants', 'runs a second'], lines);
+  table(
+    'Tenants in turn, 64 in flight: runs a second',
+    ['tenants', 'Glovebox', 'isolated-vm, an isolate for each'],
+    lines,
+  );
 }
 
 async function sessions(sandbox) {

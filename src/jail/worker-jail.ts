@@ -1,6 +1,6 @@
 /** The jail of a snippet worker. It is on the path to the first result, so it starts no helper and probes nothing. */
-import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import type { ChildProcess } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import type { Backend } from '../protocol/types.js';
 import {
@@ -14,6 +14,7 @@ import {
   UNPRIVILEGED_ID,
 } from './bwrap.js';
 import { hasFilter, seccompFilter } from './seccomp.js';
+import { spawnClean } from './spawn-clean.js';
 
 export interface WorkerSpec {
   /** This process's Node, its flags and the worker's script. */
@@ -43,40 +44,6 @@ function onlyChild(pid: number | undefined): number | undefined {
     return Number.parseInt(readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1'), 10) || undefined;
   } catch {
     return undefined;
-  }
-}
-
-const O_CLOEXEC = 0o2000000;
-
-/** Descriptors that the host inherited, and that neither Node nor bubblewrap would close. */
-function inheritedDescriptors(): number[] {
-  return readdirSync('/proc/self/fdinfo')
-    .map(Number)
-    .filter((fd) => {
-      try {
-        const flags = readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1').match(/^flags:\s(\d+)/m)?.[1] ?? '0';
-        return fd > 3 && !(Number.parseInt(flags, 8) & O_CLOEXEC);
-      } catch {
-        return false;
-      }
-    });
-}
-
-let inherited: number[] | undefined;
-
-/** Four pipes, and /dev/null in the place of anything else that the worker would be left with. */
-function spawnClean(program: string, args: string[], env: Record<string, string>): ChildProcess {
-  inherited ??= inheritedDescriptors();
-  const nothing = openSync('/dev/null', 'r');
-  const stdio: Array<'pipe' | 'ignore' | number> = new Array(Math.max(3, ...inherited) + 1)
-    .fill('ignore')
-    .fill('pipe', 0, 4);
-  for (const fd of inherited) stdio[fd] = nothing;
-  try {
-    // Ctrl-C in a terminal is for the host, which may want to finish its runs.
-    return spawn(program, args, { env, cwd: '/', stdio, detached: true });
-  } finally {
-    closeSync(nothing);
   }
 }
 
@@ -112,7 +79,7 @@ export function jailWorker({ command, env, readable, backend }: WorkerSpec): Jai
     '--',
     ...command,
   ];
-  const child = spawnClean(bwrap, args, env);
+  const child = spawnClean(bwrap, args, env, 4);
   filter ??= seccompFilter(process.arch, false);
   // A spawn that failed for want of descriptors has no stdio, and reports that through 'error'.
   const filterPipe = child.stdio?.[3] as Writable | undefined;

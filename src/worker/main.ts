@@ -44,9 +44,9 @@ process.on('uncaughtException', (error) => {
   process.stderr.write(`${error?.stack ?? error}\n`, die);
 });
 
-const [wantedEngine = 'auto', isolatedVm = ''] = process.argv.slice(2);
+const [wantedEngine = 'auto', isolatedVm = '', maxIdleBytes] = process.argv.slice(2);
 chooseEngine(wantedEngine, isolatedVm).then(({ engine, whyNotV8 }) => {
   send([ToHost.Ready, engine.name, whyNotV8]);
   flush();
-  listen(new Scheduler(engine));
+  listen(new Scheduler(engine, Number(maxIdleBytes)));
 });

@@ -7,8 +7,6 @@ import { Realm, type RealmEvents } from './realm.js';
 import type { Run } from './run.js';
 
 const MIB = 2 ** 20;
-/** Idle realms may hold this much together, counting each as at least REALM_BYTES. */
-const MAX_IDLE_BYTES = 512 * MIB;
 export const REALM_BYTES = 2.5 * MIB;
 const IDLE_MS = 20_000;
 /** A recycled context takes as long to set up as this many new ones. */
@@ -32,6 +30,8 @@ interface Lease {
 
 export class RealmStore {
   readonly #engine: Engine;
+  /** What idle realms may hold together, counting each as at least REALM_BYTES. */
+  readonly #maxIdleBytes: number;
   readonly #events: RealmEvents;
   readonly #onCreated: () => void;
   readonly #leases = new WeakMap<Realm, Lease>();
@@ -44,8 +44,9 @@ export class RealmStore {
   #idleBytes = 0;
   #lastSpent: Realm | undefined;
 
-  constructor(engine: Engine, events: RealmEvents, onCreated: () => void) {
+  constructor(engine: Engine, maxIdleBytes: number, events: RealmEvents, onCreated: () => void) {
     this.#engine = engine;
+    this.#maxIdleBytes = maxIdleBytes;
     this.#events = events;
     this.#onCreated = onCreated;
     setInterval(() => this.#evict(performance.now() - IDLE_MS), IDLE_MS / 4).unref();
@@ -91,7 +92,7 @@ export class RealmStore {
     }
     if (realm.spoilt === 'context') this.#retireContext(realm);
     // When more tenants take turns than there is room for, evicting the longest idle would evict each before its turn.
-    const isFull = this.#idleBytes + REALM_BYTES > MAX_IDLE_BYTES;
+    const isFull = this.#idleBytes + REALM_BYTES > this.#maxIdleBytes;
     if (isFull && lease.idleSince === 0 && Math.random() > ADMITTED_WHEN_FULL) {
       this.discard(realm);
       return;
@@ -105,7 +106,7 @@ export class RealmStore {
     const shelf = this.#shelves.get(key);
     if (shelf) shelf.push(realm);
     else this.#shelves.set(key, [realm]);
-    if (this.#idleBytes > MAX_IDLE_BYTES) this.#evict(0);
+    if (this.#idleBytes > this.#maxIdleBytes) this.#evict(0);
   }
 
   /** Makes the next context ahead of time, for a worker that has nothing else to do. */
@@ -207,7 +208,7 @@ export class RealmStore {
 
   #evict(idleBefore: number): void {
     for (const realm of this.#idle) {
-      if (this.#idleBytes <= MAX_IDLE_BYTES && this.#lease(realm).idleSince > idleBefore) return;
+      if (this.#idleBytes <= this.#maxIdleBytes && this.#lease(realm).idleSince > idleBefore) return;
       this.discard(realm);
     }
   }

@@ -37,7 +37,7 @@ export class Scheduler {
   #enteredSinceTick = false;
   #wasBatch = false;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, maxIdleBytes: number) {
     const events = {
       entered: (realm: Realm) => this.#onEntered(realm),
       left: (realm: Realm, grownBytes: number | undefined) => this.#onLeft(realm, grownBytes),
@@ -61,7 +61,7 @@ export class Scheduler {
       end: events.ended,
       moveApart: (run) => this.#giveBack(run, true),
     });
-    this.#store = new RealmStore(engine, events, () => this.#memory.excuse(REALM_BYTES));
+    this.#store = new RealmStore(engine, maxIdleBytes, events, () => this.#memory.excuse(REALM_BYTES));
   }
 
   add(run: Run): void {

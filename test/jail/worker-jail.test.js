@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { test } from 'node:test';
 import { isJailFailure, jailWorker } from '../../dist/jail/worker-jail.js';
@@ -57,6 +57,23 @@ test("a worker gets none of its host's inherited descriptors, and dies with it",
   host.kill('SIGKILL');
   assert.equal(`${said}`, '/dev/null\n');
   await eventually(() => !all.some(isAlive), 'the worker ends');
+});
+
+test('a worker outside the jail gets none of them either', async () => {
+  const code = `
+    import { Sandbox } from '${import.meta.resolve('glovebox')}';
+    console.log((await new Sandbox({ backend: 'firejail' }).run({ code: '1' })).status);
+    setTimeout(() => {}, 60_000);`;
+  const file = openSync(import.meta.filename);
+  const stdio = Object.assign(Array(41).fill('ignore'), { 1: 'pipe', 40: file });
+  const host = spawn(process.execPath, ['--input-type=module', '-e', code], { stdio });
+  closeSync(file);
+  const [said] = await once(host.stdout, 'data');
+  const held = descendants(host.pid)
+    .filter((pid) => pid !== host.pid)
+    .map((pid) => readlinkSync(`/proc/${pid}/fd/40`));
+  host.kill('SIGKILL');
+  assert.deepEqual([`${said}`, held], ['ok\n', ['/dev/null']]);
 });
 
 test("the jail's failure is told from the worker's", async () => {

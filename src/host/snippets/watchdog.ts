@@ -14,8 +14,8 @@ const MIN_SILENCE_MS = 1000;
 const CHARACTERS_PER_MS = 20_000;
 const LONG_SOURCE = 8 * 1024;
 const BOOT_MS = 30_000;
-/** Node itself, the idle isolates, the sources and the tools. */
-const BASE_MIB = 1024;
+/** Node itself, the sources and the tools. */
+const BASE_MIB = 512;
 
 export interface Offence {
   /** The job to blame, if there is one. */
@@ -32,8 +32,8 @@ function residentBytes(pid: number | undefined): number {
   }
 }
 
-function memoryCeiling({ jobs, sessions }: Worker): number {
-  let bytes = BASE_MIB * MIB;
+function memoryCeiling({ jobs, sessions, process }: Worker): number {
+  let bytes = BASE_MIB * MIB + process.idleBytes;
   for (const { request, largestMessage } of jobs.values()) {
     bytes += 2 * request.memoryLimit * MIB + 4 * (largestMessage + request.outputLimit);
   }

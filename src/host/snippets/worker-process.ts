@@ -1,17 +1,21 @@
 /** Starts a worker process: in the jail where that works, and otherwise under Node's permission model. */
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { spawnClean } from '../../jail/spawn-clean.js';
 import { jailWorker } from '../../jail/worker-jail.js';
 import { distFolder } from '../files.js';
-import type { Settings } from '../options.js';
+import { MIB, type Settings } from '../options.js';
 
 export interface WorkerProcess {
   child: ChildProcess;
   jailed: boolean;
   layers: string[];
+  /** How much its idle isolates may hold. */
+  idleBytes: number;
   /** The worker's own process id. Ask once it has spoken. */
   pid(): number | undefined;
 }
@@ -44,22 +48,22 @@ function permissionFlags(readable: string[]): string[] {
   return [switchName, '--allow-addons', '--allow-worker', ...reads.map((path) => `--allow-fs-read=${path}`)];
 }
 
+/** An eighth of the machine's or the container's memory, for all of a sandbox's workers. */
+const idleBytesOf = ({ workers }: Settings): number =>
+  Math.max(64 * MIB, Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 8 / workers));
+
 export function startWorkerProcess(settings: Settings, tryJail: boolean): WorkerProcess {
   const { script, isolatedVm, readable } = findFiles();
   const flags = ['--no-node-snapshot', '--no-warnings'];
-  const args = [script, settings.engine, isolatedVm];
+  const idleBytes = idleBytesOf(settings);
+  const args = [script, settings.engine, isolatedVm, `${idleBytes}`];
   // Nothing of the host's: these two fix what a guest's dates and numbers look like.
   const env = { TZ: settings.timezone, LC_ALL: 'en_US.UTF-8' };
 
   const command = [process.execPath, ...flags, ...args];
   const jailed = tryJail ? jailWorker({ command, env, readable, backend: settings.backend }) : undefined;
-  if (jailed) return { ...jailed, jailed: true };
+  if (jailed) return { ...jailed, jailed: true, idleBytes };
 
-  // Detached, so that Ctrl-C reaches only the host, which may want to finish its runs.
-  const child = spawn(process.execPath, [...flags, ...permissionFlags(readable), ...args], {
-    env,
-    detached: true,
-    windowsHide: true,
-  });
-  return { child, jailed: false, layers: ['permission model'], pid: () => child.pid };
+  const child = spawnClean(process.execPath, [...flags, ...permissionFlags(readable), ...args], env, 3);
+  return { child, jailed: false, idleBytes, layers: ['permission model'], pid: () => child.pid };
 }

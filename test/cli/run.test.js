@@ -109,7 +109,7 @@ test('a JSON file is a module too', () => {
 
 test("a failure in a module shows the module's file and line", () => {
   for (const [name, text, caret] of [
-    ['throws é.js', '\uFEFF// One\r\nnull.x;\r\n', '     ^'],
+    ['throws é.js', '\uFEFF// One\r\n     missing;\r\n', '     ^'],
     ['broken.MJS', 'export {};\r\nnull..x;\r\n', '     ^'],
   ]) {
     const { stderr } = glovebox(['run', '-e', 'require("m")', '--tenant', 'a', '--module', `m=${file(name, text)}`]);

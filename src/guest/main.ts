@@ -8,6 +8,7 @@ import { dropCalls, receiveReply } from './host-calls.js';
 import { guardLateCallbacks } from './late-callbacks.js';
 import { fail, isDecided, type Outcome, outcome, resetOutcome } from './outcome.js';
 import { claim, flavour, post } from './port.js';
+import { installPrefixHiding } from './prefixed-functions.js';
 import { installRandom } from './random.js';
 import { prepareRecycling } from './recycle/recycle.js';
 import { suspicion } from './recycle/suspicion.js';
@@ -23,6 +24,7 @@ installStackFormat();
 installRandom();
 guardLateCallbacks();
 installGlobals();
+if (flavour & Flavour.Session) installPrefixHiding();
 if (!(flavour & Flavour.AllowEval)) forbidCodeGeneration();
 const scrubAndAudit = flavour & Flavour.Recycled ? prepareRecycling() : undefined;
 

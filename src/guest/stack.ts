@@ -2,6 +2,7 @@
 import { authorsColumn, type FileOrigin, place } from '../protocol/place.js';
 import { create, parse, setOwn, uncurry } from '../protocol/primordials.js';
 import type { Positions, Shift } from '../protocol/turns.js';
+import { withoutPrefix } from './prefixed-functions.js';
 
 interface Origin extends FileOrigin {
   positions: Positions;
@@ -42,12 +43,12 @@ function frame(site: Site): string {
   if (line < 1) return '';
   const where = place(origin, line, authorsColumn(origin.parsed[1], line, site.getColumnNumber()));
   const prefix = `\n    at ${site.isAsync?.() ? 'async ' : ''}`;
-  const name = site.getFunctionName();
+  const name = withoutPrefix(site.getFunctionName() ?? '');
   // V8 calls every anonymous function of evaluated code "eval".
   if (!name || name === 'eval') return prefix + where;
   if (site.isConstructor?.()) return `${prefix}new ${name} (${where})`;
   const type = site.isToplevel?.() === false ? site.getTypeName?.() : null;
-  return `${prefix}${type ? `${type}.` : ''}${name} (${where})`;
+  return `${prefix}${type ? `${withoutPrefix(type)}.` : ''}${name} (${where})`;
 }
 
 export function installStackFormat(): void {

@@ -1,7 +1,7 @@
 /** Starts a run: its inputs, then its code. */
 import { place } from '../protocol/place.js';
-import { create, defineProperty, hasOwn, indexOf, keys, setOwn } from '../protocol/primordials.js';
-import { Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
+import { create, defineProperty, hasOwn, indexOf, keys, setOwn, slice } from '../protocol/primordials.js';
+import { type Fault, Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import type { Wire } from '../protocol/value/format.js';
 import { evaluate } from './evaluate.js';
@@ -9,6 +9,7 @@ import { makeHostFunction } from './host-calls.js';
 import { importModule, loadModule } from './libraries.js';
 import { setValue, whenSettled } from './outcome.js';
 import { askValue, flavour } from './port.js';
+import { hidePrefix } from './prefixed-functions.js';
 import { seedRandom } from './random.js';
 import { suspectDefinition, suspectDeletes } from './recycle/suspicion.js';
 import { setOrigin } from './stack.js';
@@ -44,6 +45,7 @@ function makeScope(): Scope {
     load: (name) => loadModule(name),
     declare(name, fn) {
       suspectDefinition(fn);
+      if (flavour & Flavour.Session) hidePrefix(fn as object);
       defineProperty(fn as object, 'name', { __proto__: null, value: name } as object);
       setOwn(global, name, fn);
     },
@@ -54,18 +56,29 @@ function makeScope(): Scope {
   } as Scope;
 }
 
-/** `eval` gives a syntax error no position, so the worker's parser is asked for it. */
-function locate(thrown: unknown, setup: RunSetup): unknown {
+function isRefusal(thrown: unknown): boolean {
   try {
-    if (!(thrown instanceof SafeSyntaxError) || indexOf(`${thrown.stack}`, '\n    at ') >= 0) return thrown;
+    return thrown instanceof SafeSyntaxError && indexOf(`${thrown.stack}`, '\n    at ') < 0;
   } catch {
-    return thrown;
+    return false;
   }
-  const found = askValue('syntax-error', []) as { message: string; line: number; column: number } | undefined;
-  if (!found) return thrown;
+}
+
+/**
+ * `eval` gives a syntax error no position, and knows no top-level `return`, `await` or `export`. So the worker's parser
+ * is asked: this throws the error with its position, or gives the snippet as a function.
+ */
+function evaluateAgain(thrown: unknown, setup: RunSetup, url: string): unknown {
+  const found = isRefusal(thrown) && (askValue('prepare-again', []) as string | Fault | undefined);
+  if (!found) throw thrown;
+  if (typeof found === 'string') {
+    const lineEnd = indexOf(found, '\n');
+    setOrigin(url, setup, slice(found, 0, lineEnd));
+    return evaluate(slice(found, lineEnd + 1), url);
+  }
   const error = makeError('SyntaxError', found.message);
   setOwn(error, 'stack', `SyntaxError: ${found.message}\n    at ${place(setup, found.line, found.column)}`, false);
-  return error;
+  throw error;
 }
 
 /** Throws what the snippet throws before it first waits. */
@@ -80,13 +93,15 @@ export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWi
   // One name for all runs lets the engine reuse what it compiled. A session's older code must stay apart.
   const url = flavour & Flavour.Session ? `snippet-${sessionScripts++}` : 'snippet';
   setOrigin(url, setup, setup.positions);
+  let { isFunction } = setup;
   let result: unknown;
   try {
     result = evaluate(code, url);
   } catch (thrown) {
-    throw locate(thrown, setup);
+    result = evaluateAgain(thrown, setup, url);
+    isFunction = true;
   }
-  if (!setup.isFunction) {
+  if (!isFunction) {
     setValue(result, false);
     return;
   }

@@ -3,6 +3,7 @@
  * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. If `Settle` may have run guest
  * code, such as a getter, how the run stands is posted in the next turn (`Start` or `End`), after its microtasks.
  */
+import type { CommonJsModule, EsModule } from './modules.js';
 import type { Part } from './value/format.js';
 
 /** A value takes two parts: its wire's head and tail. */
@@ -72,6 +73,13 @@ export type Shift = [line: number, column: number, length: number];
  */
 export type Positions = string;
 
+/** A syntax error. Line and column count from 1. */
+export interface Fault {
+  message: string;
+  line: number;
+  column: number;
+}
+
 export interface RunSetup {
   name: string;
   lineOffset: number;
@@ -112,6 +120,6 @@ export interface Scope {
 /** What a module's source evaluates to. */
 export interface CompiledModule {
   positions: Positions;
-  /** Makes the function that takes `exports`, `require` and `module`. A guest can reach that one, so it is new each run. */
-  make(scope: Pick<Scope, 'load'>): (exports: unknown, require: unknown, module: unknown) => void;
+  /** A guest can reach what this makes, so it is new in each run. */
+  make(scope: Pick<Scope, 'load'>): CommonJsModule | EsModule;
 }

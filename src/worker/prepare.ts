@@ -1,5 +1,4 @@
 /** Gets a run's code ready for the guest runtime. Parsing spends the run's budget, and its result is kept. */
-import { Script } from 'node:vm';
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
 import { type Ending, failure, type Run } from './run.js';
@@ -10,10 +9,8 @@ const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly
 const SESSION = 2 ** 16;
 const MODULES = 2 ** 17;
 const LIVE_IMPORTS = 2 ** 18;
-/** V8 checks a long source many times faster than the parser does, but it too holds up the worker. */
-const CHECKED_BY_V8 = { from: 8 * 1024, to: 2 ** 20 * 1.5 };
 
-export function compileOptions(run: Run): CompileOptions {
+function compileOptions(run: Run): CompileOptions {
   return {
     typescript: run.has(RunFlag.TypeScript),
     allowEval: run.has(RunFlag.AllowEval),
@@ -24,15 +21,18 @@ export function compileOptions(run: Run): CompileOptions {
   };
 }
 
+/** What a source's compiled forms are kept by. */
+const variantOf = (run: Run, { session, hasModules, liveImports }: CompileOptions): number =>
+  (run.flags & COMPILE_FLAGS) | (session ? SESSION : 0) | (hasModules ? MODULES : 0) | (liveImports ? LIVE_IMPORTS : 0);
+
+const parse = (run: Run, options: CompileOptions): Compiled | Promise<Compiled> =>
+  useTool<Compiled>(run, options.typescript ? 'typescript' : 'javascript', 'snippet', run.source.text, options);
+
 /** Sets `run.compiled`, or gives the run's ending. */
 export function prepare(run: Run): Ending | undefined | Promise<Ending | undefined> {
   const { source } = run;
   const options = compileOptions(run);
-  const variant =
-    (run.flags & COMPILE_FLAGS) |
-    (options.session ? SESSION : 0) |
-    (options.hasModules ? MODULES : 0) |
-    (options.liveImports ? LIVE_IMPORTS : 0);
+  const variant = variantOf(run, options);
   const known = source.snippets.get(variant);
   if (known) return accept(run, known);
 
@@ -40,33 +40,32 @@ export function prepare(run: Run): Ending | undefined | Promise<Ending | undefin
     source.snippets.set(variant, compiled);
     return accept(run, compiled);
   };
-  if (!needsParser(source.text, options, (text) => run.charge(() => isLongScript(text))))
-    return keep(asScript(source.text));
+  if (!options.typescript && !needsParser(source.text, options)) return keep(asScript(source.text));
 
   const tooHard = (thrown: unknown): Ending =>
     thrown instanceof RangeError
       ? syntaxFailure(run, { message: 'The source is nested too deeply', line: 1, column: 1 })
       : { status: 'memory' };
   try {
-    const compiled = useTool<Compiled>(
-      run,
-      options.typescript ? 'typescript' : 'javascript',
-      'snippet',
-      source.text,
-      options,
-    );
+    const compiled = parse(run, options);
     return compiled instanceof Promise ? compiled.then(keep, tooHard) : keep(compiled);
   } catch (thrown) {
     return tooHard(thrown);
   }
 }
 
-function isLongScript(text: string): boolean {
-  try {
-    return text.length > CHECKED_BY_V8.from && text.length < CHECKED_BY_V8.to && new Script(text) !== undefined;
-  } catch {
-    return false;
-  }
+/**
+ * For a run whose code the engine may have refused. Gives the fault; or, if the source only had to be compiled, its
+ * positions, a line end and its code. That is one string, so that no patched prototype can add to it.
+ */
+export async function prepareAgain(run: Run): Promise<Fault | string | undefined> {
+  const options = compileOptions(run);
+  const variant = variantOf(run, options);
+  const known = run.source.snippets.get(variant);
+  const compiled = known?.beyondEval ? known : await parse(run, { ...options, mustParse: true });
+  if (!compiled.beyondEval || run.compiled?.isFunction) return compiled.fault;
+  run.source.snippets.set(variant, compiled);
+  return `${compiled.positions}\n${compiled.code}`;
 }
 
 function accept(run: Run, compiled: Compiled): Ending | undefined {

@@ -1,10 +1,12 @@
 /**
  * Runs a tool: a parser or compiler that works on a guest's text. Each file of tools/ is one, and is loaded when
  * first wanted. Hostile text can make a tool slow, and the worker must keep time for its other runs. So a tool gets
- * only a short time here, and otherwise starts again on a thread that ends with the run.
+ * only a short time here, and otherwise starts again on a thread, which is stopped if the run ends first.
  */
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { createContext, Script } from 'node:vm';
+import type { Worker } from 'node:worker_threads';
 import type { Run } from './run.js';
 
 /** A tool's exports take a text and options, and their results can be cloned. */
@@ -19,12 +21,16 @@ const MAX_INLINE_LENGTH = 64 * 1024;
 /** What a thread needs before it has read any text. */
 const THREAD_MIB = 32;
 
-const THREAD = `
-  const { parentPort, workerData: [file, job, text, options] } = require('node:worker_threads');
-  const tool = require(file);
-  parentPort.postMessage('loaded');
-  parentPort.postMessage(tool[job](text, options));`;
+/** How long a thread that has finished is kept. Starting one, and running its tool cold, costs more than most jobs. */
+const SPARE_MS = 5000;
 
+const THREAD = `
+  const { parentPort, workerData } = require('node:worker_threads');
+  const tool = require(workerData);
+  parentPort.on('message', ([job, text, options]) => parentPort.postMessage(tool[job](text, options)));
+  parentPort.postMessage('loaded');`;
+
+let spare: { key: string; thread: Worker; expiry: NodeJS.Timeout } | undefined;
 let timed: { script: Script; context: { work?: () => unknown } } | undefined;
 
 function withinSlice(work: () => unknown): unknown {
@@ -37,22 +43,51 @@ function withinSlice(work: () => unknown): unknown {
   }
 }
 
-function onThread(run: Run, workerData: unknown[]): Promise<unknown> {
-  const { Worker } = require('node:worker_threads') as typeof import('node:worker_threads');
-  const resourceLimits = { maxOldGenerationSizeMb: run.memoryLimitMib + THREAD_MIB };
-  const thread = new Worker(THREAD, { eval: true, workerData, resourceLimits, stdout: true, stderr: true });
-  const stop = (): void => void thread.terminate();
-  run.signal.addEventListener('abort', stop);
+function dropSpare(): void {
+  clearTimeout(spare?.expiry);
+  void spare?.thread.terminate();
+  spare = undefined;
+}
+
+function takeSpare(key: string): Worker | undefined {
+  if (spare?.key !== key) return undefined;
+  const { thread, expiry } = spare;
+  clearTimeout(expiry);
+  spare = undefined;
+  return thread;
+}
+
+function startThread(file: string, memoryLimitMib: number): Worker {
+  const threads = require('node:worker_threads') as typeof import('node:worker_threads');
+  const resourceLimits = { maxOldGenerationSizeMb: memoryLimitMib + THREAD_MIB };
+  const thread = new threads.Worker(THREAD, {
+    eval: true,
+    workerData: file,
+    resourceLimits,
+    stdout: true,
+    stderr: true,
+  });
+  // A job hears of its own errors. One that comes later must not end the worker.
+  return thread.on('error', () => spare?.thread === thread && dropSpare());
+}
+
+async function onThread(run: Run, file: string, job: unknown[]): Promise<unknown> {
+  const key = `${run.memoryLimitMib} ${file}`;
+  const kept = takeSpare(key);
+  const thread = kept ?? startThread(file, run.memoryLimitMib);
+  const nextMessage = async (): Promise<unknown> => (await once(thread, 'message', { signal: run.signal }))[0];
   run.threadBytes = THREAD_MIB * 2 ** 20;
-  const result: Promise<unknown> = new Promise((resolve, reject) => {
-    thread.once('error', reject).once('exit', reject);
-    // The first message says that the tool is loaded.
-    thread.once('message', () => {
-      thread.once('message', resolve);
-      run.charge(() => result);
-    });
-  }).finally(() => run.signal.removeEventListener('abort', stop));
-  return result;
+  try {
+    if (!kept) await nextMessage();
+    thread.postMessage(job);
+    const result = await run.charge(nextMessage);
+    dropSpare();
+    spare = { key, thread, expiry: setTimeout(dropSpare, SPARE_MS).unref() };
+    return result;
+  } catch (thrown) {
+    void thread.terminate();
+    throw thrown;
+  }
 }
 
 const fileOf = (tool: string): string => join(__dirname, 'tools', `${tool}.cjs`);
@@ -77,5 +112,5 @@ export function useTool<Result>(
       if ((thrown as { code?: unknown } | undefined)?.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw thrown;
     }
   }
-  return onThread(run, [fileOf(name), job, text, options]) as Promise<Result>;
+  return onThread(run, fileOf(name), [job, text, options]) as Promise<Result>;
 }

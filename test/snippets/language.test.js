@@ -37,6 +37,8 @@ test("TypeScript's failures are at the author's line and column", async () => {
     /:(\d+:\d+)\)?$/m.exec((await sandbox.run({ code, ...options })).exception.stack)[1];
   const plain = await top('\n\n\nconst n                    = 1; throw new Error()');
   equal(await top('enum A {\n  B,\n}\nconst n: Array<number> | 1 = 1; throw new Error()', typescript), plain);
+  for (const end of ['\r', '\r\n', '\u2028'])
+    equal(await top(`let a: 1;${end.repeat(3)}const n: Array<number> | 1 = 1; throw new Error()`, typescript), plain);
   equal(await top('type A = 1;\nconst n: number = ;', typescript), '2:19');
   equal(await top('let a: number;\nlet b: string, a;', typescript), '2:16');
 });
@@ -47,10 +49,6 @@ test('an erased declaration does not join the statements around it', async () =>
     [10, 20, 30],
   );
   equal(await valueFrom(sandbox, 'let a = 1\ninterface X {\n  n: number\n}\n[a] = [5]\na', typescript), 5);
-});
-
-test('a namespace with values is refused, not dropped', async () => {
-  match((await sandbox.run({ code: 'namespace N { export const a = 1 }\nN.a', ...typescript })).error, /namespace/);
 });
 
 test('parsing spends the budget, and holds up no other run', async (t) => {
@@ -68,8 +66,45 @@ test('parsing spends the budget, and holds up no other run', async (t) => {
 test('a large source runs', async () => {
   const code = `let n: number = 0;\n${'n += [1].length as number;\n'.repeat(20_000)}return n`;
   equal(await valueFrom(sandbox, code, typescript), 20_000);
+  const constants = Array.from({ length: 500 }, (_, n) => `const c${n} = ${n};\n`).join('');
+  equal(await valueFrom(sandbox, `${constants}return c499`), 499);
+  match((await sandbox.run({ code: `${constants}let c300` })).exception.stack, /already been declared\n.*:501:5$/);
   const functions = 'function f() { return 1 }\n'.repeat(4000);
   for (const end of ['f()', 'return f()']) equal(await valueFrom(sandbox, functions + end), 1);
+});
+
+test('a long source means what a short one does', async () => {
+  const padding = `/*${' '.repeat(9000)}*/`;
+  for (const code of [
+    'console.log("once"); if (params) return 1; 2',
+    ' const n = 1 + await Promise.resolve(2); n',
+    ' await (Promise.resolve(3))',
+    ' await\nPromise.resolve(3)',
+    ' import { Buffer as B } from "buffer"; B.name',
+    ' export default () => 4',
+    '// first\n"use strict"; var a = 5; this.a',
+    'console.log("once"); Error.stackTraceLimit = 0; for (var i = 0; i < 1; i++) throw new SyntaxError("own"); 1',
+    '\n if (params) return null.x',
+    '\n if (params) return; let a, a',
+  ]) {
+    const outcome = async (text, options) => {
+      const { value, logs, exception } = await sandbox.run({ code: text, filename: 'a', ...options });
+      return [value, logs, exception];
+    };
+    const expected = await outcome(code);
+    const long = [{}, {}, {}, typescript].map((options) => outcome(`${code}\n${padding}`, options));
+    for (const actual of await Promise.all(long)) deepStrictEqual(actual, expected, code);
+  }
+});
+
+test("a session's functions read as they were written", async () => {
+  const session = await sandbox.session();
+  const written = ['function f(n) { return n && f(n - 1) }', 'async function* g() {}', 'function Box() {}'];
+  await valueFrom(session, `let a; ${written.join('\n')} Box.prototype.fail = function () { throw new Error() }`);
+  deepStrictEqual(await valueFrom(session, '[`${f}`, g.toString(), Function.prototype.toString.call(Box)]'), written);
+  equal(await valueFrom(session, 'String(() => "$gb")'), '() => "$gb"');
+  ok(!(await session.run({ code: 'new Box().fail()' })).exception.stack.includes('$gb'));
+  await session.close();
 });
 
 const modules = {

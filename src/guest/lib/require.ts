@@ -1,11 +1,12 @@
 /** `require` and `import`, over the `modules` option and then the built-in modules. */
 import { builtInModules } from '../built-in-modules.js';
-
-type Exports = Record<string, unknown>;
+import { commonJs } from './require/common-js.js';
+import { esModule } from './require/es-module.js';
+import { type Module, readerOf } from './require/module.js';
 
 const builtIn = builtInModules(kernel.miniapps);
-const loaded = new Map<string, { exports: unknown }>();
-const namespaces = new Map<unknown, Exports>();
+const supplied = new Map<string, Module>();
+const libraries = new Map<string, Module>();
 
 /** `./b` from the module `pkg/a` is `pkg/b`. */
 function relativeTo(parent: string, name: string): string {
@@ -20,53 +21,59 @@ function relativeTo(parent: string, name: string): string {
 function namesFor(name: string, parent: string): string[] {
   if (!/^\.\.?(\/|$)/.test(name)) return [name];
   const path = relativeTo(parent, name);
-  const spellings = [path, `${path}.js`, `${path}/index.js`];
+  const spellings = [path, `${path}.js`, `${path}.json`, path ? `${path}/index.js` : 'index.js'];
   return [...spellings, ...spellings.map((spelling) => `./${spelling}`)];
+}
+
+function findSupplied(id: string): Module | undefined {
+  const compiled = kernel.module(id);
+  if (!compiled) return undefined;
+  const require = (name: unknown): unknown => load(name, id);
+  const module =
+    typeof compiled === 'function'
+      ? commonJs(id, (record) => Reflect.apply(compiled, record.exports, [record.exports, require, record]))
+      : esModule(compiled.start(require), (name) => find(name, id));
+  supplied.set(id, module);
+  return module;
+}
+
+function findBuiltIn(name: string): Module | undefined {
+  const library = builtIn.get(name);
+  if (library && !libraries.has(library)) {
+    const module = commonJs(name, (record) => {
+      record.exports = kernel.library<{ default: unknown }>(library).default;
+    });
+    libraries.set(library, module);
+  }
+  return libraries.get(library ?? '');
+}
+
+/** Does not evaluate it. */
+function find(name: string, parent: string): Module {
+  for (const id of namesFor(name, parent)) {
+    const module = supplied.get(id) ?? findSupplied(id);
+    if (module) return module;
+  }
+  const module = findBuiltIn(name);
+  if (module) return module;
+  throw Object.assign(new Error(`Cannot find module '${name}'`), { code: 'MODULE_NOT_FOUND' });
 }
 
 function load(name: unknown, parent: string): unknown {
   if (typeof name !== 'string') throw new TypeError('The name of a module must be a string');
-  for (const id of namesFor(name, parent)) {
-    const known = loaded.get(id);
-    if (known) return known.exports;
-    const evaluate = kernel.module(id);
-    if (!evaluate) continue;
-    const module = { id, exports: {} };
-    loaded.set(id, module);
-    try {
-      Reflect.apply(evaluate, module.exports, [module.exports, (inner: unknown) => load(inner, id), module]);
-    } catch (thrown) {
-      loaded.delete(id);
-      throw thrown;
-    }
-    return module.exports;
-  }
-  const library = builtIn.get(name);
-  if (library) return kernel.library<{ default: unknown }>(library).default;
-  throw Object.assign(new Error(`Cannot find module '${name}'`), { code: 'MODULE_NOT_FOUND' });
+  const module = find(name, parent);
+  module.evaluate();
+  return module.exports();
 }
 
 const requireModule = (name: unknown): unknown => load(name, '');
 
 export { requireModule as require };
 
-/** A CommonJS module is the default export, and its properties are the named ones. */
-export function importModule(name: string, names: string[] = [], parent = ''): Exports {
-  const exports = load(name, parent) as Exports | undefined;
-  const isEsModule = exports?.__esModule === true;
-  const namespace: Exports = isEsModule ? exports : (namespaces.get(exports) ?? namespaceOf(exports));
-  const missing = names.find((wanted) => !(wanted in namespace));
-  if (missing) throw new SyntaxError(`The requested module '${name}' does not provide an export named '${missing}'`);
-  return namespace;
-}
-
-function namespaceOf(exports: unknown): Exports {
-  const namespace: Exports = Object.create(null);
-  const source = Object(exports) as Exports;
-  for (const key of Object.getOwnPropertyNames(source)) {
-    Object.defineProperty(namespace, key, { get: () => source[key], enumerable: true, configurable: true });
-  }
-  Object.defineProperty(namespace, 'default', { value: exports, enumerable: true });
-  namespaces.set(exports, namespace);
-  return namespace;
+/** `names` are the exports that it must have. */
+export function importModule(name: string, names: string[] = [], parent = ''): object {
+  const module = find(name, parent);
+  module.evaluate();
+  for (const wanted of names) readerOf(module, name, wanted);
+  return module.namespace();
 }

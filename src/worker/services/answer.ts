@@ -3,9 +3,9 @@ import type { Answer } from '../../protocol/turns.js';
 import { encode } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
-import { maxCodeLength } from '../prepare.js';
+import { maxCodeLength, prepareAgain } from '../prepare.js';
 import type { Run } from '../run.js';
-import { library, module, pause, syntaxError } from './runtime.js';
+import { library, module, pause } from './runtime.js';
 import type { CodeService, Service } from './service.js';
 import { GENERATORS, LIBRARY_SERVICES } from './table.js';
 
@@ -25,7 +25,7 @@ const generated: CodeService = (run, key) => {
 const valueServices = new Map<string, Service>([
   ...Object.entries(LIBRARY_SERVICES),
   ['pause', pause],
-  ['syntax-error', syntaxError],
+  ['prepare-again', prepareAgain],
 ]);
 const codeServices = new Map<string, CodeService>(Object.entries({ library, module, generated }));
 

@@ -2,9 +2,8 @@
 import { place } from '../../protocol/place.js';
 import { readGuestFile } from '../engine.js';
 import { written } from '../outbox.js';
-import { compileOptions } from '../prepare.js';
 import type { Run } from '../run.js';
-import type { Compiled, Fault } from '../tools/compile/compiled.js';
+import type { Fault } from '../tools/compile/compiled.js';
 import { useTool } from '../toolshop.js';
 
 const libraries = new Map<string, string>();
@@ -31,13 +30,6 @@ export function module(run: Run, id: string): string | Promise<string> {
     source.module = compiled;
     return compiled;
   })();
-}
-
-/** Where the run's source fails to parse, if it does. */
-export async function syntaxError(run: Run): Promise<Fault | undefined> {
-  const options = { ...compileOptions(run), mustParse: true };
-  const tool = options.typescript ? 'typescript' : 'javascript';
-  return (await useTool<Compiled>(run, tool, 'snippet', run.source.text, options)).fault;
 }
 
 /** Holds a guest back until the host has taken what it has sent. */

@@ -1,43 +1,65 @@
-/** Compiles one of the `modules` option, CommonJS or ES, to the text of a CompiledModule. */
+/** Compiles one of the `modules` option, CommonJS, ES or JSON, to the text of a CompiledModule. */
 import { compileFunction } from 'node:vm';
 import type { Program } from 'acorn';
 import { SCOPE, type Shift } from '../../protocol/turns.js';
-import { cleaned, type Fault, positions } from './compile/compiled.js';
+import { cleaned, type Fault, MAY_CALL_IMPORT, positions } from './compile/compiled.js';
 import { Edits } from './compile/edits.js';
+import { linkModule } from './compile/es-module.js';
 import { linkDynamicImports } from './compile/import-export.js';
-import { isFault, parseSource } from './compile/parse.js';
-import { transformed } from './compile/sucrase.js';
+import { faultAt, isFault, parseSource } from './compile/parse.js';
 import { survey } from './compile/survey.js';
 
 const PARAMETERS = ['exports', 'require', 'module'];
 
 /**
- * What is outside the module's function outlives the run, so the body must not be able to close that function.
+ * What is outside the module's function outlives the run, so the source must not be able to close that function.
  * This only compiles it.
  */
-function bodyError(body: string): string | undefined {
+function isFunctionBody(source: string, parameters: string[]): boolean {
   try {
-    compileFunction(body, PARAMETERS);
-    return undefined;
-  } catch (thrown) {
-    return (thrown as Error).message;
+    compileFunction(source, parameters);
+    return true;
+  } catch {
+    return false;
   }
 }
 
-function wrapped(body: string, shifts: Shift[]): string {
-  const make = `${SCOPE}=>function(${PARAMETERS}){\n${body}\n}`;
-  return `({positions:${JSON.stringify(positions(1, shifts))},make:${make}})`;
+function isJson(source: string): boolean {
+  try {
+    return JSON.parse(source) !== undefined;
+  } catch {
+    return false;
+  }
 }
+
+/** The parentheses have V8 compile a function as it first reads it, and not read it again when it is called. */
+const wrapped = (made: string, shifts: Shift[]): string =>
+  `({positions:${JSON.stringify(positions(1, shifts))},make:(function(${SCOPE}){return ${made}})})`;
 
 const parseCommonJs = (source: string): Program | Fault => parseSource(source, { allowReturnOutsideFunction: true });
 
 function commonJs(source: string): string {
-  const program = /\bimport\s*\(/.test(source) ? parseCommonJs(source) : undefined;
-  if (!program || isFault(program)) return wrapped(source, []);
+  const program = MAY_CALL_IMPORT.test(source) ? parseCommonJs(source) : undefined;
+  const asFunction = (body: string): string => `(function(${PARAMETERS}){\n${body}\n})`;
+  if (!program || isFault(program)) return wrapped(asFunction(source), []);
   const edits = new Edits(source);
   linkDynamicImports(survey(program, source).dynamicImports, edits);
   const { text, shifts } = edits.apply();
-  return wrapped(text, shifts);
+  return wrapped(asFunction(text), shifts);
+}
+
+function esModule(program: Program, source: string): string | Fault {
+  const found = survey(program, source);
+  if (found.fault) return faultAt(source, ...found.fault);
+  if (found.firstAwait !== undefined) return faultAt(source, found.firstAwait, 'A module cannot use top-level await');
+  const edits = new Edits(source);
+  const prologue = linkModule(program, source, edits);
+  linkDynamicImports(found.dynamicImports, edits);
+  const { text, shifts } = edits.apply();
+  // The parser read it as a module, and the engine will not: to the engine, `<!--` starts a comment.
+  if (!isFunctionBody(`"use strict";${text}`, [])) return faultAt(source, 0, 'The engine cannot compile this module');
+  const generator = `(function*(){${prologue}\n${text}\n})`;
+  return wrapped(`{start:(function(require){"use strict";return ${generator}()})}`, shifts);
 }
 
 /** The fault of the reading that got further. */
@@ -46,17 +68,8 @@ const further = (a: Fault, b: Program | Fault): Fault =>
 
 export function compileModule(text: string): string | Fault {
   const source = cleaned(text);
-  if (bodyError(source) === undefined) return commonJs(source);
-
+  if (isJson(source)) return commonJs(`module.exports=JSON.parse(${JSON.stringify(source)})`);
+  if (isFunctionBody(source, PARAMETERS)) return commonJs(source);
   const program = parseSource(source, { sourceType: 'module' });
-  if (isFault(program)) return further(program, parseCommonJs(source));
-  const converted = transformed(source, 'imports');
-  if (isFault(converted)) return converted;
-  // In a block, where the module may have a `module` of its own.
-  const opening = '"use strict";{';
-  const body = `${opening}${converted.code}\n}`;
-  const error = bodyError(body);
-  if (error === undefined) return wrapped(body, [[1, 1, opening.length], ...converted.shifts]);
-  const hint = /await|import\.meta/.test(error) ? ': a module cannot use top-level await or import.meta' : '';
-  return { message: error + hint, line: 1, column: 1 };
+  return isFault(program) ? further(program, parseCommonJs(source)) : esModule(program, source);
 }

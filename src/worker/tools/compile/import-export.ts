@@ -14,16 +14,24 @@ export interface Linked {
   statements: AnyNode[];
 }
 
-const nameOf = (node: Identifier | Literal): string => (node.type === 'Identifier' ? node.name : String(node.value));
+export const nameOf = (node: Identifier | Literal): string =>
+  node.type === 'Identifier' ? node.name : String(node.value);
+
+/** Null for `* as name`. */
+export function importedName(specifier: ImportDeclaration['specifiers'][number]): string | null {
+  if (specifier.type === 'ImportNamespaceSpecifier') return null;
+  return specifier.type === 'ImportSpecifier' ? nameOf(specifier.imported) : 'default';
+}
 
 function importCode({ source, specifiers }: ImportDeclaration, live: boolean): string {
   const from = JSON.stringify(source.value);
   let code = specifiers.length === 0 ? `${SCOPE}.import(${from});` : '';
   for (const specifier of specifiers) {
     const local = specifier.local.name;
-    if (specifier.type === 'ImportNamespaceSpecifier') code += `const ${local}=${SCOPE}.import(${from});`;
+    const imported = importedName(specifier);
+    if (imported === null) code += `const ${local}=${SCOPE}.import(${from});`;
     else {
-      const name = JSON.stringify(specifier.type === 'ImportSpecifier' ? nameOf(specifier.imported) : 'default');
+      const name = JSON.stringify(imported);
       const namespace = `${SCOPE}.import(${from},[${name}])`;
       code += live ? `${SCOPE}.bind("${local}",${namespace},${name});` : `const ${local}=${namespace}[${name}];`;
     }
@@ -31,8 +39,14 @@ function importCode({ source, specifiers }: ImportDeclaration, live: boolean): s
   return code;
 }
 
-/** The end of `export default`, which may have comments between its words. */
+/** There may be comments between the two words. */
 const KEYWORDS = /export(?:\s|\/\*[\s\S]*?\*\/|\/\/.*)+default/y;
+
+export function endOfExportDefault({ start }: AnyNode, source: string): number {
+  KEYWORDS.lastIndex = start;
+  KEYWORDS.test(source);
+  return KEYWORDS.lastIndex;
+}
 
 export function link(program: Program, source: string, edits: Edits, liveImports: boolean): Linked {
   const linked: Linked = { prologue: '', epilogue: '', imported: [], isLive: false, statements: [] };
@@ -46,8 +60,6 @@ export function link(program: Program, source: string, edits: Edits, liveImports
       edits.overwrite(node.start, node.end, ';');
     } else if (node.type === 'ExportDefaultDeclaration') {
       const { declaration } = node;
-      KEYWORDS.lastIndex = node.start;
-      KEYWORDS.test(source);
       if ((declaration.type === 'FunctionDeclaration' || declaration.type === 'ClassDeclaration') && declaration.id) {
         linked.epilogue += `${setDefault}${declaration.id.name};`;
         linked.statements.push(declaration as AnyNode);
@@ -55,7 +67,7 @@ export function link(program: Program, source: string, edits: Edits, liveImports
         edits.insert(node.start, setDefault);
         edits.insert(node.end, ';');
       }
-      edits.overwrite(node.start, KEYWORDS.lastIndex);
+      edits.overwrite(node.start, endOfExportDefault(node, source));
     } else if (node.type === 'ExportNamedDeclaration' && node.declaration) {
       edits.overwrite(node.start, node.start + 'export'.length, ';');
       linked.statements.push(node.declaration);

@@ -1,5 +1,36 @@
-import { getLineInfo, type Options, type Program, parse } from 'acorn';
+import { getLineInfo, type Options, Parser, type Program } from 'acorn';
 import type { Fault } from './compiled.js';
+
+/** What acorn has besides its published types. */
+interface Scopes {
+  scopeStack: Record<'var' | 'lexical' | 'functions', string[]>[];
+  declareName(name: string, kind: number, at: number): void;
+}
+
+const LONG_LIST = 64;
+
+/** acorn only asks whether the name is there. */
+function searchBySet(names: string[]): void {
+  if (names.length !== LONG_LIST || Object.hasOwn(names, 'indexOf')) return;
+  const known = new Set<unknown>();
+  let count = 0;
+  names.indexOf = (name) => {
+    while (count < names.length) known.add(names[count++]);
+    return known.has(name) ? 0 : -1;
+  };
+}
+
+/** acorn searches a scope's lists of names at each declaration, which takes seconds if there are 20,000. */
+const LinearParser = class extends (Parser as unknown as new () => Scopes) {
+  override declareName(name: string, kind: number, at: number): void {
+    super.declareName(name, kind, at);
+    for (const scope of this.scopeStack) {
+      searchBySet(scope.var);
+      searchBySet(scope.lexical);
+      searchBySet(scope.functions);
+    }
+  }
+} as unknown as typeof Parser;
 
 export const isFault = (parsed: object): parsed is Fault => 'message' in parsed;
 
@@ -12,11 +43,19 @@ export function faultOf(thrown: unknown, toColumn: number): Fault {
 
 export function parseSource(source: string, options: Omit<Options, 'ecmaVersion'>): Program | Fault {
   try {
-    return parse(source, { ecmaVersion: 'latest', ...options });
+    return LinearParser.parse(source, { ecmaVersion: 'latest', ...options });
   } catch (thrown) {
     return faultOf(thrown, 1);
   }
 }
+
+export const parseSnippet = (source: string): Program | Fault =>
+  parseSource(source, {
+    sourceType: 'script',
+    allowReturnOutsideFunction: true,
+    allowAwaitOutsideFunction: true,
+    allowImportExportEverywhere: true,
+  });
 
 export function faultAt(source: string, offset: number, message: string): Fault {
   const { line, column } = getLineInfo(source, offset);

@@ -4,32 +4,35 @@
  */
 import type { AnyNode, Program } from 'acorn';
 import { SCOPE, type Shift } from '../../../protocol/turns.js';
-import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete, positions } from './compiled.js';
+import {
+  asScript,
+  type Compiled,
+  type CompileOptions,
+  cleaned,
+  doGlobalsShow,
+  faulty,
+  mayDelete,
+  positions,
+} from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
 import { link, linkDynamicImports } from './import-export.js';
-import { faultAt, isFault, parseSource } from './parse.js';
-import { declaredNames, type Survey, survey } from './survey.js';
+import { faultAt, isFault, parseSnippet } from './parse.js';
+import { type Survey, survey } from './survey.js';
+import { declaredNames } from './tree.js';
 
 const COMPLETION = `${SCOPE}Value`;
-/** Without these words, `eval` or a module, nothing can tell a top-level `var` from a property of the global object. */
-const SEES_GLOBAL_OBJECT = /\b(?:this|global|globalThis|delete)\b|\\u/;
 
 /** `earlier` are the shifts that made `text` from the author's source. */
 export function compileSnippet(text: string, options: CompileOptions, earlier: Shift[] = []): Compiled {
   const source = cleaned(text);
-  const program = parseSource(source, {
-    sourceType: 'script',
-    allowReturnOutsideFunction: true,
-    allowAwaitOutsideFunction: true,
-    allowImportExportEverywhere: true,
-  });
+  const program = parseSnippet(source);
   // The engine has the last word on syntax, since it may know more than the parser does.
   if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source, earlier);
   const found = survey(program, source);
   if (found.fault) return faulty(faultAt(source, ...found.fault));
 
-  const globalsShow = options.session || options.allowEval || options.hasModules || SEES_GLOBAL_OBJECT.test(source);
+  const globalsShow = doGlobalsShow(source, options);
   const declares = found.vars.length > 0 || program.body.some(({ type }) => type === 'FunctionDeclaration');
   const keepsLexicals = options.session && program.body.some(isLexical);
   // A strict `eval` would keep its declarations to itself, where a strict script makes them globals.
@@ -92,11 +95,7 @@ function asFunction(
     for (const name of vars) if (!hoisted.has(name)) prologue += `var ${name}=this.${name};`;
   }
   if (session) {
-    const lexicals = linked.statements
-      .filter(isLexical)
-      .flatMap((node) =>
-        node.type === 'VariableDeclaration' ? declaredNames(node) : [(node as { id: { name: string } }).id.name],
-      );
+    const lexicals = linked.statements.filter(isLexical).flatMap(declaredNames);
     for (const name of [...linked.imported, ...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
       prologue += `${SCOPE}.keep("${name}",()=>${name},${SCOPE}=>{${name}=${SCOPE}});`;
     }
@@ -111,6 +110,7 @@ function asFunction(
     code: outside + code,
     positions: positions(1, [...shifts, ...earlier]),
     isFunction: true,
+    beyondEval: found.beyondEval,
     mayDelete: mayDelete(source),
   };
 }

@@ -1,38 +1,56 @@
-/** Runs sucrase, which keeps every line where it is. Its source map says how the columns moved. */
-import { decode } from '@jridgewell/sourcemap-codec';
-import { type Transform, transform } from 'sucrase';
+/**
+ * Takes out TypeScript's types with sucrase, which keeps every line where it is. Its `transform` gives neither its
+ * tokens nor, but for a slow source map, where they went. So its steps are called here, and its version is pinned.
+ */
+import { HelperManager } from 'sucrase/dist/esm/HelperManager.js';
+import identifyShadowedGlobals from 'sucrase/dist/esm/identifyShadowedGlobals.js';
+import NameManager from 'sucrase/dist/esm/NameManager.js';
+import { type File, parse, type Token } from 'sucrase/dist/esm/parser/index.js';
+import TokenProcessor from 'sucrase/dist/esm/TokenProcessor.js';
+import RootTransformer from 'sucrase/dist/esm/transformers/RootTransformer.js';
+import getTSImportedNames from 'sucrase/dist/esm/util/getTSImportedNames.js';
 import type { Shift } from '../../../protocol/turns.js';
 import type { Fault } from './compiled.js';
+import { type Edited, lineStarts } from './edits.js';
 import { faultOf } from './parse.js';
 
-export function transformed(
-  source: string,
-  name: Transform,
-  keepUnusedImports = false,
-): { code: string; shifts: Shift[] } | Fault {
-  let result: ReturnType<typeof transform>;
+export type { Token };
+
+export function parseTypeScript(source: string): File | Fault {
   try {
-    result = transform(source, {
-      transforms: [name],
-      keepUnusedImports,
-      disableESTransforms: true,
-      filePath: 'source',
-      sourceMapOptions: { compiledFilename: 'compiled' },
-    });
+    return parse(source, false, true, false);
   } catch (thrown) {
     // Its columns count from 1 already.
-    const fault = faultOf(thrown, 0);
-    return { ...fault, message: fault.message.replace(/^Error transforming source: /, '') };
+    return faultOf(thrown, 0);
   }
+}
+
+/** `starts` has the offset of each token in `code`. */
+function shiftsOf(source: string, tokens: Token[], code: string, starts: (number | undefined)[]): Shift[] {
   const shifts: Shift[] = [];
-  for (const [index, segments] of decode(result.sourceMap?.mappings ?? '').entries()) {
-    let moved = 0;
-    for (const [compiledColumn, , , authorsColumn] of segments) {
-      if (authorsColumn === undefined || compiledColumn - authorsColumn === moved) continue;
-      const length = compiledColumn - authorsColumn - moved;
-      shifts.push([index + 1, length > 0 ? authorsColumn + 1 : compiledColumn - moved, length]);
-      moved += length;
-    }
+  const [lines, codeLines] = [lineStarts(source), lineStarts(code)];
+  let line = 1;
+  let moved = 0;
+  for (let index = 0; index < tokens.length; index++) {
+    const { start, isType } = tokens[index] as Token;
+    const codeStart = starts[index];
+    if (isType || codeStart === undefined) continue;
+    for (; (lines[line] ?? Infinity) <= start; line++) moved = 0;
+    const column = start - (lines[line - 1] ?? 0);
+    const length = codeStart - (codeLines[line - 1] ?? 0) - column - moved;
+    if (length !== 0) shifts.push([line, length > 0 ? column + 1 : column + length, length]);
+    moved += length;
   }
-  return { code: result.code, shifts };
+  return shifts;
+}
+
+export function stripTypes(source: string, { tokens, scopes }: File, keepUnusedImports: boolean): Edited {
+  const nameManager = new NameManager(source, tokens);
+  const helperManager = new HelperManager(nameManager);
+  const tokenProcessor = new TokenProcessor(source, tokens, false, true, helperManager);
+  if (!keepUnusedImports) identifyShadowedGlobals(tokenProcessor, scopes, getTSImportedNames(tokenProcessor));
+  const context = { tokenProcessor, scopes, nameManager, helperManager, importProcessor: null };
+  const options = { keepUnusedImports, disableESTransforms: true };
+  const { code, mappings } = new RootTransformer(context, ['typescript'], false, options).transform();
+  return { text: code, shifts: shiftsOf(source, tokens, code, mappings) };
 }

@@ -1,0 +1,47 @@
+/** A CommonJS or built-in module. To `import`, its properties are the named exports, and it is itself the default. */
+import { emptyNamespace, fill, type Module } from './module.js';
+
+interface ModuleObject {
+  id: string;
+  exports: unknown;
+}
+
+export function commonJs(id: string, run: (record: ModuleObject) => void): Module {
+  let record: ModuleObject | undefined;
+  let namespace: object | undefined;
+  const properties = (): Record<string, unknown> => Object(record?.exports);
+
+  /** One that was compiled from an ES module keeps the default that it had. */
+  const main = (): unknown =>
+    properties().__esModule && 'default' in properties() ? properties().default : record?.exports;
+
+  const module: Module = {
+    link() {},
+    evaluate() {
+      if (record) return;
+      record = { id, exports: {} };
+      try {
+        run(record);
+      } catch (thrown) {
+        // As in Node, the next `require` tries again.
+        record = undefined;
+        throw thrown;
+      }
+      if (namespace) fill(namespace, module);
+    },
+    exports: () => record?.exports,
+    namespace() {
+      if (!namespace) {
+        namespace = emptyNamespace();
+        fill(namespace, module);
+      }
+      return namespace;
+    },
+    names: () => ['default', ...Object.getOwnPropertyNames(properties())],
+    reader(name) {
+      if (name === 'default') return main;
+      return Object.hasOwn(properties(), name) ? () => properties()[name] : undefined;
+    },
+  };
+  return module;
+}

@@ -1,0 +1,48 @@
+/** What is used of sucrase's ES build, which has no types beside it. */
+
+declare module 'sucrase/dist/esm/parser/index.js' {
+  export interface Token {
+    start: number;
+    end: number;
+    /** It will be taken out. */
+    isType: boolean;
+  }
+  export interface File {
+    tokens: Token[];
+    scopes: object[];
+  }
+  export function parse(source: string, jsx: boolean, typescript: boolean, flow: boolean): File;
+}
+
+declare module 'sucrase/dist/esm/NameManager.js' {
+  export default class NameManager {
+    constructor(source: string, tokens: object[]);
+  }
+}
+
+declare module 'sucrase/dist/esm/HelperManager.js' {
+  export class HelperManager {
+    constructor(names: object);
+  }
+}
+
+declare module 'sucrase/dist/esm/TokenProcessor.js' {
+  export default class TokenProcessor {
+    constructor(source: string, tokens: object[], flow: boolean, disableESTransforms: boolean, helpers: object);
+  }
+}
+
+declare module 'sucrase/dist/esm/identifyShadowedGlobals.js' {
+  export default function identifyShadowedGlobals(tokens: object, scopes: object[], names: Set<string>): void;
+}
+
+declare module 'sucrase/dist/esm/util/getTSImportedNames.js' {
+  export default function getTSImportedNames(tokens: object): Set<string>;
+}
+
+declare module 'sucrase/dist/esm/transformers/RootTransformer.js' {
+  export default class RootTransformer {
+    constructor(context: object, transforms: string[], legacyInterop: boolean, options: object);
+    transform(): { code: string; mappings: (number | undefined)[] };
+  }
+}

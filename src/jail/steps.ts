@@ -29,6 +29,9 @@ const HIDDEN_IN_PROC = ['/proc/cmdline', '/proc/keys'].filter(existsSync);
 const bind = (source: string, target: string): Step => ['mount', source, target, '', MS_BIND | MS_REC, ''];
 const tmpfs = (path: string, data: string): Step => ['mount', 'tmpfs', path, 'tmpfs', MS_NOSUID | MS_NODEV, data];
 
+/** `/a/b` gives `/a` and `/a/b`. */
+const pathTo = (path: string): string[] => [...path.matchAll(/\/[^/]+/g)].map(({ index, 0: part }) => path.slice(0, index + part.length));
+
 function restrict({ kind }: Entry, target: string): Step {
   return ['restrict', target, AT_RECURSIVE, ATTR_NOSUID | ATTR_NODEV | (kind === 'readonly' ? ATTR_RDONLY : 0)];
 }
@@ -76,6 +79,9 @@ export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplac
   const steps = [tmpfs(stage, `size=${diskBytes},nr_inodes=${1024 + diskBytes / 4096},mode=755`)];
   if (!built) steps.unshift(NO_LATER_MOUNTS);
   for (const index of scratch.keys()) steps.push(['mkdir', `${stage}/${index}`]);
+  // Nothing is there yet, so each folder on the way is simply made.
+  const made = [HOME, cwd].flatMap(pathTo).filter((folder) => !scratch.includes(folder));
+  for (const target of new Set(made.flatMap((folder) => staged(folder) ?? []))) steps.push(['mkdir', target]);
   if (needsRoot) {
     steps.push(['mkdir', root], tmpfs(root, 'mode=755'));
     for (const folder of ['/proc', '/etc', '/.glovebox', ...scratch]) steps.push(['point', root + folder, true]);
@@ -84,10 +90,6 @@ export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplac
   for (const entry of view.entries) {
     const target = staged(entry.path) ?? (needsRoot ? root + entry.path : undefined);
     if (target) steps.push(...place(entry, target, built));
-  }
-  for (const folder of new Set([HOME, cwd])) {
-    const target = staged(folder);
-    if (target && !scratch.includes(folder)) steps.push(['point', target, true]);
   }
   // /dev/shm is last in the list, and so covers the stage last.
   for (const [index, folder] of scratch.entries()) steps.push(bind(`${stage}/${index}`, root + folder));

@@ -65,7 +65,7 @@ export class Execution implements CellUser {
     // A warm interpreter already has its language's variables.
     const added = () => Object.fromEntries(Object.entries(env).filter(([name, value]) => language.env[name] !== value));
     const job = message({
-      ...(isWarm ? { handoff: JSON.stringify([args, added()]) } : { argv: [...command, ...args], env }),
+      ...(isWarm ? { args, env: added() } : { argv: [...command, ...args], env }),
       files: inputs.map(({ folder, name, bytes, mode }) => [folder, name, bytes, mode]),
       hasStdin: stdin.length > 0,
       wallMs: request.timeout,

@@ -168,7 +168,7 @@ export class Jail {
       limits: resourceLimits(this.view, shape.tasks, diskBytes),
       hasOwnProc: this.site.backend === 'bwrap',
       bridgePort: hasBridge ? BRIDGE_PORT : 0,
-      warm: warm ?? null,
+      ahead: warm && 'argv' in warm ? warm : null,
     });
     return () => launcher().newCell(setup, hasBridge);
   }

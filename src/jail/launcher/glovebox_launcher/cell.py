@@ -2,17 +2,15 @@
 from __future__ import annotations
 
 import _socket as socket
+import json
 import os
 import signal
 from typing import Any
 
-from . import files, warm_python, wire
+from . import files, thrift, warm_python, wire
 from .confine import Confinement, become_program
 from .meter import Meter
 from .supervisor import Supervisor
-
-# Where an interpreter that was started ahead of time says that it is ready, and then reads its arguments.
-HANDOFF = 3
 
 
 def spawn(argv: list[str], env: dict[str, str], descriptors: list[int]) -> int:
@@ -37,34 +35,34 @@ class Cell:
         self.pid = 0
         self.handoff = -1
 
-    def start_warm(self, warm: dict[str, Any]) -> bool:
-        """Starts the interpreter and waits until it is ready. Returns true in a forked Python, once it has its job."""
+    def start_ahead(self, warm: dict[str, Any]) -> None:
+        """Starts an interpreter, and waits until it says that it is ready."""
         self.handoff, theirs = (end.detach() for end in socket.socketpair())
-        self.program_ends.append(theirs)
-        self.pid = spawn(warm["argv"], warm["env"], self.program_ends) if "argv" in warm else os.fork()
-        if self.pid == 0:
-            for target, source in enumerate(self.program_ends):
-                os.dup2(source, target)
-            os.closerange(HANDOFF + 1, 1024)
-            become_program()
-            warm_python.take_job(HANDOFF)
-            return True
-        os.close(self.program_ends.pop())
+        self.pid = spawn(warm["argv"], warm["env"], [*self.program_ends, theirs])
+        os.close(theirs)
         if not os.read(self.handoff, 1):
             raise OSError("the interpreter did not start")
-        return False
 
     def launch(self, job: dict[str, Any]) -> int:
-        if self.pid:
-            wire.write_all(self.handoff, job["handoff"].encode())
+        """Returns the program's process ID, or 0 in a Python that has been forked to be the program."""
+        if "argv" in job:
+            self.pid = spawn(job["argv"], job["env"], self.program_ends)
+        elif self.pid:
+            wire.write_all(self.handoff, json.dumps([job["args"], job["env"]]).encode())
             os.close(self.handoff)
         else:
-            self.pid = spawn(job["argv"], job["env"], self.program_ends)
+            # It comes this late since each page that is written to after a fork is copied once more.
+            self.pid = os.fork()
+            if self.pid == 0:
+                become_program(self.program_ends)
+                warm_python.take_job(job["args"], job["env"])
+                return 0
         for end in self.program_ends:
             os.close(end)
         return self.pid
 
-    def serve(self, signals: int, meter: Meter) -> None:
+    def serve(self, signals: int, meter: Meter) -> bool:
+        """Returns true in a forked Python, and false when the run is over."""
         meter.zero(self.pid)
         wire.write_all(self.link, wire.frame(wire.READY))
         job = self.inbox.message()
@@ -72,7 +70,10 @@ class Cell:
             files.put(folder, name, mode, self.inbox.chunks(size))
         outputs = {self.stdout: wire.STDOUT, self.stderr: wire.STDERR}
         supervisor = Supervisor(job, self.inbox, self.stdin, outputs, meter)
-        last_words = supervisor.watch(self.launch(job), signals)
+        if self.launch(job) == 0:
+            thrift.KEPT.append((self, supervisor, job))
+            return True
+        last_words = supervisor.watch(self.pid, signals)
         fits = True
         if job["collect"] and supervisor.cause not in ("output", "stopped"):
             wire.write_all(self.link, last_words)
@@ -80,13 +81,14 @@ class Cell:
             budget = supervisor.output_left + job["extraCollectBytes"]
             fits = files.collect(self.link, job["collectFrom"], job["collect"], job["leave"], budget)
         wire.write_all(self.link, last_words + wire.frame(wire.DONE, b"" if fits else b"!"))
+        return False
 
 
 def run_cell(number: int, channel: socket.socket, signals: int, confinement: Confinement) -> None:
     """Returns only in a forked Python that is about to run its program."""
     try:
         ours, theirs = socket.socketpair()
-        wire.hand_over(channel, theirs, "net.Socket", number)
+        wire.hand_over(channel, theirs, b"net.Socket", number)
         link = ours.detach()
         try:
             confinement.enter()
@@ -98,15 +100,17 @@ def run_cell(number: int, channel: socket.socket, signals: int, confinement: Con
                 listener = socket.socket()
                 listener.bind(("127.0.0.1", setup["bridgePort"]))
                 listener.listen()
-                wire.hand_over(channel, listener, "net.Native", number)
+                wire.hand_over(channel, listener, b"net.Native", number)
             # No program runs while this process can still speak as the launcher.
             channel.detach()
             for standard in range(3):
                 os.dup2(signals, standard)
             meter = Meter(confinement.seal(setup["steps"], setup["limits"]), setup["hasOwnProc"])
-            if setup["warm"] is not None and cell.start_warm(setup["warm"]):
+            if setup["ahead"]:
+                cell.start_ahead(setup["ahead"])
+            if cell.serve(signals, meter):
+                thrift.KEPT.append(setup)
                 return
-            cell.serve(signals, meter)
         except OSError as error:
             wire.write_all(link, wire.failure(error))
         # If the host were still writing input, closing now would fail its write and lose it our last frames.

@@ -22,6 +22,12 @@ MNT_DETACH = 2
 # has closed. Holding more than the program also stops the program from lowering the supervisor's priority.
 SUPERVISOR_CAPABILITIES = 1 << 2 | 1 << 19
 
+die_with_launcher = kernel.setting(PR_SET_PDEATHSIG, signal.SIGKILL)
+keep_supervisor_capabilities = kernel.keeping_capabilities(SUPERVISOR_CAPABILITIES)
+drop_capabilities = kernel.keeping_capabilities(0)
+close_own_proc, open_own_proc = kernel.setting(PR_SET_DUMPABLE, 0), kernel.setting(PR_SET_DUMPABLE, 1)
+unblock_signals = kernel.blocking_signals(kernel.signal_set())
+
 
 def pivot(root: str) -> None:
     os.chdir(root)
@@ -61,7 +67,9 @@ class Confinement:
     """Made once, in the launcher, so that a cell has the least left to do."""
 
     def __init__(self, config: dict[str, Any]) -> None:
-        self.clone_call = kernel.words(kernel.SYSCALLS["clone"], config["namespaces"] | signal.SIGCHLD, 0, 0, 0, 0)
+        # Forks into new namespaces. fork() and then unshare() would need a second fork to enter the PID namespace.
+        flags = config["namespaces"] | signal.SIGCHLD
+        self.clone = kernel.prepared("clone", flags, 0, 0, 0, 0)
         self.host_name: str = config["hostName"]
         self.maps = [
             ("/proc/self/setgroups", "deny"),
@@ -72,18 +80,17 @@ class Confinement:
         ]
         code = bytes.fromhex(config["filter"])
         self.filter = ctypes.create_string_buffer(code)
-        self.filter_program = struct.pack("HP", len(code) // 8, ctypes.addressof(self.filter))
+        program = struct.pack("HP", len(code) // 8, ctypes.addressof(self.filter))
+        self.install_filter = kernel.prepared(
+            "seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, program
+        )
         with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
-            self.capabilities = [kernel.words(number, 0, 0, 0) for number in range(int(last.read()) + 1)]
-        kernel.prctl(PR_SET_NO_NEW_PRIVS, 1)
-        kernel.prctl(PR_SET_THP_DISABLE, 1)
-
-    def clone(self) -> int:
-        """Forks into new namespaces. fork() and then unshare() would need a second fork to enter the PID namespace."""
-        return kernel.check(kernel.libc.syscall(*self.clone_call), "clone")
+            self.capabilities = range(int(last.read()) + 1)
+        kernel.setting(PR_SET_NO_NEW_PRIVS, 1)()
+        kernel.setting(PR_SET_THP_DISABLE, 1)()
 
     def enter(self) -> None:
-        kernel.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        die_with_launcher()
         for path, text in self.maps:
             kernel.write_file(path, text)
         socket.sethostname(self.host_name)
@@ -99,17 +106,20 @@ class Confinement:
             _, ceiling = resource.getrlimit(kind)
             value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
             resource.setrlimit(kind, (value, value))
-        for arguments in self.capabilities:
-            kernel.check(kernel.libc.prctl(PR_CAPBSET_DROP, *arguments), "dropping a capability")
-        kernel.keep_capabilities(SUPERVISOR_CAPABILITIES)
+        for number in self.capabilities:
+            kernel.check(kernel.libc.prctl(PR_CAPBSET_DROP, ctypes.c_ulong(number)), "dropping a capability")
+        keep_supervisor_capabilities()
         # The program has the same user ID. This closes /proc/1/mem and /proc/1/fd to it.
-        kernel.prctl(PR_SET_DUMPABLE, 0)
-        return kernel.syscall("seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, self.filter_program)
+        close_own_proc()
+        return self.install_filter()
 
 
-def become_program() -> None:
-    """Does for a forked process what execve() does for the others."""
-    kernel.keep_capabilities(0)
-    kernel.prctl(PR_SET_DUMPABLE, 1)
-    kernel.block_signals(kernel.signal_set())
+def become_program(descriptors: list[int]) -> None:
+    """Does for a forked process what posix_spawn() does for the others."""
+    for target, source in enumerate(descriptors):
+        os.dup2(source, target)
+    os.closerange(len(descriptors), 1024)
+    drop_capabilities()
+    open_own_proc()
+    unblock_signals()
     os.setsid()

@@ -4,6 +4,7 @@ from __future__ import annotations
 import ctypes
 import os
 import struct
+from typing import Callable
 
 CLONE_NEWNS = 0x00020000
 CLONE_NEWUSER = 0x10000000
@@ -18,7 +19,7 @@ SYSCALLS: dict[str, int] = {}
 
 # PyDLL keeps the interpreter's lock during a call, so a child of clone() starts in a consistent state.
 libc = ctypes.PyDLL(None, use_errno=True)
-for _name in ("unshare", "mount", "umount2", "prctl", "capset", "signalfd", "sigprocmask", "fflush", "syscall"):
+for _name in ("unshare", "mount", "umount2", "fflush", "syscall"):
     # Looked up once here, not again in each run.
     getattr(libc, _name)
 
@@ -39,8 +40,16 @@ def syscall(name: str, *args: int | bytes) -> int:
     return check(libc.syscall(*words(SYSCALLS[name], *args)), name)
 
 
-def prctl(option: int, value: int) -> None:
-    check(libc.prctl(option, *words(value, 0, 0, 0)), f"prctl {option}")
+def prepared(what: str, *args: int | bytes) -> Callable[[], int]:
+    """A call of the C library whose arguments are converted once, in the launcher, and not in every fork."""
+    # For what the library has no function, the host has given a number.
+    function, first = (libc.syscall, [SYSCALLS[what]]) if what in SYSCALLS else (getattr(libc, what), [])
+    converted = tuple(words(*first, *args))
+    return lambda: check(function(*converted), what)
+
+
+def setting(option: int, value: int) -> Callable[[], int]:
+    return prepared("prctl", option, value, 0, 0, 0)
 
 
 def mount(source: str, target: str, kind: str, flags: int, data: str) -> None:
@@ -67,17 +76,16 @@ def write_file(path: str, text: str) -> None:
     os.close(file)
 
 
-def keep_capabilities(mask: int) -> None:
-    header = struct.pack("Ii", CAPABILITY_VERSION_3, 0)
-    check(libc.capset(header, struct.pack("6I", mask, mask, 0, 0, 0, 0)), "capset")
+def keeping_capabilities(mask: int) -> Callable[[], int]:
+    return prepared("capset", struct.pack("Ii", CAPABILITY_VERSION_3, 0), struct.pack("6I", mask, mask, 0, 0, 0, 0))
 
 
 def signal_set(*numbers: int) -> bytes:
     return sum(1 << (number - 1) for number in numbers).to_bytes(128, "little")
 
 
-def block_signals(signals: bytes) -> None:
-    check(libc.sigprocmask(SIG_SETMASK, signals, None), "sigprocmask")
+def blocking_signals(signals: bytes) -> Callable[[], int]:
+    return prepared("sigprocmask", SIG_SETMASK, signals, 0)
 
 
 def signal_reader(signals: bytes) -> int:

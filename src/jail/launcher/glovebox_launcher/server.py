@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import _socket as socket
-import gc
 import json
 import os
 import select
@@ -10,9 +9,9 @@ import signal
 import sys
 from typing import Any
 
-from . import kernel, warm_python, wire
+from . import kernel, thrift, warm_python, wire
 from .cell import run_cell
-from .confine import Confinement, take_steps
+from .confine import Confinement, drop_capabilities, take_steps
 
 WATCHED_SIGNALS = kernel.signal_set(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT)
 
@@ -46,20 +45,16 @@ class Server:
         os.umask(0o022)
         kernel.SYSCALLS.update(config["syscalls"])
         take_steps(config["steps"])
-        kernel.keep_capabilities(0)
+        drop_capabilities()
         self.confinement = Confinement(config)
         if config["warm"]:
             warm_python.prepare(*config["warm"])
         # A signalfd reads the signals of whichever process reads it, so each cell uses this one too.
-        kernel.block_signals(WATCHED_SIGNALS)
+        kernel.blocking_signals(WATCHED_SIGNALS)()
         self.signals = kernel.signal_reader(WATCHED_SIGNALS)
 
         self.tell({"modules": sorted({name.partition(".")[0] for name in sys.modules})})
-        # The collector would write to every object that it visits.
-        gc.collect()
-        gc.freeze()
-        if hasattr(kernel.libc, "malloc_trim"):
-            kernel.libc.malloc_trim(0)
+        thrift.settle()
 
     def tell(self, message: object) -> None:
         self.channel.sendall(json.dumps(message).encode() + b"\n")
@@ -113,14 +108,10 @@ class Server:
                 self.receive()
 
 
-SERVERS: list[Server] = []
-
-
 def serve() -> None:
     try:
-        # It stays referenced, since freeing it in a run would write to its pages.
-        SERVERS.append(Server())
-        SERVERS[0].run()
+        server = Server()
+        server.run()
     except BaseException as error:
         # `site` would swallow an exception and go on to run main.py.
         print(error if isinstance(error, SystemExit) else f"{type(error).__name__}: {error}", file=sys.stderr)

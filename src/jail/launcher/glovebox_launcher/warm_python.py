@@ -10,7 +10,7 @@ import site
 import sys
 from types import ModuleType
 
-from . import kernel, wire
+from . import kernel
 
 LAUNCHER_FOLDER = os.path.dirname(os.path.dirname(__file__))
 RTLD_DI_LINKMAP = 2
@@ -69,8 +69,8 @@ def prepare(env: dict[str, str], required: list[str], rehearsal: str) -> None:
     LIBRARIES.mark()
 
 
-def take_job(handoff: int) -> None:
-    """Runs in the fork: waits for the run's arguments and environment."""
+def take_job(args: list[str], env: dict[str, str]) -> None:
+    """Runs in the fork."""
     # `random` seeds itself again after a fork. NumPy's global generator does not.
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
@@ -78,12 +78,6 @@ def take_job(handoff: int) -> None:
     main = ModuleType("__main__")
     vars(main).update(vars(sys.modules["__main__"]))
     sys.modules["__main__"] = main
-    os.write(handoff, b".")
-    data = b""
-    while chunk := os.read(handoff, 65536):
-        data += chunk
-    os.close(handoff)
-    args, env = wire.parse(data)
     sys.argv.extend(args)
     # It is new in Python 3.10.
     getattr(sys, "orig_argv", []).extend(args)

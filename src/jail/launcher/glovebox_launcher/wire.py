@@ -37,12 +37,12 @@ def write_all(file: int, data: bytes) -> None:
         data = data[os.write(file, data):]
 
 
-def hand_over(channel: socket.socket, given: socket.socket, kind: str, cell: int) -> None:
+def hand_over(channel: socket.socket, given: socket.socket, kind: bytes, cell: int) -> None:
     """Moves a socket to the host, in the form in which a Node child sends a handle."""
     # Node uses a handle as it comes, and its event loop would stop on one that blocks.
-    given.setblocking(False)
-    line = '{"cmd":"NODE_HANDLE","type":"%s","msg":{"cell":%d}}\n' % (kind, cell)
-    channel.sendmsg([line.encode()], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", given.fileno()))])
+    os.set_blocking(given.fileno(), False)
+    line = b'{"cmd":"NODE_HANDLE","type":"%s","msg":{"cell":%d}}\n' % (kind, cell)
+    channel.sendmsg([line], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, given.fileno().to_bytes(4, "little"))])
     given.close()
 
 

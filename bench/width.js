@@ -109,7 +109,7 @@ async function logs(sandbox) {
 async function tenants() {
   const lines = [];
   const warmRate = async (work) => {
-    await rate(work, { inFlight: 64, seconds: 6 });
+    await rate(work, { inFlight: 64, seconds: 10 });
     return rate(work, { inFlight: 64, seconds: 2 });
   };
   for (const count of [1, 20, 200, 500, 2000]) {

@@ -10,9 +10,11 @@ const MIB = 2 ** 20;
 export const REALM_BYTES = 2.5 * MIB;
 const IDLE_MS = 20_000;
 /** A recycled context takes as long to set up as this many new ones. */
-const RUNS_TO_PAY_OFF = 8;
+const RUNS_TO_PAY_OFF = 16;
 /** The share of new realms that may push out an older one. */
 const ADMITTED_WHEN_FULL = 0.1;
+/** When idle realms are short of room, only one that is wanted again this soon is worth the memory of an audit. */
+const SOON_MS = 500;
 const MAX_HISTORIES = 4096;
 
 interface Lease {
@@ -65,8 +67,10 @@ export class RealmStore {
     const used = this.#take(`isolate ${run.isolateKey}`);
     const realm = used ?? this.#create(run);
     // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
-    const recycle = mayRecycle && used !== undefined && this.#history(contextKey).take();
     const lease = this.#lease(realm);
+    const isWanted =
+      used && (this.#idleBytes < 0.9 * this.#maxIdleBytes || performance.now() - lease.idleSince < SOON_MS);
+    const recycle = mayRecycle && isWanted && this.#history(contextKey).take();
     lease.flavour = run.flavour;
     lease.contextKey = recycle ? contextKey : undefined;
     const flavour = run.flavour | (recycle ? Flavour.Recycled : 0);

@@ -10,6 +10,9 @@ let tenants = 0;
 async function warmTenant() {
   const options = { tenant: `tenant ${tenants++}` };
   await Promise.all(Array.from({ length: 24 }, () => valueFrom(sandbox, '1', options)));
+  // In a recycled V8 context this has a trip-wire on it, whose text has no name.
+  const { engine, value } = await sandbox.run({ code: 'Object.freeze.toString().includes("freeze")', ...options });
+  equal(engine === 'v8' && value, false);
   return options;
 }
 

@@ -15,13 +15,15 @@ import {
   assign,
   create,
   getOwnPropertyDescriptor,
+  getPrototypeOf,
   hasOwn,
   ownKeys,
   setOwn,
 } from '../../protocol/primordials.js';
 import { tripWire, wrap, wrapped } from '../trip-wire.js';
 import { makeComparison, type Property } from './comparison.js';
-import { suspectDefinition, suspicion } from './suspicion.js';
+import { findIntrinsics } from './intrinsics.js';
+import { builtIns, suspectDefinition, suspicion } from './suspicion.js';
 
 /** Owner, method names, and whether the object that they change is `this` or the first argument. */
 const DEFINERS = (): [owner: object, names: string[], target: 'this' | 'first'][] => [
@@ -65,7 +67,7 @@ function sameKeys(object: object, keys: PropertyKey[], enumerable: boolean[]): b
 }
 
 /** Records how the built-ins are now. The function that it returns says whether they still are. */
-export function makeAudit(intrinsics: Set<object>): () => boolean {
+export function makeAudit(): () => boolean {
   const added: object = create(null);
   /** The arguments of `Object.assign`. */
   const bare: object[] = [added];
@@ -74,23 +76,24 @@ export function makeAudit(intrinsics: Set<object>): () => boolean {
   /** Object and key in turn: the properties whose deletion the comparison of values would miss. */
   const deletable: unknown[] = [];
 
-  for (const object of intrinsics) {
-    if (wrapped.has(object)) continue;
-    const keys = ownKeys(object);
-    const enumerable: boolean[] = [];
-    const parent = Reflect.getPrototypeOf(object);
-    for (const key of keys) {
-      const descriptor = getOwnPropertyDescriptor(object, key) as PropertyDescriptor;
-      enumerable.push(descriptor.enumerable === true);
-      if (descriptor.writable) writable.push([object, key, descriptor.value]);
-      const showsInValue = descriptor.writable && descriptor.value !== undefined && !(parent && key in parent);
-      if (descriptor.configurable && !showsInValue) deletable.push(object, key);
+  findIntrinsics((object, keys, descriptors) => {
+    builtIns.set(object, true);
+    if (wrapped.has(object)) return;
+    const parent = getPrototypeOf(object);
+    let hasEnumerable = false;
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i] as PropertyKey;
+      const { value, writable: isWritable, enumerable, configurable } = descriptors[i] as PropertyDescriptor;
+      if (enumerable) hasEnumerable = true;
+      if (isWritable) writable.push([object, key, value]);
+      const showsInValue = isWritable && value !== undefined && !(parent && key in parent);
+      if (configurable && !showsInValue) deletable.push(object, key);
     }
     // The scrub has dealt with the global object's enumerable properties.
-    if (object === globalThis) continue;
-    if (enumerable.includes(true)) irregular.push({ object, keys, enumerable });
+    if (object === globalThis) return;
+    if (hasEnumerable) irregular.push({ object, keys, enumerable: descriptors.map(({ enumerable }) => enumerable) });
     else bare.push(object);
-  }
+  });
 
   const hasSameValues = makeComparison(writable);
 

@@ -1,5 +1,5 @@
 /** Finds every object that all runs in a context share. It runs before any snippet, so built-ins can be trusted. */
-import { isObject } from '../../protocol/primordials.js';
+import { getOwnPropertyDescriptor, getPrototypeOf, isObject, ownKeys } from '../../protocol/primordials.js';
 import { wrapped } from '../trip-wire.js';
 
 function callSite(): unknown {
@@ -37,24 +37,31 @@ function samples(): unknown[] {
   ];
 }
 
-export function findIntrinsics(): Set<object> {
+export type Descriptors = (PropertyDescriptor & { enumerable: boolean })[];
+
+/** Calls `visit` once for each. This runs cold in every context that is recycled, so it reads each property only once. */
+export function findIntrinsics(visit: (object: object, keys: PropertyKey[], descriptors: Descriptors) => void): void {
   const found = new Set<object>([globalThis]);
   const add = (value: unknown): void => {
     if (isObject(value)) found.add(value);
   };
-  const addParts = (object: object, withValues: boolean): void => {
-    add(Reflect.getPrototypeOf(object));
-    for (const key of Reflect.ownKeys(object)) {
-      const descriptor = Reflect.getOwnPropertyDescriptor(object, key) as PropertyDescriptor;
-      if (withValues) add(descriptor.value);
-      add(descriptor.get);
-      add(descriptor.set);
+  const follow = (object: object, isIntrinsic: boolean): void => {
+    add(getPrototypeOf(object));
+    const keys = ownKeys(object);
+    const descriptors = new Array(keys.length) as Descriptors;
+    for (let i = 0; i < keys.length; i++) {
+      const descriptor = getOwnPropertyDescriptor(object, keys[i] as PropertyKey) as Descriptors[number];
+      descriptors[i] = descriptor;
+      if (descriptor.writable === undefined) {
+        add(descriptor.get);
+        add(descriptor.set);
+      } else if (isIntrinsic) add(descriptor.value);
     }
+    if (isIntrinsic) visit(object, keys, descriptors);
   };
-  for (const sample of samples()) addParts(sample as object, false);
-  for (const object of found) {
+  for (const sample of samples()) follow(sample as object, false);
+  found.forEach((object) => {
     add(wrapped.get(object));
-    addParts(object, true);
-  }
-  return found;
+    follow(object, true);
+  });
 }

@@ -1,8 +1,7 @@
 /** Makes a context fit for its next run, or finds that it is not. */
 import { deleteProperty, exec, getOwnPropertySymbols, hasOwn, keys, mapGet } from '../../protocol/primordials.js';
 import { installTripWires, makeAudit } from './audit.js';
-import { findIntrinsics } from './intrinsics.js';
-import { builtIns, suspicion } from './suspicion.js';
+import { suspicion } from './suspicion.js';
 
 const global = globalThis;
 const NOTHING = /(?:)/;
@@ -10,9 +9,7 @@ const NOTHING = /(?:)/;
 /** Call it once, when the context is otherwise set up. The function that it returns is true of a clean context. */
 export function prepareRecycling(): () => boolean {
   installTripWires();
-  const intrinsics = findIntrinsics();
-  for (const object of intrinsics) builtIns.set(object, true);
-  const audit = makeAudit(intrinsics);
+  const audit = makeAudit();
   const original = new Map<PropertyKey, true>(Reflect.ownKeys(global).map((key) => [key, true]));
 
   /** False if one of them has taken the place of a built-in. */

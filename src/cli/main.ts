@@ -22,7 +22,7 @@ Examples:
 type Command = { default(args: string[]): Promise<number> };
 
 async function steady(): Promise<void> {
-  (await import('./steady-heap.js')).restartWithSteadyHeap();
+  (await import('./steady-heap.js')).steadyHeap();
 }
 
 /** Each loads only when it is the one chosen. */

@@ -1,16 +1,25 @@
 /**
  * Keeps the heap of a long-lived command near the size of what it holds. Requests that wait in the queue outlive
- * collections, and V8 answers that by doubling its young generation: from Node 24, up to 128 MiB of mostly garbage.
+ * collections, and V8 answers that by growing both generations, which are then mostly garbage.
  */
+import { setFlagsFromString } from 'node:v8';
 
-const FLAG = '--max-semi-space-size';
-const SEMI_SPACE_MIB = 8;
+/** From Node 24 the young generation grows to 128 MiB. This makes it 16. */
+const YOUNG = '--max-semi-space-size=8';
+/** The old one is otherwise collected only at up to four times what is live. */
+const OLD = '--heap-growing-percent=50';
 
-/** V8 reads the size only at its start, so this replaces the process: same id, same streams. Call it before any work. */
-export function restartWithSteadyHeap(): void {
+function isChosen(flag: string): boolean {
+  const name = flag.slice(0, flag.indexOf('='));
+  return [...process.execArgv, process.env.NODE_OPTIONS ?? ''].some((text) => text.replaceAll('_', '-').includes(name));
+}
+
+/** Call it before any work, since it may replace the process with another of the same id and streams. */
+export function steadyHeap(): void {
   const { execPath, execArgv, argv, env } = process;
-  const isChosen = [...execArgv, env.NODE_OPTIONS ?? ''].some((text) => text.replaceAll('_', '-').includes(FLAG));
-  // A channel to the parent, such as a cluster's, would not survive.
-  if (isChosen || process.channel || process.platform === 'win32') return;
-  process.execve?.(execPath, [execPath, `${FLAG}=${SEMI_SPACE_MIB}`, ...execArgv, ...argv.slice(1)], env);
+  // V8 reads this one only at its start. A channel to the parent, such as a cluster's, would not survive.
+  if (!isChosen(YOUNG) && !process.channel && process.platform !== 'win32') {
+    process.execve?.(execPath, [execPath, YOUNG, ...execArgv, ...argv.slice(1)], env);
+  }
+  if (!isChosen(OLD)) setFlagsFromString(OLD);
 }

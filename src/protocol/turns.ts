@@ -113,7 +113,7 @@ export interface Scope {
   bind(name: string, namespace: unknown, exported: string): void;
   /** Makes a top-level function a global. */
   declare(name: string, fn: unknown): void;
-  /** Keeps a top-level `let`, `const` or class for the later runs of a session. */
+  /** Makes a global that stands for a top-level name, as a session's later runs need for a `let`, `const` or class. */
   keep(name: string, get: () => unknown, set: (value: unknown) => void): void;
 }
 

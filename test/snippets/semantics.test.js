@@ -59,6 +59,7 @@ for (const [code, expected] of [
   ["'use strict'; var a = 1; function f() {} [globalThis.a, typeof globalThis.f]", [1, 'function']],
   ['var a = 1, { b } = { b: 2 }\nfunction f() {}\nreturn [this.a, this.b, this.f.name]', [1, 2, 'f']],
   ['for (var k in { p: 1 }) for (var i = 0, n; i < 2; i++); return [globalThis.k, i]', ['p', 2]],
+  ['function f() {} var f = 3; function g() {} this.g = () => 4; return [this.f, g()]', [3, 4]],
   ['var params = params || 1; return params', {}],
   ['const params = 1, console = 2, host = 3; params + console + host', 6],
   ['function setTimeout() { return 1 } return setTimeout()', 1],

@@ -42,10 +42,10 @@ export const asScript = (source: string, shifts: Shift[] = []): Compiled => ({
 
 export const faulty = (fault: Fault): Compiled => ({ ...asScript(''), fault });
 
-/** `import(` or `import.meta`, and not a declaration. */
-export const MAY_CALL_IMPORT = /\bimport\b(?!\s*[\w$*{'"])/;
-/** In a script `await (x)` is a call, where `await x` is an error. */
-const AWAIT_AS_NAME = /\bawait\b(?![ \t]+[\w$])/;
+/** `import(` or `import.meta`, with or without a comment in it. */
+export const MAY_CALL_IMPORT = /\bimport\s*(?:\(|\.\s*(?:meta|\/)|\/[/*]|<!--|-->)/;
+/** In a script `await (x)` is a call and `await -x` a subtraction, where `await x` is an error. */
+const AWAIT_AS_NAME = /\bawait\s*[([`+\-/<\n\r\u2028\u2029]/;
 const BEYOND_EVAL = /\b(?:return|await|import|export)\b/;
 /** With no indentation, these are seldom in a function. */
 const LIKELY_BEYOND_EVAL = /^(?:return|import|export|(?:(?:const|let|var) [^=\n]{1,99}= )?await)\b/m;

@@ -12,7 +12,13 @@ export interface Edited {
   shifts: Shift[];
 }
 
-export const LINE_END = /(\r\n|[\n\r\u2028\u2029])/g;
+/** One step after another. */
+export const chained = (first: Edited, second: Edited): Edited => ({
+  text: second.text,
+  shifts: second.shifts.concat(first.shifts),
+});
+
+const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
 
 /** The offset of each line. */
 export function lineStarts(text: string): number[] {

@@ -22,6 +22,11 @@ import { type Survey, survey } from './survey.js';
 import { declaredNames } from './tree.js';
 
 const COMPLETION = `${SCOPE}Value`;
+/** The names before an `=`. A function that may be given a new value must be one variable with its global. */
+const ASSIGNED = /(?<![\w$])[\w$]+(?=\s*=[^=>])/g;
+
+/** Makes a global that stands for a local. */
+const kept = (name: string): string => `${SCOPE}.keep("${name}",()=>${name},${SCOPE}=>{${name}=${SCOPE}});`;
 
 /** `earlier` are the shifts that made `text` from the author's source. */
 export function compileSnippet(text: string, options: CompileOptions, earlier: Shift[] = []): Compiled {
@@ -85,9 +90,10 @@ function asFunction(
     if (vars.length > 0) outside = `var ${vars};`;
     // A later run of a session may replace a function. Under another local name, every use of it finds the global.
     const prefix = session ? SCOPE : '';
+    const assigned = new Set(session || functions.length === 0 ? [] : source.match(ASSIGNED));
     for (const { name, start } of functions) {
-      edits.insert(start, prefix);
-      prologue += `${SCOPE}.declare("${name}",${prefix}${name});`;
+      if (session) edits.insert(start, prefix);
+      prologue += assigned.has(name) ? kept(name) : `${SCOPE}.declare("${name}",${prefix}${name});`;
     }
   } else {
     // As for a global, `var params` starts with the value that the name has.
@@ -97,7 +103,7 @@ function asFunction(
   if (session) {
     const lexicals = linked.statements.filter(isLexical).flatMap(declaredNames);
     for (const name of [...linked.imported, ...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
-      prologue += `${SCOPE}.keep("${name}",()=>${name},${SCOPE}=>{${name}=${SCOPE}});`;
+      prologue += kept(name);
     }
   }
 

@@ -46,3 +46,12 @@ declare module 'sucrase/dist/esm/transformers/RootTransformer.js' {
     transform(): { code: string; mappings: (number | undefined)[] };
   }
 }
+
+declare module 'sucrase/dist/esm/transformers/TypeScriptTransformer.js' {
+  export default class TypeScriptTransformer {
+    tokens: { currentIndex(): number; currentToken(): { rhsEndIndex: number | null }; appendCode(code: string): void };
+    rootTransformer: { processToken(): void };
+    /** The current token is the member's `=`. `variable` is null if its key is no identifier. */
+    processExplicitValueEnumMember(this: this, object: string, key: string, variable: string | null): void;
+  }
+}

@@ -8,13 +8,25 @@ import NameManager from 'sucrase/dist/esm/NameManager.js';
 import { type File, parse, type Token } from 'sucrase/dist/esm/parser/index.js';
 import TokenProcessor from 'sucrase/dist/esm/TokenProcessor.js';
 import RootTransformer from 'sucrase/dist/esm/transformers/RootTransformer.js';
+import TypeScriptTransformer from 'sucrase/dist/esm/transformers/TypeScriptTransformer.js';
 import getTSImportedNames from 'sucrase/dist/esm/util/getTSImportedNames.js';
 import type { Shift } from '../../../protocol/turns.js';
 import type { Fault } from './compiled.js';
-import { type Edited, lineStarts } from './edits.js';
+import { chained, type Edited, Edits, lineStarts } from './edits.js';
 import { faultOf } from './parse.js';
+import { lostBoundaries } from './semicolons.js';
 
 export type { Token };
+
+// sucrase maps any value but a string literal back to its name, so `enum E { A = 'A', B = A }` would make `E.A` 'B'.
+TypeScriptTransformer.prototype.processExplicitValueEnumMember = function (object, key, variable) {
+  const { tokens } = this;
+  const end = tokens.currentToken().rhsEndIndex ?? 0;
+  const member = `${object}[${key}]`;
+  tokens.appendCode(variable ? `const ${variable}=${member}` : member);
+  while (tokens.currentIndex() < end) this.rootTransformer.processToken();
+  tokens.appendCode(`;if(typeof ${member}!=="string")${object}[${member}]=${key};`);
+};
 
 export function parseTypeScript(source: string): File | Fault {
   try {
@@ -52,5 +64,7 @@ export function stripTypes(source: string, { tokens, scopes }: File, keepUnusedI
   const context = { tokenProcessor, scopes, nameManager, helperManager, importProcessor: null };
   const options = { keepUnusedImports, disableESTransforms: true };
   const { code, mappings } = new RootTransformer(context, ['typescript'], false, options).transform();
-  return { text: code, shifts: shiftsOf(source, tokens, code, mappings) };
+  const edits = new Edits(code);
+  for (const offset of lostBoundaries(source, tokens, code, mappings)) edits.insert(offset, ';');
+  return chained({ text: code, shifts: shiftsOf(source, tokens, code, mappings) }, edits.apply());
 }

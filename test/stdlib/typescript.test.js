@@ -1,4 +1,4 @@
-// TypeScript's namespaces, against what esbuild makes of them.
+// What of TypeScript is more than taking out types, against what esbuild makes of them.
 import { deepStrictEqual, equal } from 'node:assert/strict';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
@@ -10,6 +10,36 @@ const lang = 'typescript';
 const run = (where, code) => valueFrom(where, code, { lang });
 
 const SOURCES = {
+  'an enum maps only its numbers back': `
+    enum P { a = 'x' }
+    enum E { A = 'A', B = A, 'c-d' = P.a, T = \`t\`, N = -1, 'o-p' = 1 << 2, Q, public = (7 as number) }
+    E`,
+  'with no semicolons, statements and members stay apart': `
+    const seen: unknown[] = [], id = <T,>(x: T) => x
+    const a = 1 as number
+    (() => seen.push(a))()
+    const b = seen satisfies object
+    [2].forEach((n) => seen.push(n))
+    let c = 3
+    import type { X } from 'x'
+    [c] = [4]
+    c = id(c)!
+    type Y = 1
+    ;[c] = [c + 1]
+    c++
+    declare const d: 1 // a comment
+    -c
+    const sum = c as number
+      + id<number>
+      (1)
+    function f(this: void, [n]: number[]) { return n }
+    class K {
+      x = 1
+      private ['y'] = 2
+      public *g() { yield 3 }
+      static readonly ['z'] = 4
+    }
+    [seen, c, sum, f([6]), { ...new K() }, [...new K().g()], K.z]`,
   'every kind of member': `
     namespace N {
       const hidden: number = 1

@@ -144,7 +144,7 @@ async function width() {
   const makeRows = (count) => Array.from({ length: count }, (_, id) => ({ id, name: `row ${id}`, price: id / 4 }));
   const rows = [];
   for (const bytes of [1e3, 1e5, MB, 10 * MB, 50 * MB]) {
-    const count = bytes > MB ? 1 : 9;
+    const count = bytes > MB ? 3 : 9;
     const text = 'x'.repeat(bytes);
     rows.push([
       bytes < MB ? `${bytes / 1e3} KB` : `${bytes / MB} MB`,
@@ -169,7 +169,8 @@ async function width() {
     let turn = 0;
     const setupRequest = (request) => ({ ...request, ...withKey(keys[`t${turn++ % count}`]) });
     const measure = (seconds) => load(`${server.url}/v1/run`, seconds, { requests: [{ setupRequest }] });
-    await measure(2);
+    // Each tenant's first runs make its isolates and contexts.
+    await measure(10);
     tenants.push([count, (await measure(2)).perSecond]);
   }
   table('HTTP: a tiny snippet from tenants in turn, 64 connections', ['tenants', 'requests/s'], tenants);

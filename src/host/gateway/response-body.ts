@@ -120,7 +120,7 @@ export class ResponseBody {
 
   #take(): Buffer {
     this.#ledger.check();
-    const bytes = Buffer.concat(this.#chunks);
+    const bytes = this.#chunks.length === 1 ? (this.#chunks[0] as Buffer) : Buffer.concat(this.#chunks);
     this.#ledger.hold(-bytes.length);
     this.#chunks = [];
     this.#queuedBytes = 0;

@@ -81,9 +81,14 @@ function keepLoopsFast(): void {
 export function createV8Engine(ivm: typeof Ivm): Engine {
   const runtime = glue(readGuestFile('runtime.js'));
 
-  /** Bytes are copied here and handed over whole, since a failure to allocate them in the isolate would lose the turn. */
-  const toIsolate = (part: Part | number): unknown =>
-    typeof part === 'object' ? new ivm.ExternalCopy(part).copyInto({ release: true, transferIn: true }) : part;
+  /**
+   * Bytes are handed over whole, since a failure to allocate them in the isolate would lose the turn. A run's inputs
+   * are copied first: it may be declined, and start again.
+   */
+  const toIsolate = (part: Part | number, turn: Turn): unknown =>
+    typeof part === 'object'
+      ? new ivm.ExternalCopy(part, { transferOut: turn !== Turn.Start }).copyInto({ release: true, transferIn: true })
+      : part;
 
   let isolates = 0;
   let cachedData: Ivm.ExternalCopy<ArrayBuffer> | undefined;
@@ -178,7 +183,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
           queueMicrotask(linger);
         }
         try {
-          takeTurn?.applyIgnored(undefined, args.map(toIsolate) as never);
+          takeTurn?.applyIgnored(undefined, args.map((part) => toIsolate(part, args[0])) as never);
         } catch {
           // It has died on its own thread, and `drain` reports that.
         }

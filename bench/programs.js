@@ -57,21 +57,24 @@ async function sustained(sandbox) {
 
 async function idle(sandbox) {
   const rows = [];
-  for (const [lang, code, restMs, count] of [
+  const firejail = new Sandbox({ backend: 'firejail' });
+  for (const [lang, code, restMs, count, from = sandbox] of [
     ['sh', 'echo 1', 20, 41],
     ['python3', 'print(1)', 20, 21],
     ['node', 'console.log(1)', 200, 9],
+    ['sh', 'echo 1', 200, 9, firejail],
   ]) {
     const times = [[], []];
     for (let i = 0; i < count; i++) {
-      for (const [index, work] of [() => expecting('ok', sandbox, { lang, code }), () => bare(lang, code)].entries()) {
+      for (const [index, work] of [() => expecting('ok', from, { lang, code }), () => bare(lang, code)].entries()) {
         await sleep(restMs);
         times[index].push(await latency(work, 1));
       }
     }
     const [ours, theirs] = times.map(median);
-    rows.push([lang, ours, theirs, ours / theirs]);
+    rows.push([from === firejail ? `${lang}, in firejail` : lang, ours, theirs, ours / theirs]);
   }
+  await firejail.close();
   table('Milliseconds for one program, warm and idle', ['language', 'Glovebox', 'bwrap', 'share'], rows);
 }
 

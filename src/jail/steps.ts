@@ -6,9 +6,6 @@ import { HOME, type View, type Workplace } from './view.js';
 
 export type Step = [name: string, ...args: Array<string | number | boolean>];
 
-/** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. */
-export const CELL_NAMESPACES = 0x7e020000;
-
 const [MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC, MS_PRIVATE] = [2, 4, 8, 0x1000, 0x4000, 0x40000];
 const [ATTR_RDONLY, ATTR_NOSUID, ATTR_NODEV, AT_RECURSIVE] = [1, 2, 4, 0x8000];
 
@@ -30,7 +27,8 @@ const bind = (source: string, target: string): Step => ['mount', source, target,
 const tmpfs = (path: string, data: string): Step => ['mount', 'tmpfs', path, 'tmpfs', MS_NOSUID | MS_NODEV, data];
 
 /** `/a/b` gives `/a` and `/a/b`. */
-const pathTo = (path: string): string[] => [...path.matchAll(/\/[^/]+/g)].map(({ index, 0: part }) => path.slice(0, index + part.length));
+const pathTo = (path: string): string[] =>
+  [...path.matchAll(/\/[^/]+/g)].map(({ index, 0: part }) => path.slice(0, index + part.length));
 
 function restrict({ kind }: Entry, target: string): Step {
   return ['restrict', target, AT_RECURSIVE, ATTR_NOSUID | ATTR_NODEV | (kind === 'readonly' ? ATTR_RDONLY : 0)];

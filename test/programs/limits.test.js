@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { cpus } from 'node:os';
 import { test } from 'node:test';
+import { Sandbox } from 'glovebox';
 import { eachBackend, has } from './support/jail.js';
 
 const MIB = 2 ** 20;
@@ -151,4 +152,16 @@ print(os.nice(0) > before)`;
     assert.ok(result.durationMs < 1400, `${result.durationMs}`);
     has(await run('sh', 'printf x; sleep 0.05', { timeout: 400, onStdout: block }), { status: 'ok' });
   });
+});
+
+test('runs that ended in time while the host was held up are not called late', async (t) => {
+  const sandbox = new Sandbox({ workers: 12, timeout: 1500 });
+  t.after(() => sandbox.close());
+  const holdUp = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  let begun = 0;
+  const onStderr = () => ++begun === 12 && setImmediate(holdUp, 3000);
+  // The slow listener leaves most of the reports for later turns of the event loop.
+  const options = { lang: 'sh', code: 'echo >&2; sleep 0.5; echo done', onStderr, onStdout: () => holdUp(5) };
+  const results = await Promise.all(Array.from({ length: 12 }, () => sandbox.run(options)));
+  for (const result of results) has(result, { status: 'ok', stdout: 'done\n' });
 });

@@ -52,7 +52,7 @@ export class Executor {
       return outcome;
     } finally {
       slot.release();
-      await lease?.end();
+      lease?.end();
     }
   }
 
@@ -73,7 +73,7 @@ export class Executor {
       this.#hasWorked = true;
       return lease;
     }
-    await lease.end();
+    lease.end();
     if (warm && failure.startsWith('the interpreter did not start')) {
       // Started within the run, it will say why in the run's own stderr.
       this.#warmth.giveUp(language.name);

@@ -1,34 +1,18 @@
-/** A sandbox's jail: which back end works here, the launchers inside it, and the cells that they make. */
-import { setTimeout as sleep } from 'node:timers/promises';
-import { NOT_LINUX, noJail, notInstalled, refused } from '../../jail/advice.js';
+import { noJail, refused } from '../../jail/advice.js';
 import { launcherCommand, type Site } from '../../jail/backends.js';
-import { findProgram, isSystemPath, SYSTEM_PATH } from '../../jail/bwrap.js';
-import { findInterpreter, interpreterOf } from '../../jail/interpreters.js';
-import { languageTable, type Row } from '../../jail/languages.js';
-import { hasFilter } from '../../jail/seccomp.js';
 import { mountSteps, resourceLimits } from '../../jail/steps.js';
-import { HOME, type View, viewOf, type Workplace } from '../../jail/view.js';
+import type { View, Workplace } from '../../jail/view.js';
 import type { Start, WarmPython } from '../../jail/warm.js';
 import { GloveboxError } from '../../protocol/errors.js';
-import type { Backend, Lack } from '../../protocol/types.js';
-import { NODE_PRELOAD } from '../gateway/program-setup.js';
-import type { Settings } from '../options.js';
+import type { Lack } from '../../protocol/types.js';
 import type { Cell } from './cell.js';
 import { message } from './frames.js';
 import { Launcher } from './launcher.js';
 import { Spares } from './spares.js';
+import type { Language, Survey } from './survey.js';
 
 /** Above the ports that the kernel hands out, and none that a program's own server is likely to want. */
 export const BRIDGE_PORT = 61080;
-
-export interface Language {
-  name: string;
-  row: Row;
-  /** Undefined if it is not installed. */
-  binary: string | undefined;
-  /** What every run's environment starts from. */
-  env: Record<string, string>;
-}
 
 /** All that is fixed when a cell is built. It holds nothing of a run's code or input. */
 export interface Shape {
@@ -43,15 +27,11 @@ export interface Shape {
 export interface Lease {
   cell: Cell;
   isWarm: boolean;
-  /** Builds spares of the same shape. */
+  /** Prepares for the next run of the same shape. */
   refill(runsWaiting: number): void;
-  end(): Promise<void> | void;
+  end(): void;
 }
 
-const PACKAGES: Array<[Backend, debianPackage: string]> = [
-  ['bwrap', 'bubblewrap'],
-  ['firejail', 'firejail'],
-];
 /** The name of the launcher that serves every language but a warm Python. */
 const PLAIN = '';
 
@@ -67,42 +47,7 @@ export class Jail {
   readonly #spares: Spares;
   #closed = false;
 
-  /** Looks at the host and starts nothing. Rejects if no jail could work here. */
-  static async find(settings: Settings): Promise<Jail> {
-    if (process.platform !== 'linux' || !hasFilter(process.arch)) throw noJail([NOT_LINUX]);
-    // Loading these modules has used up a turn of the event loop, and starting a launcher takes another.
-    await sleep(1);
-    const lacks: Lack[] = [];
-    const backends = PACKAGES.filter(([name]) => [name, 'auto'].includes(settings.backend)).flatMap(
-      ([backend, from]) => {
-        const binPath = findProgram(backend);
-        if (!binPath) lacks.push(notInstalled(backend, from));
-        return binPath ? { backend, binPath } : [];
-      },
-    );
-    if (backends.length === 0) throw noJail(lacks.slice(0, 1));
-
-    const rows = [...languageTable(settings.languages)];
-    const found = await Promise.all(rows.map(([, row]) => interpreterOf(row)));
-    const python = (await findInterpreter('python3', true)) ?? found[rows.findIndex(([name]) => name === 'python3')];
-    if (!python) throw noJail([notInstalled("python3, which runs the jail's launcher,", 'python3')]);
-    const view = viewOf(
-      settings.fs,
-      [python, ...found].flatMap((each) => each?.mounts ?? []),
-      [NODE_PRELOAD],
-    );
-    const languages = rows.map(([name, row], index): [string, Language] => {
-      const binary = found[index]?.path;
-      const own = binary && !isSystemPath(binary) ? [binary.slice(0, binary.lastIndexOf('/'))] : [];
-      const zone = settings.timezone === 'UTC' ? {} : { TZ: settings.timezone };
-      const env = { PATH: [...own, ...SYSTEM_PATH].join(':'), HOME, LANG: 'C.UTF-8', ...zone, ...row.env };
-      return [name, { name, row, binary, env: env as Record<string, string> }];
-    });
-    const sites = backends.map((each) => ({ ...each, python: python.path, view }));
-    return new Jail(new Map(languages), sites, lacks, settings.workers);
-  }
-
-  private constructor(languages: Map<string, Language>, sites: Site[], lacks: Lack[], workers: number) {
+  constructor({ languages, sites, lacks }: Survey, workers: number) {
     this.languages = languages;
     this.#sites = sites;
     this.view = this.site.view;
@@ -114,19 +59,14 @@ export class Jail {
     return this.#sites[0] as Site;
   }
 
-  #start(site: Site, warm?: WarmPython): Launcher {
-    if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
-    const launcher = new Launcher(launcherCommand(site, warm), warm);
-    this.#all.add(launcher);
-    void launcher.exited.then(() => this.#all.delete(launcher));
-    return launcher;
-  }
-
-  #shared(name: string, site: Site, warm?: WarmPython): Launcher {
+  #launcher(name: string, site: Site, warm?: WarmPython): Launcher {
     const known = this.#launchers.get(name);
     if (known?.alive) return known;
-    const launcher = this.#start(site, warm);
+    if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    const launcher = new Launcher(launcherCommand(site, warm), warm);
     this.#launchers.set(name, launcher);
+    this.#all.add(launcher);
+    void launcher.exited.then(() => this.#all.delete(launcher));
     return launcher;
   }
 
@@ -134,7 +74,9 @@ export class Jail {
   async #plainLauncher(): Promise<Launcher> {
     const { site } = this;
     try {
-      const launcher = site.backend === 'bwrap' ? this.#shared(PLAIN, site) : this.#start(site);
+      const launcher = this.#launcher(PLAIN, site);
+      // One firejail holds one cell.
+      if (site.backend === 'firejail') this.#launchers.delete(PLAIN);
       await launcher.ready;
       this.#sites = [site];
       return launcher;
@@ -150,10 +92,18 @@ export class Jail {
     }
   }
 
+  #startAhead(): void {
+    try {
+      this.#launcher(PLAIN, this.site).ready.catch(() => {});
+    } catch {
+      // The sandbox has closed, or a mount has gone. The next run will say so.
+    }
+  }
+
   /** Gives the modules that this language's warm Python has loaded, or why it could not start. */
   async warmPython(name: string, warm: WarmPython): Promise<Set<string> | Error> {
     try {
-      const modules = await this.#shared(name, this.site, warm).ready;
+      const modules = await this.#launcher(name, this.site, warm).ready;
       this.#sites = [this.site];
       return modules;
     } catch (error) {
@@ -182,8 +132,9 @@ export class Jail {
         return {
           cell: this.#builder(shape, () => launcher)(),
           isWarm: false,
-          refill() {},
-          end: () => launcher.close(),
+          refill: () => this.#startAhead(),
+          // The program has gone by then, and firejail lingers for a tenth of a second.
+          end: () => void launcher.close(),
         };
       }
     }

@@ -6,7 +6,8 @@ import { constants } from 'node:os';
 import { type Command, launcherSyscalls } from '../../jail/backends.js';
 import { HOST_NAME } from '../../jail/bwrap.js';
 import { seccompFilter } from '../../jail/seccomp.js';
-import { CELL_NAMESPACES, type Step } from '../../jail/steps.js';
+import type { Step } from '../../jail/steps.js';
+import { NAMESPACE_FLAGS } from '../../jail/syscalls.js';
 import { USER_ID } from '../../jail/view.js';
 import { PYTHON_REHEARSAL, type WarmPython } from '../../jail/warm.js';
 import { Cell } from './cell.js';
@@ -20,7 +21,7 @@ function configuration(steps: Step[], warm: WarmPython | undefined): object {
   return {
     hostNamespaces: Object.fromEntries(namespaces),
     steps,
-    namespaces: CELL_NAMESPACES,
+    namespaces: NAMESPACE_FLAGS,
     hostName: HOST_NAME,
     user: USER_ID,
     syscalls: launcherSyscalls(),

@@ -7,7 +7,8 @@ import { GloveboxError } from '../../protocol/errors.js';
 import type { Backend, Lack, LanguageInfo } from '../../protocol/types.js';
 import { programRequest, type Settings, sandboxSettings } from '../options.js';
 import type { Outcome } from './execution.js';
-import type { Jail, Language } from './jail.js';
+import type { Jail } from './jail.js';
+import type { Language } from './survey.js';
 import { runTask, type Task } from './task.js';
 
 export interface JailProbe {

@@ -8,10 +8,11 @@ import type { ProgramRequest, Settings } from '../options.js';
 import { Call } from './call.js';
 import type { Outcome } from './execution.js';
 import { Executor } from './executor.js';
-import { Jail, type Language } from './jail.js';
+import { Jail } from './jail.js';
 import { type JailProbe, probeJail } from './probe.js';
 import { buildError, processResult, programResult } from './result.js';
 import { Slots } from './slots.js';
+import { type Language, survey } from './survey.js';
 import { buildTask, languageOf, runTask } from './task.js';
 
 const MANY_FILES = 1000;
@@ -81,8 +82,8 @@ export class ProgramRunner {
   }
 
   #find(): Promise<Executor> {
-    this.#found ??= Jail.find(this.#settings).then(
-      (jail) => new Executor(jail, this.#settings.cwd ?? '/tmp'),
+    this.#found ??= survey(this.#settings).then(
+      (found) => new Executor(new Jail(found, this.#settings.workers), this.#settings.cwd ?? '/tmp'),
       (error) => {
         // What is missing may be installed before the next call.
         this.#found = undefined;

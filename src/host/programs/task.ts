@@ -2,7 +2,8 @@
 import { type Workplace, workplaceIn } from '../../jail/view.js';
 import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js';
 import { MIB, type ProgramRequest } from '../options.js';
-import type { Jail, Language } from './jail.js';
+import type { Jail } from './jail.js';
+import type { Language } from './survey.js';
 
 /** The name of what a compiler builds. */
 const BUILT = 'main';

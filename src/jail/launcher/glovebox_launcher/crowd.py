@@ -4,7 +4,8 @@ from __future__ import annotations
 import math
 import os
 
-from .meter import Meter, read
+from .meter import Meter
+from .process import read
 
 CORES = os.cpu_count() or 1
 CROWD = max(16, 2 * CORES)

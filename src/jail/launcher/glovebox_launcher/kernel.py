@@ -31,21 +31,17 @@ def check(result: int, what: str) -> int:
     return result
 
 
-def words(*args: int | bytes) -> list[object]:
-    """A variadic function reads whole registers, and ctypes would pass a plain number as 32 bits."""
-    return [ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args]
+def prepared(what: str, *args: int | bytes) -> Callable[[], int]:
+    """A call whose arguments are converted once, so that the launcher can do that for all of its forks."""
+    # Where the C library may have no function, the host has given a number.
+    function, first = (libc.syscall, (SYSCALLS[what],)) if what in SYSCALLS else (getattr(libc, what), ())
+    # A variadic function reads whole registers, and ctypes would pass a plain number as 32 bits.
+    words = tuple(ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in (*first, *args))
+    return lambda: check(function(*words), what)
 
 
 def syscall(name: str, *args: int | bytes) -> int:
-    return check(libc.syscall(*words(SYSCALLS[name], *args)), name)
-
-
-def prepared(what: str, *args: int | bytes) -> Callable[[], int]:
-    """A call of the C library whose arguments are converted once, in the launcher, and not in every fork."""
-    # For what the library has no function, the host has given a number.
-    function, first = (libc.syscall, [SYSCALLS[what]]) if what in SYSCALLS else (getattr(libc, what), [])
-    converted = tuple(words(*first, *args))
-    return lambda: check(function(*converted), what)
+    return prepared(name, *args)()
 
 
 def setting(option: int, value: int) -> Callable[[], int]:

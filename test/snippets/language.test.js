@@ -63,6 +63,16 @@ test('parsing spends the budget, and holds up no other run', async (t) => {
   equal((await one.run({ code, ...typescript, timeout: 300 })).status, 'timeout');
 });
 
+test("a parser's thread that is used again keeps each run's limits", async (t) => {
+  const one = makeSandbox({ workers: 1, timeout: 20_000 }, t);
+  const long = (code) => one.run({ code: `/*${' '.repeat(70_000)}*/${code}`, ...typescript });
+  deepStrictEqual([(await long('1 as number')).value, (await long('2 as number')).value], [1, 2]);
+  const code = `/*${' '.repeat(70_000)}*/${'<T>(a = '.repeat(40)}1${')'.repeat(40)}`;
+  equal((await one.run({ code, ...typescript, timeout: 200 })).status, 'timeout');
+  equal((await long('3 as number')).value, 3);
+  equal((await one.run({ code: '[[]],'.repeat(190_000), ...typescript, memoryLimit: 16 })).status, 'memory');
+});
+
 test('a large source runs', async () => {
   const code = `let n: number = 0;\n${'n += [1].length as number;\n'.repeat(20_000)}return n`;
   equal(await valueFrom(sandbox, code, typescript), 20_000);

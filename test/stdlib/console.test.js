@@ -82,6 +82,20 @@ describe("console agrees with Node's", () => {
       console.log(list, { list }, { a: { text } }, [[[text]]], [[[[1]]]], { a: [{ b: {} }] });
     },
   );
+  check(
+    'collections, instances and functions, small and large',
+    fc.tuple(fc.array(fc.oneof(word, fc.nat(99), json), { maxLength: 9 }), fc.nat(30)),
+    (console, [items, width]) => {
+      const Row = { [`R${'o'.repeat(width)}`]: class {} }[`R${'o'.repeat(width)}`];
+      const row = Object.assign(new Row(), items);
+      const map = new Map(items.map((item, index) => [index % 2 ? item : index, item]));
+      const odd = [undefined, -0, NaN, 5n, Symbol('s'), () => {}, function named() {}, new Date(width)].slice(
+        width % 8,
+      );
+      for (const value of [row, map, new Set(items), odd, new Set(odd), [...odd, ...items], new Row(), new Map()])
+        console.log(value, { value }, [[value]], new Map([[[[value]], width]]));
+    },
+  );
   check('other data', data, (console, value) => console.log(value), 1000);
   check(
     '% formats',
@@ -91,6 +105,25 @@ describe("console agrees with Node's", () => {
   );
   check('table', fc.tuple(rows, fc.constantFrom(undefined, undefined, ['b', 'zz'])), (console, args) =>
     console.table(...args),
+  );
+
+  test('errors with fields, causes and classes of their own', AS_NODE_24, () =>
+    agree(sandbox, [0], (console) => {
+      class HttpError extends Error {}
+      class Renamed extends TypeError {
+        name = 'Other';
+      }
+      const framed = (error, frames = '\n    at f (a.js:1:1)') =>
+        Object.defineProperty(error, 'stack', { value: `${error.name}: ${error.message}${frames}` });
+      const errors = [
+        Object.assign(framed(new Error('a')), { code: 404, details: { list: [1] } }),
+        framed(new HttpError('b', { cause: framed(new RangeError('c', { cause: 5 })) })),
+        framed(new Renamed('d')),
+        Object.assign(framed(new HttpError(), ''), { message: 'later' }),
+        framed(new AggregateError([framed(new Error('e')), 1], 'f')),
+      ];
+      for (const error of errors) console.log(error, { error }, [[[error]]]);
+    }),
   );
 
   test('classes, functions, cycles and accessors', AS_NODE_24, () =>

@@ -1,7 +1,7 @@
 /** The services that a guest's libraries use. */
 import { crypto, signJwt } from './crypto.js';
 import { templateCode, templateData } from './handlebars.js';
-import { inspectJson } from './inspect.js';
+import { inspectSketch } from './inspect.js';
 import type { CodeService, Service } from './service.js';
 import { changeUrl, parseUrl } from './url.js';
 
@@ -10,7 +10,7 @@ export const LIBRARY_SERVICES: Record<string, Service> = {
   crypto,
   'sign-jwt': signJwt,
   'template-data': templateData,
-  'inspect-json': inspectJson,
+  inspect: inspectSketch,
   'parse-url': parseUrl,
   'change-url': changeUrl,
 };

@@ -53,10 +53,12 @@ export function format(args: unknown[]): string {
   if (typeof first === 'string') {
     if (args.length === 1) return first;
     used = 1;
-    text = first.replace(/%([sdifjoOc%])/g, (found, letter) => {
-      if (letter === '%') return '%';
-      return used < args.length ? convert(letter, args[used++]) : found;
-    });
+    text = !first.includes('%')
+      ? first
+      : first.replace(/%([sdifjoOc%])/g, (found, letter) => {
+          if (letter === '%') return '%';
+          return used < args.length ? convert(letter, args[used++]) : found;
+        });
   }
   for (; used < args.length; used++) {
     const value = args[used];

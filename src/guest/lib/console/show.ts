@@ -1,10 +1,11 @@
 /**
- * `util.inspect`, by the cheapest way that gives Node's text. What fits on one line is written here, other small JSON
+ * `util.inspect`, by the cheapest way that gives Node's text. What fits on one line is written here, other small
  * data goes to the worker's own `inspect`, and the rest to a port of it.
  */
 import type * as Port from '../inspect.js';
-import { exactJson, plainKeys } from '../shared/plain.js';
 import { INSPECT } from '../shared/platform.js';
+import { isObject, shapeOf } from './shape.js';
+import { sketchOf } from './sketch.js';
 
 /** Node never breaks a line this short, of this many levels, unless it has an array of more items than this. */
 const LINE = { length: 71, levels: 3, items: 6 };
@@ -20,32 +21,54 @@ function primitive(value: unknown): string | undefined {
     return value.length <= LINE.length && SIMPLE_TEXT.test(value) ? `'${value}'` : NO_FAST_WAY;
   if (typeof value === 'bigint') return `${value}n`;
   if (Object.is(value, -0)) return '-0';
-  return Object(value) === value ? NO_FAST_WAY : String(value);
+  return isObject(value) ? NO_FAST_WAY : String(value);
 }
 
-const isBareDate = (value: object): value is Date =>
-  Object.getPrototypeOf(value) === Date.prototype && Reflect.ownKeys(value).length === 0 && !Number.isNaN(+value);
+/** `part` gives the text of each item. */
+function joined<Item>(
+  open: string,
+  items: Item[],
+  close: string,
+  part: (item: Item) => string | undefined,
+): string | undefined {
+  let line = open;
+  for (let index = 0; index < items.length; index++) {
+    const text = part(items[index] as Item);
+    if (text === NO_FAST_WAY || text.includes('\n')) return NO_FAST_WAY;
+    line += index === 0 ? ` ${text}` : `, ${text}`;
+    if (line.length + 2 > LINE.length) return NO_FAST_WAY;
+  }
+  return items.length > 0 ? `${line} ${close}` : open + close;
+}
+
+const pair = (left: string | undefined, between: string, right: string | undefined): string | undefined =>
+  left === NO_FAST_WAY || right === NO_FAST_WAY ? NO_FAST_WAY : left + between + right;
 
 function oneLine(value: unknown, level: number): string | undefined {
-  if (typeof value !== 'object' || value === null) return primitive(value);
-  if (isBareDate(value)) return value.toISOString();
-  const isArray = Array.isArray(value);
-  const keys = level < LINE.levels ? plainKeys(value, isArray ? LINE.items : LINE.length) : NO_FAST_WAY;
-  if (!keys) return NO_FAST_WAY;
-  let line = '';
-  for (const key of keys) {
-    const label = isArray || BARE_KEY.test(key) ? key : primitive(key);
-    const item = oneLine((value as Record<string, unknown>)[key], level + 1);
-    if (label === NO_FAST_WAY || item === NO_FAST_WAY || item.includes('\n')) return NO_FAST_WAY;
-    line += `${line && ','} ${isArray ? '' : `${label}: `}${item}`;
-    if (line.length + 3 > LINE.length) return NO_FAST_WAY;
+  if (!isObject(value)) return primitive(value);
+  const shape = shapeOf(value, Array.isArray(value) ? LINE.items : LINE.length);
+  if (shape?.kind === 'Text') return shape.text;
+  if (!shape || shape.kind === 'Error' || level >= LINE.levels) return NO_FAST_WAY;
+  const inner = (item: unknown): string | undefined => oneLine(item, level + 1);
+  switch (shape.kind) {
+    case 'Array':
+      return joined('[', shape.items, ']', inner);
+    case 'Set':
+      return joined(`Set(${shape.items.length}) {`, shape.items, '}', inner);
+    case 'Map':
+      return joined(`Map(${shape.entries.length}) {`, shape.entries, '}', ([key, item]) =>
+        pair(inner(key), ' => ', inner(item)),
+      );
+    case 'Object':
+      return joined(shape.className === 'Object' ? '{' : `${shape.className} {`, shape.keys, '}', (key) =>
+        pair(BARE_KEY.test(key) ? key : primitive(key), ': ', inner((value as Record<string, unknown>)[key])),
+      );
   }
-  return isArray ? `[${line && `${line} `}]` : `{${line && `${line} `}}`;
 }
 
 function viaWorker(value: unknown): string | undefined {
-  const json = exactJson(value);
-  return json && kernel.call<string>('inspect-json', json);
+  const json = sketchOf(value);
+  return json && kernel.call<string>('inspect', json);
 }
 
 /** An error of a built-in class, with frames and nothing of its own, is shown as its stack. */

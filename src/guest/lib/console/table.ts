@@ -1,9 +1,8 @@
 /** The text of `console.table`. */
+import { isObject } from './shape.js';
 import { port, showWith } from './show.js';
 
 type Column = [heading: string, cells: string[]];
-
-const isObject = (value: unknown): value is Record<string, unknown> => Object(value) === value;
 
 function cell(value: unknown): string {
   const isWide = typeof value === 'object' && value !== null && !Array.isArray(value) && Object.keys(value).length > 2;

@@ -8,6 +8,7 @@ import type { Piece } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
 import { outOfMemory, overLimit } from '../../services/arguments.js';
 import { bytesOf, name, size } from './pieces.js';
+import { inTurn } from './turns.js';
 
 /** Work this short is done on the worker's own thread. */
 const QUICK_MS = 2;
@@ -43,10 +44,12 @@ function within<Args extends unknown[]>(
 ): Buffer | Promise<Buffer> {
   // Arguments that are no numbers give NaN, and Node refuses them.
   if (!(ms > QUICK_MS)) return now(...args);
+  const fits = (): boolean => ms <= Math.min(run.timeoutMs - run.elapsedMs, run.cpuTimeoutMs - run.cpuMs);
   // The guest waits until its time is up, just as if the work had begun.
-  if (ms > Math.min(run.timeoutMs - run.elapsedMs, run.cpuTimeoutMs - run.cpuMs)) return new Promise(() => {});
+  const never = new Promise<Buffer>(() => {});
+  if (!fits()) return never;
   if (ms > MAX_MS) throw overLimit(`A key derivation of about ${Math.round(ms)} ms`, `${MAX_MS} ms`);
-  return later(...args);
+  return inTurn(run, () => (fits() ? later(...args) : undefined)).then((key) => key ?? never);
 }
 
 export function pbkdf2(

@@ -39,6 +39,7 @@ const FIXES: Array<[said: RegExp, fix: string]> = [
   [/no jail was made/, 'firejail does not work inside another sandbox or a container. Use bubblewrap there.'],
   [/is hidden by firejail/, 'Use bubblewrap, or move that folder.'],
   [/firejail-users/, 'Add this user to /etc/firejail/firejail.users. firejail never runs for nobody.'],
+  [/Unexpected capabilities/, 'Start the host with no capabilities, or install setpriv, from util-linux.'],
   [/setuid/, 'bubblewrap must not be setuid: sudo chmod u-s /usr/bin/bwrap'],
   [/Unknown option|invalid \S+ command line option/, VERSIONS],
   [

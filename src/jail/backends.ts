@@ -2,7 +2,16 @@
 import { realpathSync } from 'node:fs';
 import type { Backend } from '../protocol/types.js';
 import { reachOf } from './as-root.js';
-import { entryArgs, HOST_NAME, ISOLATION_ARGS, isRoot, isSystemPath, isWithin, UNPRIVILEGED_ID } from './bwrap.js';
+import {
+  entryArgs,
+  HOST_NAME,
+  ISOLATION_ARGS,
+  isRoot,
+  isSystemPath,
+  isWithin,
+  UNPRIVILEGED_ID,
+  withoutCapabilities,
+} from './bwrap.js';
 import { syscallNumbers } from './seccomp.js';
 import { launcherSteps, type Step } from './steps.js';
 import { LAUNCHER_CALLS } from './syscalls.js';
@@ -67,7 +76,7 @@ function bubblewrap(site: Site, warm?: Start): Command {
     ...(warm?.argv ?? script(site.python, `${LAUNCHER_IN_JAIL}/sitecustomize.py`)),
   ];
   const command = { argv, env: {}, inputs: view.textFiles.map(([, text]) => text), steps: launcherSteps(view) };
-  if (!isRoot()) return command;
+  if (!isRoot()) return { ...command, argv: [...withoutCapabilities(), ...argv] };
   const { prefix, needsMounts } = asUnprivileged(site);
   return needsMounts ? { ...command, argv: [...prefix, ...argv] } : { ...command, id: UNPRIVILEGED_ID };
 }

@@ -1,5 +1,5 @@
 /** What the jails of programs and of snippet workers share: the system's folders, and bubblewrap's arguments. */
-import { accessSync, constants, lstatSync, readlinkSync, statSync } from 'node:fs';
+import { accessSync, constants, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 
 /** One entry of a jail's file system. */
 export type Entry =
@@ -44,6 +44,16 @@ export function systemEntries(): Entry[] {
     if (!found) return [];
     return [found.isSymbolicLink() ? { kind: 'link', path, target: readlinkSync(path) } : readonly(path)];
   });
+}
+
+/**
+ * The words to put before bubblewrap. It refuses an ordinary user who has capabilities, as a service does that was
+ * given one to listen on a low port.
+ */
+export function withoutCapabilities(): string[] {
+  if (isRoot() || /^CapAmb:\s0+$/m.test(readFileSync('/proc/self/status', 'latin1'))) return [];
+  const setpriv = findProgram('setpriv');
+  return setpriv ? [setpriv, '--ambient-caps=-all', '--inh-caps=-all', '--'] : [];
 }
 
 export const ISOLATION_ARGS = [

@@ -109,3 +109,8 @@ test("a back end's own complaint gets its own fix, even in a container", () => {
     );
   }
 });
+
+test('a host that has a capability, as a service on a low port does, can run programs', (t) => {
+  const service = ['--unshare-user', '--uid', '1000', '--cap-add', 'CAP_NET_BIND_SERVICE', '--cap-add', 'CAP_SETFCAP'];
+  assert.equal(fromInside(t, service, 'bwrap').backend, 'bwrap');
+});

@@ -45,13 +45,16 @@ export function library(name: string): Exports {
   return exports;
 }
 
-export const importModule: Scope['import'] = (name, names) =>
-  (library('require').importModule as Scope['import'])(name, names);
+export const importModule = (name: string, parent = ''): unknown =>
+  (library('require').importModule as typeof importModule)(name, parent);
+
+export const bindExport: Scope['bind'] = (name, exported) =>
+  (library('require').bindExport as Scope['bind'])(name, exported);
 
 export async function loadModule(name: unknown, parent = ''): Promise<unknown> {
   const text = `${name}`;
   await undefined;
-  return (library('require').importModule as (...args: unknown[]) => unknown)(text, [], parent);
+  return importModule(text, parent);
 }
 
 function module(name: string): ReturnType<Kernel['module']> {

@@ -1,12 +1,12 @@
 /** Starts a run: its inputs, then its code. */
 import { place } from '../protocol/place.js';
-import { create, defineProperty, hasOwn, indexOf, keys, setOwn, slice } from '../protocol/primordials.js';
+import { defineProperty, hasOwn, indexOf, keys, setOwn, slice } from '../protocol/primordials.js';
 import { type Fault, Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import type { Wire } from '../protocol/value/format.js';
 import { evaluate } from './evaluate.js';
 import { makeHostFunction } from './host-calls.js';
-import { importModule, loadModule } from './libraries.js';
+import { bindExport, importModule, loadModule } from './libraries.js';
 import { setValue, whenSettled } from './outcome.js';
 import { askValue, flavour } from './port.js';
 import { hidePrefix } from './prefixed-functions.js';
@@ -30,18 +30,10 @@ function setGlobals(wire: Wire): void {
 }
 
 function makeScope(): Scope {
-  const live = create(null);
   return {
     __proto__: null,
-    live,
-    bind(name, namespace, exported) {
-      const get = (): unknown => (namespace as Record<string, unknown>)[exported];
-      const set = (): never => {
-        throw makeError('TypeError', 'Assignment to constant variable.');
-      };
-      defineProperty(live, name, { __proto__: null, get, set } as object);
-    },
-    import: (name, names) => importModule(name, names),
+    import: (name) => importModule(name),
+    bind: (name, exported) => bindExport(name, exported),
     load: (name) => loadModule(name),
     declare(name, fn) {
       suspectDefinition(fn);

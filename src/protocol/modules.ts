@@ -1,4 +1,4 @@
-/** What a compiled ES module tells the guest's `require` library. */
+/** Between compiled modules and the guest's `require` library. */
 
 export interface ModuleRequest {
   name: string;
@@ -8,6 +8,13 @@ export interface ModuleRequest {
 
 /** An export of one of the requests, or with `null` its namespace. */
 export type ImportedName = [request: number, name: string | null];
+
+/** What compiled code holds for an imported name, which follows its module. */
+export interface Binding {
+  /** Gives the value, for a call. */
+  get: () => unknown;
+  value: unknown;
+}
 
 export interface ModuleLinks {
   requests: ModuleRequest[];
@@ -19,7 +26,7 @@ export interface ModuleLinks {
 
 /**
  * It has three steps. The first yields its links, with its functions hoisted. The second takes what it imports: each a
- * namespace, or an object with `get()` and `value`. The third evaluates it.
+ * namespace, or a Binding. The third evaluates it.
  */
 export interface EsModule {
   start(require: unknown): Generator<ModuleLinks, void, unknown[]>;

@@ -3,7 +3,7 @@
  * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. If `Settle` may have run guest
  * code, such as a getter, how the run stands is posted in the next turn (`Start` or `End`), after its microtasks.
  */
-import type { CommonJsModule, EsModule } from './modules.js';
+import type { Binding, CommonJsModule, EsModule } from './modules.js';
 import type { Part } from './value/format.js';
 
 /** A value takes two parts: its wire's head and tail. */
@@ -105,12 +105,11 @@ export interface Scope {
   end?: { completion: unknown };
   /** Present after `export default`. */
   default?: unknown;
-  /** A module's namespace. `names` are the bindings that it must have. */
-  import(name: string, names?: string[]): unknown;
+  /** Evaluates a module, and gives its namespace. */
+  import(name: string): unknown;
+  /** Evaluates a module, and gives one of its exports. */
+  bind(name: string, exported: string): Binding;
   load(name: unknown): Promise<unknown>;
-  /** The imported names that follow their module. The code runs `with` this. */
-  live: object;
-  bind(name: string, namespace: unknown, exported: string): void;
   /** Makes a top-level function a global. */
   declare(name: string, fn: unknown): void;
   /** Makes a global that stands for a top-level name, as a session's later runs need for a `let`, `const` or class. */

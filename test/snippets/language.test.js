@@ -126,6 +126,7 @@ const modules = {
   'pkg/b.js': 'module.exports = 1',
   even: 'exports.even = (n) => n === 0 || require("odd").odd(n - 1)',
   odd: 'const { even } = require("even"); exports.odd = (n) => n !== 0 && even(n - 1)',
+  strict: 'function self() { return typeof this } export { self }',
   lazy: 'module.exports = () => import("es")',
   'pkg/later': 'module.exports = import("./b")',
   shadow: 'const module = 3; export default module',
@@ -144,6 +145,10 @@ for (const [code, expected] of [
   ['(await require("lazy")()).default', 'main'],
   ['require("./pkg")', 2],
   ['import { seen, bump } from "es"; bump(); [seen, ((seen) => seen)(5)]', [1, 5]],
+  ['import { seen, bump } from "es"; bump(); export { seen as default }', 1],
+  ['import { seen, bump } from "es"; bump(); ({ seen })', { seen: 1 }],
+  ['import { seen } from "es"; try { seen = 1 } catch (error) { error.name }', 'TypeError'],
+  ['import { self } from "strict"; self()', 'undefined'],
   ['(await require("pkg/later")).default', 1],
   ['require("shadow").default', 3],
   ['var config = 5; for (let i = 0; i < 1; i++); require("peek")', 'number'],
@@ -152,6 +157,13 @@ for (const [code, expected] of [
 ]) {
   test(`modules: ${code}`, async () => deepStrictEqual(await valueFrom(sandbox, code, { modules }), expected));
 }
+
+test("an import follows its module in a session's later runs", async () => {
+  const session = await sandbox.session({ modules });
+  await valueFrom(session, 'import { seen, bump } from "es"');
+  equal(await valueFrom(session, 'bump(); seen'), 1);
+  await session.close();
+});
 
 test("a module's failures name it", async () => {
   const failure = async (code) => (await sandbox.run({ code, modules })).exception;

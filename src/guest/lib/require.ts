@@ -1,8 +1,9 @@
 /** `require` and `import`, over the `modules` option and then the built-in modules. */
+import type { Binding } from '../../protocol/modules.js';
 import { builtInModules } from '../built-in-modules.js';
 import { commonJs } from './require/common-js.js';
 import { esModule } from './require/es-module.js';
-import { type Module, readerOf } from './require/module.js';
+import { bind, type Module, readerOf } from './require/module.js';
 
 const builtIn = builtInModules(kernel.miniapps);
 const supplied = new Map<string, Module>();
@@ -28,7 +29,7 @@ function namesFor(name: string, parent: string): string[] {
 function findSupplied(id: string): Module | undefined {
   const compiled = kernel.module(id);
   if (!compiled) return undefined;
-  const require = (name: unknown): unknown => load(name, id);
+  const require = (name: unknown): unknown => evaluated(name, id).exports();
   const module =
     typeof compiled === 'function'
       ? commonJs(id, (record) => Reflect.apply(compiled, record.exports, [record.exports, require, record]))
@@ -59,21 +60,18 @@ function find(name: string, parent: string): Module {
   throw Object.assign(new Error(`Cannot find module '${name}'`), { code: 'MODULE_NOT_FOUND' });
 }
 
-function load(name: unknown, parent: string): unknown {
+function evaluated(name: unknown, parent: string): Module {
   if (typeof name !== 'string') throw new TypeError('The name of a module must be a string');
   const module = find(name, parent);
   module.evaluate();
-  return module.exports();
+  return module;
 }
 
-const requireModule = (name: unknown): unknown => load(name, '');
+const requireModule = (name: unknown): unknown => evaluated(name, '').exports();
 
 export { requireModule as require };
 
-/** `names` are the exports that it must have. */
-export function importModule(name: string, names: string[] = [], parent = ''): object {
-  const module = find(name, parent);
-  module.evaluate();
-  for (const wanted of names) readerOf(module, name, wanted);
-  return module.namespace();
-}
+export const importModule = (name: string, parent: string): object => evaluated(name, parent).namespace();
+
+export const bindExport = (name: string, exported: string): Binding =>
+  bind(readerOf(evaluated(name, ''), name, exported));

@@ -1,29 +1,13 @@
 /** Links and evaluates an ES module, in the language's order: what it imports first, and a cycle only once. */
-import type { EsModule, ImportedName, ModuleLinks } from '../../../protocol/modules.js';
-import { emptyNamespace, fill, type Module, type Reader, readerOf } from './module.js';
-
-/** What compiled code holds for an imported name. */
-interface Binding {
-  get: Reader;
-  value: unknown;
-}
-
-const BINDING = {
-  get value(): unknown {
-    return (this as Binding).get();
-  },
-  set value(_value: unknown) {
-    throw new TypeError('Assignment to constant variable.');
-  },
-};
+import type { Binding, EsModule, ImportedName, ModuleLinks } from '../../../protocol/modules.js';
+import { bind, emptyNamespace, fill, type Module, type Reader, readerOf } from './module.js';
 
 /** Looks for the export when it is first read, since those of a CommonJS module are not known before it has run. */
-function bind(findReader: () => Reader): Binding {
-  const binding: Binding = Object.create(BINDING);
-  binding.get = () => {
+function bindLater(findReader: () => Reader): Binding {
+  const binding = bind(() => {
     binding.get = findReader();
     return binding.get();
-  };
+  });
   return binding;
 }
 
@@ -52,7 +36,9 @@ export function esModule(steps: ReturnType<EsModule['start']>, find: (name: stri
         requested = undefined;
         throw thrown;
       }
-      steps.next(imports.map((name) => (name[1] === null ? at(name[0]).namespace() : bind(() => readerFor(name)))));
+      steps.next(
+        imports.map((name) => (name[1] === null ? at(name[0]).namespace() : bindLater(() => readerFor(name)))),
+      );
     },
     evaluate() {
       if (failure) throw failure.thrown;

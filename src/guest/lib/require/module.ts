@@ -1,4 +1,5 @@
 /** What the two kinds of module have in common. */
+import type { Binding } from '../../../protocol/modules.js';
 
 export type Reader = () => unknown;
 
@@ -21,6 +22,17 @@ export function readerOf(module: Module, requestedAs: string, name: string): Rea
   if (read) return read;
   throw new SyntaxError(`The requested module '${requestedAs}' does not provide an export named '${name}'`);
 }
+
+const BINDING = {
+  get value(): unknown {
+    return (this as Binding).get();
+  },
+  set value(_value: unknown) {
+    throw new TypeError('Assignment to constant variable.');
+  },
+};
+
+export const bind = (get: Reader): Binding => ({ __proto__: BINDING, get }) as unknown as Binding;
 
 export const emptyNamespace = (): object => Object.create(null, { [Symbol.toStringTag]: { value: 'Module' } });
 

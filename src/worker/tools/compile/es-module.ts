@@ -6,8 +6,7 @@ import type { AnyNode, ExportDefaultDeclaration, Program } from 'acorn';
 import type { ImportedName, ModuleRequest } from '../../../protocol/modules.js';
 import { SCOPE } from '../../../protocol/turns.js';
 import type { Edits } from './edits.js';
-import { endOfExportDefault, importedName, nameOf } from './import-export.js';
-import { findReferences } from './references.js';
+import { endOfExportDefault, importedName, nameOf, readThroughBindings } from './import-export.js';
 import { declaredNames } from './tree.js';
 
 const DEFAULT = `${SCOPE}Default`;
@@ -69,11 +68,7 @@ export function linkModule(program: Program, source: string, edits: Edits): stri
   }
 
   const named = [...imports].filter(([, [, name]]) => name !== null).map(([local]) => local);
-  for (const { node, use } of findReferences(program, named)) {
-    // A call through a property would give the function a `this`.
-    if (use === 'call') edits.append(node.end, '.get()');
-    else edits.append(node.end, use === 'shorthand' ? `:${node.name}.value` : '.value');
-  }
+  readThroughBindings(program, named, edits);
 
   const getters: string[] = [];
   for (const [exported, local] of locals) {

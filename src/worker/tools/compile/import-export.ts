@@ -2,14 +2,14 @@
 import type { AnyNode, Identifier, ImportDeclaration, Literal, Program } from 'acorn';
 import { SCOPE } from '../../../protocol/turns.js';
 import type { Edits } from './edits.js';
+import { findReferences } from './references.js';
 
 export interface Linked {
   /** Goes before the snippet, since imports are hoisted. */
   prologue: string;
   epilogue: string;
-  imported: string[];
-  /** Some imported names are getters on the Scope's `live`. */
-  isLive: boolean;
+  /** Each imported name → the code that reads it. */
+  imported: Map<string, string>;
   /** The program's statements, with an exported declaration in the place of its export. */
   statements: AnyNode[];
 }
@@ -23,20 +23,30 @@ export function importedName(specifier: ImportDeclaration['specifiers'][number])
   return specifier.type === 'ImportSpecifier' ? nameOf(specifier.imported) : 'default';
 }
 
-function importCode({ source, specifiers }: ImportDeclaration, live: boolean): string {
+/** Has each use of the names read the Binding that the name now holds. */
+export function readThroughBindings(program: Program, names: string[], edits: Edits): void {
+  if (names.length === 0) return;
+  for (const { node, use } of findReferences(program, names)) {
+    // A call through a property would give the function a `this`.
+    if (use === 'call') edits.append(node.end, '.get()');
+    else edits.append(node.end, use === 'shorthand' ? `:${node.name}.value` : '.value');
+  }
+}
+
+function linkImport({ source, specifiers }: ImportDeclaration, liveImports: boolean, linked: Linked): void {
   const from = JSON.stringify(source.value);
-  let code = specifiers.length === 0 ? `${SCOPE}.import(${from});` : '';
+  if (specifiers.length === 0) linked.prologue += `${SCOPE}.import(${from});`;
   for (const specifier of specifiers) {
     const local = specifier.local.name;
     const imported = importedName(specifier);
-    if (imported === null) code += `const ${local}=${SCOPE}.import(${from});`;
-    else {
-      const name = JSON.stringify(imported);
-      const namespace = `${SCOPE}.import(${from},[${name}])`;
-      code += live ? `${SCOPE}.bind("${local}",${namespace},${name});` : `const ${local}=${namespace}[${name}];`;
-    }
+    const isLive = liveImports && specifier.type === 'ImportSpecifier';
+    const value =
+      imported === null
+        ? `${SCOPE}.import(${from})`
+        : `${SCOPE}.bind(${from},${JSON.stringify(imported)})${isLive ? '' : '.value'}`;
+    linked.prologue += `const ${local}=${value};`;
+    linked.imported.set(local, isLive ? `${local}.value` : local);
   }
-  return code;
 }
 
 /** There may be comments between the two words. */
@@ -49,14 +59,12 @@ export function endOfExportDefault({ start }: AnyNode, source: string): number {
 }
 
 export function link(program: Program, source: string, edits: Edits, liveImports: boolean): Linked {
-  const linked: Linked = { prologue: '', epilogue: '', imported: [], isLive: false, statements: [] };
+  const linked: Linked = { prologue: '', epilogue: '', imported: new Map(), statements: [] };
+  let defaultName: string | undefined;
   const setDefault = `${SCOPE}.default=`;
   for (const node of program.body) {
     if (node.type === 'ImportDeclaration') {
-      const live = liveImports && node.specifiers.some(({ type }) => type === 'ImportSpecifier');
-      linked.isLive ||= live;
-      linked.prologue += importCode(node, live);
-      linked.imported.push(...node.specifiers.map(({ local }) => local.name));
+      linkImport(node, liveImports, linked);
       edits.overwrite(node.start, node.end, ';');
     } else if (node.type === 'ExportDefaultDeclaration') {
       const { declaration } = node;
@@ -75,11 +83,14 @@ export function link(program: Program, source: string, edits: Edits, liveImports
       const from = node.source && `${SCOPE}.import(${JSON.stringify(node.source.value)})`;
       const main = 'specifiers' in node && node.specifiers.find(({ exported }) => nameOf(exported) === 'default');
       if (from) linked.prologue += `${from};`;
-      if (main)
-        linked.epilogue += `${setDefault}${from ? `${from}[${JSON.stringify(nameOf(main.local))}]` : nameOf(main.local)};`;
+      if (main && from) linked.epilogue += `${setDefault}${from}[${JSON.stringify(nameOf(main.local))}];`;
+      else if (main) defaultName = nameOf(main.local);
       edits.overwrite(node.start, node.end, ';');
     } else linked.statements.push(node);
   }
+  if (defaultName) linked.epilogue += `${setDefault}${linked.imported.get(defaultName) ?? defaultName};`;
+  const live = [...linked.imported].filter(([name, code]) => code !== name).map(([name]) => name);
+  readThroughBindings(program, live, edits);
   return linked;
 }
 

@@ -26,7 +26,8 @@ const COMPLETION = `${SCOPE}Value`;
 const ASSIGNED = /(?<![\w$])[\w$]+(?=\s*=[^=>])/g;
 
 /** Makes a global that stands for a local. */
-const kept = (name: string): string => `${SCOPE}.keep("${name}",()=>${name},${SCOPE}=>{${name}=${SCOPE}});`;
+const kept = (name: string, local = name): string =>
+  `${SCOPE}.keep("${name}",()=>${local},${SCOPE}=>{${local}=${SCOPE}});`;
 
 /** `earlier` are the shifts that made `text` from the author's source. */
 export function compileSnippet(text: string, options: CompileOptions, earlier: Shift[] = []): Compiled {
@@ -68,7 +69,7 @@ function asFunction(
   source: string,
   found: Survey,
   globalsShow: boolean,
-  { session, liveImports }: CompileOptions,
+  { session, allowEval, liveImports }: CompileOptions,
   earlier: Shift[],
 ): Compiled {
   const edits = new Edits(source);
@@ -78,7 +79,8 @@ function asFunction(
     edits.insert(start, `${COMPLETION}=(`);
     edits.insert(source[end - 1] === ';' ? end - 1 : end, source[end - 1] === ';' ? ')' : ');');
   }
-  const linked = link(program, source, edits, liveImports);
+  // Code in a string would find the Binding under an imported name, and not its value.
+  const linked = link(program, source, edits, liveImports && !(allowEval && /\beval\s*\(/.test(source)));
   linkDynamicImports(found.dynamicImports, edits);
 
   let outside = '';
@@ -102,7 +104,8 @@ function asFunction(
   }
   if (session) {
     const lexicals = linked.statements.filter(isLexical).flatMap(declaredNames);
-    for (const name of [...linked.imported, ...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
+    for (const [name, local] of linked.imported) prologue += kept(name, local);
+    for (const name of [...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
       prologue += kept(name);
     }
   }
@@ -110,10 +113,8 @@ function asFunction(
   const { text, shifts } = edits.apply();
   const epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}}`;
   const body = `{${prologue}${linked.prologue}\n${text}\n${epilogue}}`;
-  // `with` slows every use of a global, so only a snippet that needs it gets it.
-  const code = linked.isLive ? `${SCOPE}=>{with(${SCOPE}.live)return(async()=>${body})()}` : `async ${SCOPE}=>${body}`;
   return {
-    code: outside + code,
+    code: `${outside}async ${SCOPE}=>${body}`,
     positions: positions(1, [...shifts, ...earlier]),
     isFunction: true,
     beyondEval: found.beyondEval,

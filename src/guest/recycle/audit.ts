@@ -93,6 +93,8 @@ export function makeAudit(): () => boolean {
     if (object === globalThis) return;
     if (hasEnumerable) irregular.push({ object, keys, enumerable: descriptors.map(({ enumerable }) => enumerable) });
     else bare.push(object);
+    // V8 gives an object a fast layout once it has served as a prototype, and `Object.assign` is slow without one.
+    if (keys.length > 2) for (const _ in { __proto__: object }) break;
   });
 
   const hasSameValues = makeComparison(writable);

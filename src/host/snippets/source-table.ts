@@ -6,16 +6,19 @@ export class SourceTable {
   readonly #ids = new Map<string, number>();
   #characters = 0;
   #lastId = 0;
+  #newestId = 0;
 
   /** The text's number. `define` is called if the worker does not have it yet. */
   idOf(text: string, define: (id: number, text: string) => void): number {
     let id = this.#ids.get(text);
+    if (id === this.#newestId) return id;
     if (id === undefined) {
       id = ++this.#lastId;
       this.#characters += text.length;
       define(id, text);
     } else this.#ids.delete(text);
     this.#ids.set(text, id);
+    this.#newestId = id;
     return id;
   }
 

@@ -1,11 +1,9 @@
 /** An isolate with its context, and the runs that are in it: one that has started, and any queued behind that. */
-import { LOG_LEVELS, ToHost } from '../protocol/messages.js';
 import { Post, Turn } from '../protocol/turns.js';
-import type { LogLine } from '../protocol/types.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
+import { Drain } from './drain.js';
 import type { Engine, Heap, Isolate } from './engine.js';
 import { Inbox } from './inbox.js';
-import { send } from './outbox.js';
 import { rejectionEnding } from './rejection.js';
 import type { Ending, Run } from './run.js';
 import { startParts } from './run-setup.js';
@@ -26,8 +24,6 @@ export interface RealmEvents {
   stuck(run: Run, ending: Ending): void;
 }
 
-/** How long a guest may take to stop before it counts as stuck. */
-const STOP_MS = 80;
 const MAX_STRIDE = 16;
 
 export class Realm {
@@ -54,10 +50,8 @@ export class Realm {
   /** What the run said when it began to wait. */
   #timerInMs: number | undefined;
   #rejection: Ending | undefined;
-  #isDraining = false;
-  #lastDrain = 0;
+  readonly #drain: Drain;
   #destroyed = false;
-  #onStopped: (() => void) | undefined;
 
   constructor(engine: Engine, memoryLimitMib: number, events: RealmEvents) {
     this.#events = events;
@@ -67,6 +61,7 @@ export class Realm {
       rejection: (thrown) => this.#onRejection(thrown),
       fatal: () => this.#halt('memory'),
     });
+    this.#drain = new Drain(this.isolate, (heap) => this.#onDrained(heap));
   }
 
   /** The run whose code is running or waiting. */
@@ -155,37 +150,18 @@ export class Realm {
     const run = this.#runs.pop();
     run?.release();
     if (!run) return;
-    if (this.enteredAt === undefined) {
-      this.#events.ended(run, ending);
-      return;
-    }
-    const patience = setTimeout(() => {
-      this.#onStopped = undefined;
-      this.#events.stuck(run, ending);
-    }, STOP_MS);
-    this.#onStopped = () => {
-      clearTimeout(patience);
-      this.#events.ended(run, ending);
-    };
+    if (this.enteredAt === undefined) this.#events.ended(run, ending);
+    else this.#drain.awaitStop((hasStopped) => this.#events[hasStopped ? 'ended' : 'stuck'](run, ending));
   }
 
   /** Asks to hear when the turns queued so far have run, or the isolate has stopped. */
   drain(): void {
-    if (!this.#isDraining) this.#drainAgain();
-  }
-
-  #drainAgain(): void {
-    const drain = ++this.#lastDrain;
-    this.#isDraining = true;
-    this.isolate.drain().then(
-      (heap) => this.#onDrained(drain, heap),
-      () => this.#onDrained(drain, undefined),
-    );
+    if (!this.#drain.isPending) this.#drain.ask();
   }
 
   #end(): void {
     this.isolate.turn(Turn.End, 0);
-    this.#drainAgain();
+    this.#drain.ask();
   }
 
   #begin(): void {
@@ -201,11 +177,9 @@ export class Realm {
     this.#events.entered(this);
   }
 
-  #onDrained(drain: number, heap: Heap | undefined): void {
-    if (drain !== this.#lastDrain) return;
-    this.#isDraining = false;
-    if (this.#destroyed) this.#onStopped?.();
-    else if (!heap) {
+  #onDrained(heap: Heap | undefined): void {
+    if (this.#destroyed) return;
+    if (!heap) {
       this.enteredAt = undefined;
       this.#halt('memory');
     } else if (this.current && this.#timerInMs === undefined) {
@@ -294,20 +268,16 @@ export class Realm {
       run.memoryBytes = Math.max(run.memoryBytes, number);
     switch (post) {
       case Post.Log:
-        run.visible = true;
-        run.crossed(lengthOf(wire));
-        send([ToHost.Log, run.id, LOG_LEVELS.includes(note) ? (note as LogLine['level']) : 'log'], wire.tail);
+        run.log(note, wire);
         break;
       case Post.Call:
-        run.visible = true;
-        run.crossed(lengthOf(wire));
-        send([ToHost.Call, run.id, number, Number(note)], wire.head, wire.tail);
+        run.callHost(number, Number(note), wire);
         break;
       case Post.Wait:
         this.#timerInMs = Number.isFinite(number) ? number : -1;
         this.#decline(1);
         this.stride = 0;
-        if (!this.#isDraining && this.enteredAt !== undefined) this.#leave();
+        if (!this.#drain.isPending && this.enteredAt !== undefined) this.#leave();
         break;
       case Post.Settled:
         this.#end();

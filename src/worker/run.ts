@@ -1,9 +1,10 @@
 /** One run, as its worker knows it. */
-import { RunFlag, type RunHead } from '../protocol/messages.js';
+import { LOG_LEVELS, RunFlag, type RunHead, ToHost } from '../protocol/messages.js';
 import { Flavour } from '../protocol/turns.js';
-import type { Status } from '../protocol/types.js';
+import type { LogLine, Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
-import { lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
+import { lengthOf, lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
+import { send } from './outbox.js';
 import { type Source, sourceById } from './sources.js';
 import type { Compiled } from './tools/compile/compiled.js';
 
@@ -101,6 +102,19 @@ export class Run {
 
   crossed(length: number): void {
     this.largestMessage = Math.max(this.largestMessage, length);
+  }
+
+  log(untrustedLevel: string, line: Wire): void {
+    const level = LOG_LEVELS.includes(untrustedLevel) ? (untrustedLevel as LogLine['level']) : 'log';
+    this.visible = true;
+    this.crossed(lengthOf(line));
+    send([ToHost.Log, this.id, level], line.tail);
+  }
+
+  callHost(call: number, fn: number, args: Wire): void {
+    this.visible = true;
+    this.crossed(lengthOf(args));
+    send([ToHost.Call, this.id, call, fn], args.head, args.tail);
   }
 
   startClock(): void {

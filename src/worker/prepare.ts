@@ -2,7 +2,8 @@
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
 import { type Ending, failure, type Run } from './run.js';
-import { asScript, type Compiled, type CompileOptions, type Fault, needsParser } from './tools/compile/compiled.js';
+import { asScript, type Compiled, type CompileOptions, type Fault } from './tools/compile/compiled.js';
+import { needsParser } from './tools/compile/needs-parser.js';
 import { useTool } from './toolshop.js';
 
 const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly;

@@ -1,7 +1,7 @@
 /** `signJwt` and the module `jsonwebtoken`. */
 import type * as Package from './jsonwebtoken.js';
+import { exactJson } from './jwt/exact-json.js';
 import { later } from './shared/later.js';
-import { exactJson } from './shared/plain.js';
 
 const inGuest = (): typeof Package.jwt => kernel.library<typeof Package>('jsonwebtoken').jwt;
 

@@ -1,4 +1,4 @@
-/** What compiling gives, and the part of it that needs no parser. */
+/** What compiling takes and gives. */
 import type { Fault, Positions, Shift } from '../../../protocol/turns.js';
 
 export interface CompileOptions {
@@ -41,40 +41,3 @@ export const asScript = (source: string, shifts: Shift[] = []): Compiled => ({
 });
 
 export const faulty = (fault: Fault): Compiled => ({ ...asScript(''), fault });
-
-/** `import(` or `import.meta`, with or without a comment in it. */
-export const MAY_CALL_IMPORT = /\bimport\s*(?:\(|\.\s*(?:meta|\/)|\/[/*]|<!--|-->)/;
-/** In a script `await (x)` is a call and `await -x` a subtraction, where `await x` is an error. */
-const AWAIT_AS_NAME = /\bawait\s*[([`+\-/<\n\r\u2028\u2029]/;
-const BEYOND_EVAL = /\b(?:return|await|import|export)\b/;
-/** With no indentation, these are seldom in a function. */
-const LIKELY_BEYOND_EVAL = /^(?:return|import|export|(?:(?:const|let|var) [^=\n]{1,99}= )?await)\b/m;
-/** Without these words, `eval` or a module, nothing can tell a top-level `var` from a property of the global object. */
-const SEES_GLOBAL_OBJECT = /\b(?:this|global|globalThis|delete)\b|\\u/;
-/** Parsing this much costs less than finding out from the engine that it had to be parsed. */
-const SHORT_LENGTH = 2048;
-
-export const doGlobalsShow = (source: string, { session, allowEval, hasModules }: CompileOptions): boolean =>
-  session || allowEval || hasModules || SEES_GLOBAL_OBJECT.test(source);
-
-/** Whether a string comes first, after any comments. */
-function hasDirective(source: string): boolean {
-  const skipped = /\s+|(?:\/\/|#!|<!--|-->).*|\/\*[\s\S]*?\*\//y;
-  let at = 0;
-  while (skipped.test(source)) at = skipped.lastIndex;
-  return source[at] === '"' || source[at] === "'";
-}
-
-/**
- * False if `eval` either gives the JavaScript its meaning and its speed, or refuses it before any of it has run. The
- * guest runtime then asks for the parser after all.
- */
-export function needsParser(source: string, options: CompileOptions): boolean {
-  if (options.session || options.mustParse) return true;
-  const isShort = source.length <= SHORT_LENGTH;
-  if ((isShort ? BEYOND_EVAL : LIKELY_BEYOND_EVAL).test(source)) return true;
-  if (AWAIT_AS_NAME.test(source) || MAY_CALL_IMPORT.test(source)) return true;
-  if (source.includes('use strict') && hasDirective(source)) return true;
-  const loops = /\b(?:for|while)\b/.test(source) && (source.length <= 4 * SHORT_LENGTH || /\bvar\b/.test(source));
-  return loops && !doGlobalsShow(source, options);
-}

@@ -4,7 +4,7 @@ import { SCOPE } from '../../../protocol/turns.js';
 import type { Edits } from './edits.js';
 import { findReferences } from './references.js';
 
-export interface Linked {
+interface Linked {
   /** Goes before the snippet, since imports are hoisted. */
   prologue: string;
   epilogue: string;

@@ -6,7 +6,7 @@ import type { AnyNode, AssignmentPattern, FunctionDeclaration, Identifier, Progr
 import { SCOPE } from '../../../protocol/turns.js';
 import { type Edited, Edits } from './edits.js';
 import { findReferences } from './references.js';
-import type { Token } from './sucrase.js';
+import { type Token, tokenTexts } from './tokens.js';
 import { declaredNames, unexported } from './tree.js';
 
 const DISGUISE = `${SCOPE}Namespace`;
@@ -28,7 +28,7 @@ type Members = Map<string, Members>;
 
 /** `namespace A.B {` becomes `function $gbNamespace0($gb=A.B) {`. Undefined if there is none. */
 export function disguiseNamespaces(source: string, tokens: Token[]): Edited | undefined {
-  const textAt = (index: number): string => source.slice(tokens[index]?.start ?? 0, tokens[index]?.end ?? 0);
+  const textAt = tokenTexts(source, tokens);
   const edits = new Edits(source);
   let count = 0;
   let depth = 0;

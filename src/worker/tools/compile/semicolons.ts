@@ -1,5 +1,5 @@
 /** Where there are no semicolons, taking out a type can join two statements, or two members of a class. */
-import type { Token } from 'sucrase/dist/esm/parser/index.js';
+import { type Token, tokenTexts } from './tokens.js';
 
 /** What a token starts with if it can carry on the expression before it. */
 const CONTINUES = '([`*+-/';
@@ -12,7 +12,7 @@ export function lostBoundaries(
   code: string,
   starts: (number | undefined)[],
 ): number[] {
-  const textAt = (index: number): string => source.slice(tokens[index]?.start ?? 0, tokens[index]?.end ?? 0);
+  const textAt = tokenTexts(source, tokens);
   const isGone = (index: number): boolean => !code.startsWith(textAt(index), starts[index]);
   const isErased = (index: number): boolean =>
     tokens[index]?.isType === true || (REMOVED_WORD.test(textAt(index)) && isGone(index));

@@ -4,19 +4,11 @@
  */
 import type { AnyNode, Program } from 'acorn';
 import { SCOPE, type Shift } from '../../../protocol/turns.js';
-import {
-  asScript,
-  type Compiled,
-  type CompileOptions,
-  cleaned,
-  doGlobalsShow,
-  faulty,
-  mayDelete,
-  positions,
-} from './compiled.js';
+import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete, positions } from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
 import { link, linkDynamicImports } from './import-export.js';
+import { doGlobalsShow } from './needs-parser.js';
 import { faultAt, isFault, parseSnippet } from './parse.js';
 import { type Survey, survey } from './survey.js';
 import { declaredNames } from './tree.js';

@@ -16,8 +16,6 @@ import { chained, type Edited, Edits, lineStarts } from './edits.js';
 import { faultOf } from './parse.js';
 import { lostBoundaries } from './semicolons.js';
 
-export type { Token };
-
 // sucrase maps any value but a string literal back to its name, so `enum E { A = 'A', B = A }` would make `E.A` 'B'.
 TypeScriptTransformer.prototype.processExplicitValueEnumMember = function (object, key, variable) {
   const { tokens } = this;

@@ -1,6 +1,6 @@
 /** Finds what a snippet does at its top level, that is, outside any function. */
 import type { AnyNode, Program, VariableDeclaration } from 'acorn';
-import { MAY_CALL_IMPORT } from './compiled.js';
+import { MAY_CALL_IMPORT } from './needs-parser.js';
 import { eachChild } from './tree.js';
 
 export interface Survey {

@@ -1,6 +1,6 @@
 /**
  * Key derivation, whose cost the guest chooses. Once OpenSSL has begun nothing can stop it, so the cost is estimated
- * first, from a timing on this machine, and work that would outlast its run is never begun.
+ * first, from a timing on this machine, and work that would outlast its run's time is never begun.
  */
 import * as crypto from 'node:crypto';
 import { promisify } from 'node:util';

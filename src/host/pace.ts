@@ -4,7 +4,7 @@
  */
 import type { Readable } from 'node:stream';
 
-const MS_PER_TURN = 4;
+const MS_PER_TURN = 2;
 /** One read of a socket. */
 const SLICE_BYTES = 64 * 1024;
 

@@ -16,7 +16,7 @@ function relay(from: Socket, to: Socket, pace: Pace): void {
   from.allowHalfOpen = true;
   const pass = pace.pump(from, {
     take: (bytes) => to.write(bytes),
-    end: () => to.end(),
+    end: () => void pace.run(() => to.end()),
     isFull: () => !to.writable || to.writableNeedDrain,
   });
   to.on('drain', pass);

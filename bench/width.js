@@ -35,7 +35,7 @@ const SHAPES = {
 /** Many runs of a small job, so that it is timed warm, and few of a large one. */
 const timed = async (work, bytes) => {
   if (bytes <= 1e5) await rate(work, { seconds: 0.3 });
-  return latency(work, bytes <= 1e5 ? 51 : 3);
+  return latency(work, bytes <= 1e5 ? 51 : bytes <= 5e6 ? 11 : 3);
 };
 
 async function values(sandbox) {

@@ -5,8 +5,11 @@ import { makeError } from '../protocol/value/decode.js';
 // biome-ignore lint/security/noGlobalEval: the runtime's private, indirect eval
 const FERAL_EVAL = eval;
 
-/** Evaluates in the global scope. `url` is what stack frames call the code. */
-export const evaluate = (code: string, url: string): unknown => FERAL_EVAL(`${code}\n//# sourceURL=${url}`);
+/** `url` is what stack frames call the code. */
+export const named = (code: string, url: string): string => `${code}\n//# sourceURL=${url}`;
+
+/** Evaluates named code in the global scope. */
+export const evaluate = (code: string): unknown => FERAL_EVAL(code);
 
 function refuse(): never {
   throw makeError('EvalError', 'Code generation from strings is not allowed. Set allowEval to allow it.');

@@ -1,9 +1,10 @@
 /** Loads libraries and modules. Their code is kept for the life of the context; what it makes lasts for one run. */
 import { NETWORK_FUNCTION } from '../protocol/limits.js';
-import { mapGet, mapSet, now, SafeMap } from '../protocol/primordials.js';
+import { now } from '../protocol/primordials.js';
 import { type CompiledModule, Flavour, Post, type Scope } from '../protocol/turns.js';
-import { evaluate } from './evaluate.js';
+import { evaluate, named } from './evaluate.js';
 import { callHost } from './host-calls.js';
+import { keep } from './kept.js';
 import type { Kernel } from './kernel.js';
 import { fail, overrideValue } from './outcome.js';
 import { askCode, askValue, flavour, postPaced } from './port.js';
@@ -13,26 +14,14 @@ import { spend, state } from './state.js';
 
 type Exports = Record<string, unknown>;
 
-const MAX_KEPT_CHARACTERS = 4 * 1024 * 1024;
-let kept = new SafeMap<string, unknown>();
-let keptCharacters = 0;
-
 function load(service: string, key: string, url: string): unknown {
   // Any library could be made to delete a property of a built-in.
   suspectDeletes();
-  const id = `${service}:${key}`;
-  let loaded = mapGet(kept, id);
-  if (!loaded) {
-    const code = askCode(service, [key]);
-    loaded = evaluate(code, url);
-    keptCharacters += code.length;
-    if (keptCharacters > MAX_KEPT_CHARACTERS) {
-      kept = new SafeMap();
-      keptCharacters = code.length;
-    }
-    mapSet(kept, id, loaded);
-  }
-  return loaded;
+  return keep(
+    `${service}:${key}`,
+    () => askCode(service, [key]),
+    (code) => evaluate(named(code, url)),
+  );
 }
 
 export function library(name: string): Exports {

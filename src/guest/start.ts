@@ -4,8 +4,9 @@ import { defineProperty, hasOwn, indexOf, keys, setOwn, slice } from '../protoco
 import { type Fault, Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
 import type { Wire } from '../protocol/value/format.js';
-import { evaluate } from './evaluate.js';
+import { evaluate, named } from './evaluate.js';
 import { makeHostFunction } from './host-calls.js';
+import { keep } from './kept.js';
 import { bindExport, importModule, loadModule } from './libraries.js';
 import { setValue, whenSettled } from './outcome.js';
 import { askValue, flavour } from './port.js';
@@ -66,12 +67,20 @@ function evaluateAgain(thrown: unknown, setup: RunSetup, url: string): unknown {
   if (typeof found === 'string') {
     const lineEnd = indexOf(found, '\n');
     setOrigin(url, setup, slice(found, 0, lineEnd));
-    return evaluate(slice(found, lineEnd + 1), url);
+    return evaluate(named(slice(found, lineEnd + 1), url));
   }
   const error = makeError('SyntaxError', found.message);
   setOwn(error, 'stack', `SyntaxError: ${found.message}\n    at ${place(setup, found.line, found.column)}`, false);
   throw error;
 }
+
+/** To copy it in for each run would cost more than the run, and soon fill the heap. */
+const longCode = (id: number, url: string): string =>
+  keep(
+    `snippet:${id}`,
+    () => askValue('long-code', []) as string,
+    (code) => named(code, url),
+  );
 
 /** Throws what the snippet throws before it first waits. */
 export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWire: Wire, ocpvarsWire: Wire): void {
@@ -85,10 +94,11 @@ export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWi
   // One name for all runs lets the engine reuse what it compiled. A session's older code must stay apart.
   const url = flavour & Flavour.Session ? `snippet-${sessionScripts++}` : 'snippet';
   setOrigin(url, setup, setup.positions);
+  const text = setup.longCode ? longCode(setup.longCode, url) : named(code, url);
   let { isFunction } = setup;
   let result: unknown;
   try {
-    result = evaluate(code, url);
+    result = evaluate(text);
   } catch (thrown) {
     result = evaluateAgain(thrown, setup, url);
     isFunction = true;

@@ -12,6 +12,7 @@ import {
   readonly,
   systemEntries,
   UNPRIVILEGED_ID,
+  withoutCapabilities,
 } from './bwrap.js';
 import { hasFilter, seccompFilter } from './seccomp.js';
 import { spawnClean } from './spawn-clean.js';
@@ -79,7 +80,8 @@ export function jailWorker({ command, env, readable, backend }: WorkerSpec): Jai
     '--',
     ...command,
   ];
-  const child = spawnClean(bwrap, args, env, 4);
+  const [program, ...words] = [...withoutCapabilities(), bwrap, ...args];
+  const child = spawnClean(program as string, words, env, 4);
   filter ??= seccompFilter(process.arch, false);
   // A spawn that failed for want of descriptors has no stdio, and reports that through 'error'.
   const filterPipe = child.stdio?.[3] as Writable | undefined;

@@ -87,6 +87,8 @@ export interface RunSetup {
   positions: Positions;
   /** The code evaluates to an async function that takes the run's Scope, not to the completion value. */
   isFunction: boolean;
+  /** Unless it is 0, the turn has no code: the runtime asks for it, and may keep it by this number. */
+  longCode: number;
   /** The code could delete a property, which makes the audit longer. */
   mayDelete: boolean;
   outputLimit: number;

@@ -21,22 +21,33 @@ function nextSeed(): number[] {
   return [words[used - 4], words[used - 3], words[used - 2], words[used - 1]] as number[];
 }
 
+const LONG_CODE = 32 * 1024;
+const longCodes = new WeakMap<Compiled, number>();
+let lastLongCode = 0;
+
+function numberOf(compiled: Compiled): number {
+  if (!longCodes.has(compiled)) longCodes.set(compiled, ++lastLongCode);
+  return longCodes.get(compiled) as number;
+}
+
 /** The parts of its `Start` turn. */
 export function startParts(run: Run): Part[] {
   const { code, positions, isFunction, mayDelete } = run.compiled as Compiled;
   const { name, lineOffset, columnOffset, outputLimit, modules } = run;
   const network = run.has(RunFlag.Network);
+  const longCode = code.length >= LONG_CODE && !run.session ? numberOf(run.compiled as Compiled) : 0;
   const setup: RunSetup = {
     name,
     lineOffset,
     columnOffset,
     positions,
     isFunction,
+    longCode,
     mayDelete,
     outputLimit,
     network,
     seed: nextSeed(),
     modules,
   };
-  return [JSON.stringify(setup), code, ...run.inputs];
+  return [JSON.stringify(setup), longCode ? '' : code, ...run.inputs];
 }

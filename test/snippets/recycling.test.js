@@ -1,5 +1,5 @@
 // No data and no behaviour carries over from one run to the next. test/audit/ looks at the audit itself.
-import { deepStrictEqual, equal } from 'node:assert/strict';
+import { deepStrictEqual, equal, match } from 'node:assert/strict';
 import { test } from 'node:test';
 import { host, makeSandbox, valueFrom } from '../support/sandbox.js';
 
@@ -68,6 +68,17 @@ for (const [leave, look] of [
     deepStrictEqual(seen, [expected, expected, expected]);
   });
 }
+
+test('long scripts in one context stay apart, and keep their lines', async () => {
+  const options = await warmTenant();
+  const long = (end) => `${'// padding\n'.repeat(4000)}${end}`;
+  for (let round = 0; round < 3; round++) {
+    for (const n of [1, 2]) equal(await valueFrom(sandbox, long(`var seen = (seen ?? 0) + ${n}; seen`), options), n);
+    equal(await valueFrom(sandbox, long(' return 3'), options), 3);
+    const { exception } = await sandbox.run({ code: long('null.x'), ...options });
+    match(exception.stack, /snippet\.js:4001:/);
+  }
+});
 
 test('a script that patches a prototype starts from clean every time', async () => {
   const code = 'Array.prototype.count = ([].count ?? 0) + 1';

@@ -3,7 +3,7 @@
  * for each, and once optimised it costs nothing: V8 takes the values as constants, and drops the code if one changes.
  * It takes milliseconds to make, so only a context that has served many runs gets it.
  */
-import { evaluate } from '../evaluate.js';
+import { evaluate, named } from '../evaluate.js';
 
 export type Property = [object: object, key: PropertyKey, value: unknown];
 
@@ -32,7 +32,7 @@ function straightLine(properties: Property[]): () => boolean {
   }
   const declarations = [...constants.map((_, index) => `c${index + 1}=c[${index}]`), ...functions];
   const calls = functions.map((_, index) => `f${index}()`).join('&&');
-  const make = evaluate(`'use strict';c=>{const ${declarations};return()=>${calls}}`, 'glovebox');
+  const make = evaluate(named(`'use strict';c=>{const ${declarations};return()=>${calls}}`, 'glovebox'));
   return (make as (constants: unknown[]) => () => boolean)(constants);
 }
 

@@ -5,7 +5,7 @@ import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
 import { maxCodeLength, prepareAgain } from '../prepare.js';
 import type { Run } from '../run.js';
-import { library, module, pause } from './runtime.js';
+import { library, longCode, module, pause } from './runtime.js';
 import type { CodeService, Service } from './service.js';
 import { GENERATORS, LIBRARY_SERVICES } from './table.js';
 
@@ -24,6 +24,7 @@ const generated: CodeService = (run, key) => {
 
 const valueServices = new Map<string, Service>([
   ...Object.entries(LIBRARY_SERVICES),
+  ['long-code', longCode],
   ['pause', pause],
   ['prepare-again', prepareAgain],
 ]);

@@ -32,5 +32,7 @@ export function module(run: Run, id: string): string | Promise<string> {
   })();
 }
 
+export const longCode = (run: Run): string | undefined => run.compiled?.code;
+
 /** Holds a guest back until the host has taken what it has sent. */
 export const pause = (): Promise<void> => written();

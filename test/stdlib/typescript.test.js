@@ -10,6 +10,27 @@ const lang = 'typescript';
 const run = (where, code) => valueFrom(where, code, { lang });
 
 const SOURCES = {
+  'an enum has a member of its own name': 'enum B { A, B, C, D = B + C } B',
+  'an enum belongs to its block': `
+    enum L { a }
+    const seen: unknown[] = [{ enum: 1 }]
+    { enum L { b } enum L { c = 1 } seen.push(L) }
+    for (const n of [2, 3]) { const enum M { n = 4 } seen.push(M.n) }
+    function f() { enum L { d } return L }
+    [L, seen, typeof M, f()]`,
+  'a cast of several lines stays with its return': `
+    function f() { return <{
+      a: number
+    }>{ a: 1 } }
+    const o = { return<
+      T
+    >(x: T) { return x } }
+    class K { throw<
+      T
+    >(x: T) { return x } }
+    [f(), o.return<
+      number
+    >(2), new K().throw(3)]`,
   'an enum maps only its numbers back': `
     enum P { a = 'x' }
     enum E { A = 'A', B = A, 'c-d' = P.a, T = \`t\`, N = -1, 'o-p' = 1 << 2, Q, public = (7 as number) }

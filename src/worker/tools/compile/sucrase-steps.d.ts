@@ -2,6 +2,7 @@
 
 declare module 'sucrase/dist/esm/parser/index.js' {
   export interface Token {
+    type: number;
     start: number;
     end: number;
     /** It will be taken out. */
@@ -9,9 +10,13 @@ declare module 'sucrase/dist/esm/parser/index.js' {
   }
   export interface File {
     tokens: Token[];
-    scopes: object[];
+    scopes: { startTokenIndex: number; endTokenIndex: number }[];
   }
   export function parse(source: string, jsx: boolean, typescript: boolean, flow: boolean): File;
+}
+
+declare module 'sucrase/dist/esm/parser/tokenizer/types.js' {
+  export const TokenType: { name: number };
 }
 
 declare module 'sucrase/dist/esm/NameManager.js' {
@@ -51,6 +56,7 @@ declare module 'sucrase/dist/esm/transformers/TypeScriptTransformer.js' {
   export default class TypeScriptTransformer {
     tokens: { currentIndex(): number; currentToken(): { rhsEndIndex: number | null }; appendCode(code: string): void };
     rootTransformer: { processToken(): void };
+    processEnumBody(this: this, object: string): void;
     /** The current token is the member's `=`. `variable` is null if its key is no identifier. */
     processExplicitValueEnumMember(this: this, object: string, key: string, variable: string | null): void;
   }

@@ -10,11 +10,11 @@ import TokenProcessor from 'sucrase/dist/esm/TokenProcessor.js';
 import RootTransformer from 'sucrase/dist/esm/transformers/RootTransformer.js';
 import TypeScriptTransformer from 'sucrase/dist/esm/transformers/TypeScriptTransformer.js';
 import getTSImportedNames from 'sucrase/dist/esm/util/getTSImportedNames.js';
-import type { Shift } from '../../../protocol/turns.js';
+import { SCOPE, type Shift } from '../../../protocol/turns.js';
 import type { Fault } from './compiled.js';
-import { chained, type Edited, Edits, lineStarts } from './edits.js';
+import { chained, type Edited, lineStarts } from './edits.js';
+import { mend } from './mend.js';
 import { faultOf } from './parse.js';
-import { lostBoundaries } from './semicolons.js';
 
 // sucrase maps any value but a string literal back to its name, so `enum E { A = 'A', B = A }` would make `E.A` 'B'.
 TypeScriptTransformer.prototype.processExplicitValueEnumMember = function (object, key, variable) {
@@ -24,6 +24,14 @@ TypeScriptTransformer.prototype.processExplicitValueEnumMember = function (objec
   tokens.appendCode(variable ? `const ${variable}=${member}` : member);
   while (tokens.currentIndex() < end) this.rootTransformer.processToken();
   tokens.appendCode(`;if(typeof ${member}!=="string")${object}[${member}]=${key};`);
+};
+
+// Each member is a constant, which would clash with the enum's parameter in `enum B { A, B }`.
+const { processEnumBody } = TypeScriptTransformer.prototype;
+TypeScriptTransformer.prototype.processEnumBody = function (name) {
+  this.tokens.appendCode(`const ${SCOPE}Enum=${name};{`);
+  processEnumBody.call(this, `${SCOPE}Enum`);
+  this.tokens.appendCode('}');
 };
 
 export function parseTypeScript(source: string): File | Fault {
@@ -54,7 +62,8 @@ function shiftsOf(source: string, tokens: Token[], code: string, starts: (number
   return shifts;
 }
 
-export function stripTypes(source: string, { tokens, scopes }: File, keepUnusedImports: boolean): Edited {
+export function stripTypes(source: string, file: File, keepUnusedImports: boolean): Edited {
+  const { tokens, scopes } = file;
   const nameManager = new NameManager(source, tokens);
   const helperManager = new HelperManager(nameManager);
   const tokenProcessor = new TokenProcessor(source, tokens, false, true, helperManager);
@@ -62,7 +71,5 @@ export function stripTypes(source: string, { tokens, scopes }: File, keepUnusedI
   const context = { tokenProcessor, scopes, nameManager, helperManager, importProcessor: null };
   const options = { keepUnusedImports, disableESTransforms: true };
   const { code, mappings } = new RootTransformer(context, ['typescript'], false, options).transform();
-  const edits = new Edits(code);
-  for (const offset of lostBoundaries(source, tokens, code, mappings)) edits.insert(offset, ';');
-  return chained({ text: code, shifts: shiftsOf(source, tokens, code, mappings) }, edits.apply());
+  return chained({ text: code, shifts: shiftsOf(source, tokens, code, mappings) }, mend(source, file, code, mappings));
 }

@@ -110,7 +110,8 @@ test("a back end's own complaint gets its own fix, even in a container", () => {
   }
 });
 
-test('a host that has a capability, as a service on a low port does, can run programs', (t) => {
+test('a host that has a capability, as a service on a low port does, has both jails', (t) => {
   const service = ['--unshare-user', '--uid', '1000', '--cap-add', 'CAP_NET_BIND_SERVICE', '--cap-add', 'CAP_SETFCAP'];
-  assert.equal(fromInside(t, service, 'bwrap').backend, 'bwrap');
+  const { backend, probe } = fromInside(t, service, 'bwrap');
+  assert.deepEqual([backend, probe.layers.snippets.includes('bwrap')], ['bwrap', true]);
 });

@@ -1,5 +1,5 @@
 /** The guest's side of host functions. */
-import { MAX_CALLS_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
+import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
 import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
 import { Flavour, Post } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
@@ -18,9 +18,6 @@ interface Call {
   resolve: () => void;
   next: Call | undefined;
 }
-
-/** With the count of calls, this bounds what one run can make the host hold. */
-const MAX_CHARACTERS_IN_FLIGHT = 16 * 1024 * 1024;
 
 let inFlight: Record<number, Call | undefined> = create(null);
 let callsInFlight = 0;
@@ -41,7 +38,7 @@ export function dropCalls(): void {
 }
 
 function sendCalls(): void {
-  while (firstUnsent && callsInFlight < MAX_CALLS_IN_FLIGHT && charactersInFlight < MAX_CHARACTERS_IN_FLIGHT) {
+  while (firstUnsent && callsInFlight < MAX_CALLS_IN_FLIGHT && charactersInFlight < MAX_LENGTH_IN_FLIGHT) {
     const call = firstUnsent;
     firstUnsent = call.next;
     if (!firstUnsent) lastUnsent = undefined;

@@ -25,7 +25,8 @@ async function runAgainst(bytes, options = {}, then = '') {
     join(folder, 'dist/worker/main.cjs'),
     `${send(greeting)}; process.stdin.once('data', () => { ${send(bytes)}; ${then} })`,
   );
-  const sandbox = new Sandbox({ workers: 1 });
+  // Only one starts. With so many, its share of the machine's memory is the least.
+  const sandbox = new Sandbox({ workers: 256 });
   try {
     return await sandbox.run({ code: '1', timeout: 100, ...options });
   } finally {

@@ -110,7 +110,7 @@ test('a hostile wire gives plain data or an error, and changes nothing else', ()
       (wire) => {
         let value;
         try {
-          value = decode(wire);
+          value = decodeFromGuest(wire, newBudget());
         } catch (error) {
           return error instanceof Error;
         }

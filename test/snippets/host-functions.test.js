@@ -1,6 +1,7 @@
 import { deepStrictEqual, equal, match, ok, rejects } from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { test } from 'node:test';
+import { runInThisContext } from 'node:vm';
 import { currentRun } from 'glovebox';
 import { gate, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 
@@ -118,4 +119,14 @@ test('an onLog that throws stops the run, and run rejects with its error', async
     throw new Error('my bug');
   };
   await rejects(sandbox.run({ code: 'console.log(1); for(;;);', onLog, timeout: 60_000 }), { message: 'my bug' });
+});
+
+test('long arguments and results arrive whole, and in order', async () => {
+  const seen = [];
+  const note = (value) => seen.push(value.length);
+  const rows = 'Array.from({ length: 40_000 }, (_, id) => ({ id, at: new Date(id), tags: new Set([id]) }))';
+  const code = `const rows = ${rows}; note(''); note(rows); note('ab'); return rows`;
+  const { value } = await sandbox.run({ code, globals: { note }, timeout: 30_000 });
+  deepStrictEqual(value, runInThisContext(rows));
+  deepStrictEqual(seen, [0, 40_000, 2]);
 });

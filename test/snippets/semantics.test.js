@@ -216,3 +216,18 @@ test('logs keep their level and order, and arrive as they happen', async () => {
   ]);
   deepStrictEqual([heard, result.value], [result.logs, 2]);
 });
+
+test('a key with an escape in it is not taken for one that came before', async () => {
+  for (const key of ['a\\', 'a"', 'a\n', 'a\\']) {
+    const params = [
+      { first: 0, [key]: 1 },
+      { first: undefined, [key]: 1 },
+    ];
+    for (const value of params) deepStrictEqual((await sandbox.run({ code: 'params', params: value })).value, value);
+    const both = [{ first: 0, 'a\\': 1 }, params[0]];
+    deepStrictEqual(
+      (await sandbox.run({ code: 'params.map(Object.keys)', params: both })).value,
+      both.map(Object.keys),
+    );
+  }
+});

@@ -13,6 +13,8 @@ import { startWorkerProcess } from './worker-process.js';
 const BOOT_PAUSE_MS = 5000;
 /** Each job that waits has an isolate. A job started by a host function is let in regardless: its caller waits for it. */
 const MAX_JOBS_IN_WORKER = 512;
+/** Results must not pile up faster than the host reads them. */
+const MAX_UNREAD_LENGTH = 16 * 2 ** 20;
 /** In quick jobs. */
 const SHORT_WAIT = 8;
 const MAX_OFFENDERS = 10_000;
@@ -26,6 +28,7 @@ const isNewcomer = ({ jobs }: Worker, job: Job): boolean =>
 const hasRoom = (worker: Worker, job: Job): boolean =>
   worker.hello !== undefined &&
   worker.unstarted < worker.window &&
+  worker.unreadLength < MAX_UNREAD_LENGTH &&
   (worker.jobs.size < MAX_JOBS_IN_WORKER || job.nested || isNewcomer(worker, job)) &&
   admits(worker.busy, job);
 

@@ -1,16 +1,17 @@
 /** One snippet run, as the host knows it: its inputs, its logs and host calls, and its one result. */
 import { AsyncResource } from 'node:async_hooks';
-import { MAX_CALLS_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
+import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
 import { encode } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
-import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
+import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import { MIB, type SnippetRequest } from '../options.js';
 import { baseResult } from '../result.js';
 import { currentRun, errorWire, HostFunctions } from './host-functions.js';
 import { encodeInputs, type Inputs } from './inputs.js';
-import type { Outcome } from './outcome.js';
+import { type Outcome, readOutcome } from './outcome.js';
+import { Reading } from './reading.js';
 import type { SessionState } from './session.js';
 import type { Worker } from './worker.js';
 
@@ -59,6 +60,7 @@ export class Job {
   /** The caller's async context, for its callbacks. They would otherwise get that of whoever started the worker. */
   readonly #caller: AsyncResource | undefined;
   readonly #budget = newBudget();
+  readonly #reading = new Reading();
   #logs: LogLine[] = [];
   #callsInFlight = 0;
   #context: RunContext | undefined;
@@ -87,6 +89,10 @@ export class Job {
   /** Whether what crosses into the guest could not fit there. */
   get isTooLarge(): boolean {
     return this.largestMessage > this.request.memoryLimit * MIB;
+  }
+
+  get unreadLength(): number {
+    return this.#reading.backlog;
   }
 
   /** Forgets an attempt that had no effect. */
@@ -119,19 +125,23 @@ export class Job {
   /** Throws only if the worker has broken the protocol. */
   call(call: number, untrustedFunction: number, untrustedArgs: Wire): void {
     if (this.cause) return;
-    if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT) throw new Error('Too many host calls');
+    const isTooMuch = this.#reading.backlog > MAX_LENGTH_IN_FLIGHT + MAX_CALLS_IN_FLIGHT;
+    if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT || isTooMuch) throw new Error('Too many host calls');
     this.visible = true;
-    const succeed = (value: unknown): void => this.#reply(call, true, encode(value, { name: 'result' }));
-    const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
-    try {
-      const args = decodeFromGuest(untrustedArgs, this.#budget);
-      if (!Array.isArray(args)) throw new TypeError('Malformed arguments');
-      const result = this.#invoke(untrustedFunction, args);
-      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') succeed(result);
-      else Promise.resolve(result).then(succeed).catch(fail);
-    } catch (thrown) {
-      fail(thrown);
-    }
+    this.#reading.add(untrustedArgs, this.#answer(call, untrustedFunction, untrustedArgs));
+  }
+
+  /** Finishes with what the worker has sent, after the calls before it. Gives a promise unless that is done already. */
+  conclude(
+    status: Status,
+    untrustedWire: Wire,
+    untrustedOutput: string,
+    engine: Engine,
+    usage: Usage,
+  ): Promise<void> | undefined {
+    if (status !== 'ok' && status !== 'error') return void this.finish({ status }, engine, usage);
+    const outcome = readOutcome(status, untrustedWire, untrustedOutput, this);
+    return this.#reading.add(untrustedWire, this.#finishWith(outcome, engine, usage));
   }
 
   finish({ status, error, value, output = '', exception }: Outcome, engine: Engine, usage?: Usage): void {
@@ -157,10 +167,30 @@ export class Job {
   #close(): boolean {
     if (this.#isOver) return false;
     this.#isOver = true;
+    this.#reading.stop();
     this.onEnd?.();
     this.network?.close();
     this.#ended?.abort();
     return true;
+  }
+
+  *#finishWith(outcome: Generator<void, Outcome>, engine: Engine, usage: Usage): Generator<void, void> {
+    this.finish(yield* outcome, engine, usage);
+  }
+
+  *#answer(call: number, untrustedFunction: number, untrustedArgs: Wire): Generator<void, void> {
+    const succeed = (value: unknown): void => this.#reply(call, true, encode(value, { name: 'result' }));
+    const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
+    try {
+      const args = yield* decodeInSlices(untrustedArgs, this.#budget);
+      if (this.cause) return;
+      if (!Array.isArray(args)) throw new TypeError('Malformed arguments');
+      const result = this.#invoke(untrustedFunction, args);
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') succeed(result);
+      else Promise.resolve(result).then(succeed).catch(fail);
+    } catch (thrown) {
+      fail(thrown);
+    }
   }
 
   #invoke(untrustedFunction: number, args: unknown[]): unknown {

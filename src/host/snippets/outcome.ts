@@ -2,7 +2,7 @@
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../../protocol/limits.js';
 import type { Exception, Status } from '../../protocol/types.js';
 import { BYTES_MARK, isTagged, lengthOf, type Wire } from '../../protocol/value/format.js';
-import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
+import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
 import type { Job } from './job.js';
 
 export interface Outcome {
@@ -21,18 +21,18 @@ export function thrownOutcome(untrusted: unknown): Outcome {
   return { status: 'error', error: exception.message || name, exception };
 }
 
-export function readOutcome(
-  status: Status,
+/** Yields between slices of the work. */
+export function* readOutcome(
+  status: 'ok' | 'error',
   untrustedWire: Wire,
   untrustedOutput: string,
   { roomBytes, request }: Job,
-): Outcome {
-  if (status !== 'ok' && status !== 'error') return { status };
+): Generator<void, Outcome> {
   const bytes = lengthOf(untrustedWire, Buffer.byteLength);
   if (bytes > roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0)) return { status: 'output' };
   let value: unknown;
   try {
-    value = decodeFromGuest(untrustedWire, newBudget());
+    value = yield* decodeInSlices(untrustedWire, newBudget());
   } catch (error) {
     return thrownOutcome({
       name: 'DataCloneError',
@@ -42,18 +42,19 @@ export function readOutcome(
   if (status === 'error') return thrownOutcome(value);
   const { tail } = untrustedWire;
   let output: string | undefined = isTagged(untrustedWire) ? untrustedOutput : `${tail}`;
-  if (typeof tail !== 'string') output = withBase64(untrustedOutput, tail, outputTextLimit(request.outputLimit));
+  if (typeof tail !== 'string') output = yield* withBase64(untrustedOutput, tail, outputTextLimit(request.outputLimit));
   return output === undefined ? { status: 'output' } : { status, value, output };
 }
 
 /** Writes the bytes that the guest has marked, many times faster than it could. Undefined if that is too long. */
-function withBase64(untrustedText: string, tail: ArrayBuffer, limit: number): string | undefined {
+function* withBase64(untrustedText: string, tail: ArrayBuffer, limit: number): Generator<void, string | undefined> {
   const bytes = Buffer.from(tail);
   let text = '';
   for (const [index, piece] of untrustedText.split(BYTES_MARK).entries()) {
     const [offset = 0, length = 0] = index % 2 ? piece.split(',', 2).map(Number) : [];
     text += index % 2 ? bytes.toString('base64', offset, offset + length) : piece;
     if (text.length > limit) return undefined;
+    if (index % 4096 === 4095) yield;
   }
   return text;
 }

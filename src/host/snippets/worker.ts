@@ -2,11 +2,17 @@
 import type { Socket } from 'node:net';
 import { FrameReader, FrameWriter, textOf, wireOf } from '../../protocol/frames.js';
 import { MIN_ARGUMENT_LIMIT, outputTextLimit } from '../../protocol/limits.js';
-import { type HostMessage, parseWorkerMessage, RunFlag, ToHost, ToWorker } from '../../protocol/messages.js';
+import {
+  type HostMessage,
+  parseWorkerMessage,
+  RunFlag,
+  ToHost,
+  ToWorker,
+  type WorkerMessage,
+} from '../../protocol/messages.js';
 import type { Engine, Status } from '../../protocol/types.js';
 import type { Part, Wire } from '../../protocol/value/format.js';
 import type { Job } from './job.js';
-import { readOutcome } from './outcome.js';
 import type { SessionState } from './session.js';
 import { SourceTable } from './source-table.js';
 import type { WorkerProcess } from './worker-process.js';
@@ -49,6 +55,8 @@ export class Worker {
   unstarted = 0;
   /** How many of those it may have. Many keep it fed; few keep jobs from waiting behind a slow one. */
   window = 1;
+  /** The size of the results that it has sent and the host has yet to read. */
+  unreadLength = 0;
   /** Of the job that it was given last. */
   lastTenant: string | undefined;
   /** Set once it has booted. */
@@ -234,15 +242,29 @@ export class Worker {
         job.cause ??= { status: message[2] === 'ok' ? 'crashed' : message[2], at: this.heardAt };
         this.#events.stuck(this, job);
         break;
-      case ToHost.Done: {
-        if (job.startedAt === undefined) this.window = Math.min(MAX_WINDOW, this.window + 1);
-        const [, , status, durationMs, cpuMs, memoryBytes, sessionLost, harmedOthers] = message;
-        const outcome = readOutcome(job.cause?.status ?? status, wireOf(bodies), textOf(bodies[2]), job);
-        this.remove(job);
-        if (harmedOthers) this.#events.harmful(job);
-        job.session?.ran(outcome.status, sessionLost);
-        job.finish(outcome, this.hello.engine, { durationMs, cpuMs, memoryBytes });
-      }
+      case ToHost.Done:
+        this.#onDone(job, message, wireOf(bodies), textOf(bodies[2]));
     }
+  }
+
+  #onDone(job: Job, message: Extract<WorkerMessage, { 0: ToHost.Done }>, wire: Wire, output: string): void {
+    const [, , claimed, durationMs, cpuMs, memoryBytes, sessionLost, harmedOthers] = message;
+    const status = job.cause?.status ?? claimed;
+    if (job.startedAt === undefined) this.window = Math.min(MAX_WINDOW, this.window + 1);
+    this.remove(job);
+    if (harmedOthers) this.#events.harmful(job);
+    job.session?.ran(status, sessionLost);
+    const reading = job.conclude(status, wire, output, this.hello?.engine as Engine, {
+      durationMs,
+      cpuMs,
+      memoryBytes,
+    });
+    if (!reading) return;
+    const length = job.unreadLength;
+    this.unreadLength += length;
+    reading.then(() => {
+      this.unreadLength -= length;
+      this.#events.changed();
+    });
   }
 }

@@ -1,12 +1,10 @@
 /** Reads a wire back into a value. It may be hostile: the result is then plain data, or it throws. */
 import {
-  hasOwn,
   isArray,
   keys,
   lengthOfBuffer,
   mapSet,
   now,
-  parse,
   SafeDate,
   SafeError,
   SafeMap,
@@ -16,6 +14,7 @@ import {
   uncurry,
 } from '../primordials.js';
 import { bigIntOf, Form, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
+import { parseJson } from './json.js';
 
 export type MakeFunction = (id: number, name: string) => unknown;
 
@@ -69,12 +68,33 @@ export function makeError(name: string, message: string): Error {
   return error;
 }
 
-/** `budget` is for a wire from a guest. The value may then keep the wire's bytes for its own. */
-export function decode({ head, tail }: Wire, makeFunction?: MakeFunction, budget?: Budget): unknown {
+export function decode({ head, tail }: Wire, makeFunction?: MakeFunction): unknown {
   if (head === '') return undefined;
   if (head === Form.String) return text(tail);
-  if (head === Form.Json) return parse(text(tail));
-  return read({ tail, nextByte: 0, objects: [], makeFunction, budget }, parse(head), 0);
+  if (head === Form.Json) return parseJson(text(tail));
+  const walk = startWalk(parseJson(head), tail, makeFunction);
+  advance(walk, 1 / 0);
+  return walk.value;
+}
+
+/**
+ * For the JSON of a tagged wire. The value is whole once `advance` has said so. `budget` is for a wire from a guest,
+ * and the value may then keep the tail for its own.
+ */
+export function startWalk(json: unknown, tail: Part, makeFunction?: MakeFunction, budget?: Budget): Walk {
+  const walk: Walk = { value: undefined, task: undefined, tail, nextByte: 0, objects: [], makeFunction, budget };
+  walk.value = read(walk, json, 0);
+  return walk;
+}
+
+/** Takes at most so many steps. True if there are no more. */
+export function advance(walk: Walk, steps: number): boolean {
+  for (let taken = 0; walk.task && taken < steps; taken++) {
+    const { task } = walk;
+    if (task.next + 1 >= task.length) walk.task = task.under;
+    task.step(task.next++);
+  }
+  return !walk.task;
 }
 
 function malformed(): never {
@@ -88,8 +108,18 @@ const list = (value: unknown): Node => (isArray(value) ? value : malformed());
 const record = (value: unknown): Fields =>
   typeof value === 'object' && value && !isArray(value) ? (value as Fields) : malformed();
 
-/** One call of `decode`. */
-interface Walk {
+/** Fills a container, which was made and numbered when it was met. */
+interface Task {
+  step: (index: number) => void;
+  next: number;
+  length: number;
+  under: Task | undefined;
+}
+
+export interface Walk {
+  value: unknown;
+  /** The top of a stack. */
+  task: Task | undefined;
   tail: Part;
   nextByte: number;
   objects: unknown[];
@@ -102,27 +132,35 @@ function keep<T>({ objects }: Walk, object: T): T {
   return object;
 }
 
+/** The task that is added last is done first. */
+function addTask(walk: Walk, length: number, step: Task['step']): void {
+  if (length > 0) walk.task = { step, next: 0, length, under: walk.task };
+}
+
 function readItems(walk: Walk, array: Node, depth: number): Node {
-  for (let i = 0; i < array.length; i++) {
+  addTask(walk, array.length, (i) => {
     if (typeof array[i] === 'object') array[i] = read(walk, array[i], depth + 1);
-  }
+  });
   return array;
 }
 
-/** `parse` has made every key an own property, so assigning to it calls no setter. */
+/** Parsing has made every key an own property, so assigning to it calls no setter. */
 function readFields(walk: Walk, object: Fields, depth: number): Fields {
-  for (const key in object) {
-    if (typeof object[key] === 'object' && hasOwn(object, key)) object[key] = read(walk, object[key], depth + 1);
-  }
+  const names = keys(object);
+  addTask(walk, names.length, (i) => {
+    const key = names[i] as string;
+    if (typeof object[key] === 'object') object[key] = read(walk, object[key], depth + 1);
+  });
   return object;
 }
 
-function copyFields(target: object, source: Fields, isHidden: (key: string) => boolean): object {
+function copyFields(walk: Walk, target: object, source: Fields, depth: number): object {
   const names = keys(source);
-  for (let i = 0; i < names.length; i++) {
+  addTask(walk, names.length, (i) => {
     const key = names[i] as string;
-    setOwn(target, key, source[key], !isHidden(key));
-  }
+    const isHidden = !isArray(target) && (key === 'cause' || key === 'errors');
+    setOwn(target, key, read(walk, source[key], depth + 1), !isHidden);
+  });
   return target;
 }
 
@@ -150,17 +188,19 @@ function regExp({ budget }: Walk, source: string, flags: string): RegExp {
 }
 
 /** Numbers can be chosen so that their hashes collide, and adding them is then quadratic. */
-function addKeys({ budget }: Walk, length: number, add: (index: number) => void): void {
-  let checkedAt = now();
-  for (let i = 0; i < length; i++) {
+function addKeys(walk: Walk, length: number, add: (index: number) => void): void {
+  const { budget } = walk;
+  let checkedAt = 0;
+  addTask(walk, length, (i) => {
+    if (budget && i === 0) checkedAt = now();
     add(i);
-    if (!budget || i % 32 !== 31) continue;
+    if (!budget || i % 32 !== 31) return;
     // A long pause counts only once, since it may be the collector's or the machine's.
     budget.slowKeysMs += 0.1 - (now() > checkedAt ? 1 : 0);
     checkedAt = now();
     if (budget.slowKeysMs < 0) throw makeError('DataCloneError', 'The keys of a Map or a Set collide');
     if (budget.slowKeysMs > MAX_SLOW_KEYS_MS) budget.slowKeysMs = MAX_SLOW_KEYS_MS;
-  }
+  });
 }
 
 function readNode(walk: Walk, node: Node, depth: number): unknown {
@@ -181,7 +221,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
       // Through the longest length first, which makes V8 store only the items that exist.
       array.length = 0xffffffff;
       array.length = count(first);
-      return copyFields(array, readFields(walk, record(node[3]), depth), () => false);
+      return copyFields(walk, array, record(node[3]), depth);
     }
     case Tag.Date:
       return keep(walk, new SafeDate(typeof first === 'number' ? first : Number.NaN));
@@ -189,14 +229,16 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
       return keep(walk, regExp(walk, text(first), text(node[3])));
     case Tag.Map: {
       const map = keep(walk, new SafeMap());
-      const parts = readItems(walk, list(first), depth);
+      const parts = list(first);
       addKeys(walk, parts.length / 2, (i) => mapSet(map, parts[2 * i], parts[2 * i + 1]));
+      readItems(walk, parts, depth);
       return map;
     }
     case Tag.Set: {
       const set = keep(walk, new SafeSet());
-      const parts = readItems(walk, list(first), depth);
+      const parts = list(first);
       addKeys(walk, parts.length, (i) => setAdd(set, parts[i]));
+      readItems(walk, parts, depth);
       return set;
     }
     case Tag.Bytes:
@@ -204,7 +246,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
     case Tag.Error: {
       const error = keep(walk, makeError(text(first), text(node[3])));
       setOwn(error, 'stack', text(node[4]) || `${first}: ${node[3]}`, false);
-      return copyFields(error, readFields(walk, record(node[5]), depth), (key) => key === 'cause' || key === 'errors');
+      return copyFields(walk, error, record(node[5]), depth);
     }
     case Tag.Boxed: {
       const primitive = read(walk, first, depth + 1);
@@ -217,7 +259,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
   }
 }
 
-/** Replaces the nodes in a parsed tree, in place. */
+/** What a part of the parsed tree stands for. Its contents are left to a task, which replaces their nodes in place. */
 function read(walk: Walk, json: unknown, depth: number): unknown {
   if (typeof json !== 'object' || json === null) return json;
   if (depth > MAX_DEPTH) return malformed();

@@ -1,0 +1,40 @@
+/** Reads a run's values in the order in which they came. A long one is read in slices, between the host's other work. */
+import { lengthOf, type Wire } from '../../protocol/value/format.js';
+import { Pace } from '../pace.js';
+
+/** However many of these one read of a pipe brings, they are soon done. */
+const SHORT_LENGTH = 4096;
+
+export class Reading {
+  /** The size of the wires that wait, or are being read. */
+  backlog = 0;
+  #last: Promise<void> | undefined;
+  #pace: Pace | undefined;
+  #isStopped = false;
+
+  /** Takes `steps`, which read `wire` and must not throw. Gives a promise unless they are over already. */
+  add(wire: Wire, steps: Iterator<void, void>): Promise<void> | undefined {
+    const length = lengthOf(wire);
+    if (this.backlog === 0 && length <= SHORT_LENGTH) {
+      while (!steps.next().done);
+      return undefined;
+    }
+    // An empty wire counts too, so that nothing overtakes it.
+    this.backlog += length + 1;
+    this.#last = this.#take(steps, this.#last).then(() => {
+      this.backlog -= length + 1;
+    });
+    return this.#last;
+  }
+
+  /** Drops what has not been read. */
+  stop(): void {
+    this.#isStopped = true;
+  }
+
+  async #take(steps: Iterator<void, void>, earlier: Promise<void> | undefined): Promise<void> {
+    await earlier;
+    this.#pace ??= new Pace();
+    while (!(await this.#pace.run(() => this.#isStopped || steps.next().done)));
+  }
+}

@@ -1,5 +1,6 @@
 /** Reads the files that a user names, and says plainly why one cannot be read. */
 import { readFileSync } from 'node:fs';
+import { parseJson } from '../protocol/value/json.js';
 
 const FILE_PROBLEMS: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -37,7 +38,7 @@ export function toText(bytes: Buffer): string {
 /** `JSON.parse` gives no line for most mistakes, and quotes the text around them, which may be a key. */
 export async function parseJsonText(text: string): Promise<unknown> {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     if (text.trim() === '') throw new Error('it is empty, which is not JSON');
     const { printParseErrorCode, visit } = await import('jsonc-parser');

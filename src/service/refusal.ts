@@ -1,6 +1,7 @@
 /** A request that the service does not run, and how the client is told. */
 import type * as z from 'zod';
 import { type ErrorCode, GloveboxError } from '../index.js';
+import { parseJson } from '../protocol/value/json.js';
 
 const HTTP_STATUS = {
   GLOVEBOX_BAD_REQUEST: 400,
@@ -78,9 +79,9 @@ export function check<Schema extends z.ZodType>(schema: Schema, value: unknown):
   throw invalid(fieldName(issue.path), `is wrong: ${issue.message.replace(/^Invalid input: /, '')}`);
 }
 
-export function parseJson(text: string | undefined): unknown {
+export function parseBody(text: string | undefined): unknown {
   try {
-    return JSON.parse(text ?? '');
+    return parseJson(text ?? '');
   } catch (error) {
     throw new Refusal('GLOVEBOX_BAD_REQUEST', `The body is not JSON: ${(error as Error).message}`);
   }

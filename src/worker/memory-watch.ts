@@ -16,9 +16,20 @@ export interface Account {
   hadCompany: boolean;
 }
 
+/** It bounds what a guest can hide by growing while the worker's own buffers are freed. */
+const MAX_SLACK_BYTES = 96 * MIB;
+
+/** What the worker's own buffers held, and the allocator has kept for the next ones. */
+let slackBytes = 0;
+let last = { restBytes: 0, external: 0 };
+
 export function unexplainedBytes(): number {
   const { rss, heapTotal, external } = process.memoryUsage();
-  return rss - heapTotal - external;
+  const restBytes = rss - heapTotal - external;
+  const freedBytes = Math.max(0, last.external - external);
+  slackBytes = Math.max(0, Math.min(MAX_SLACK_BYTES, slackBytes + Math.min(freedBytes, restBytes - last.restBytes)));
+  last = { restBytes, external };
+  return restBytes - slackBytes;
 }
 
 /** Between turns the charge is what the engine does not count, so the limit applies to it as it is. */

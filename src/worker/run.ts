@@ -4,6 +4,7 @@ import { Flavour } from '../protocol/turns.js';
 import type { LogLine, Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
 import { lengthOf, lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
+import { passed } from './garbage.js';
 import { send } from './outbox.js';
 import { type Source, sourceById } from './sources.js';
 import type { Compiled } from './tools/compile/compiled.js';
@@ -102,6 +103,7 @@ export class Run {
 
   crossed(length: number): void {
     this.largestMessage = Math.max(this.largestMessage, length);
+    passed(length);
   }
 
   log(untrustedLevel: string, line: Wire): void {

@@ -21,6 +21,14 @@ before(async () => {
 });
 after(killAll);
 
+test('a key with an escape in it is not taken for one of an earlier request', async () => {
+  for (const key of ['a\\', 'a"']) {
+    const body = JSON.stringify({ code: 'Object.keys(params)[1]', params: { first: 0, [key]: 1 } });
+    const response = await fetch(`${server.url}/v1/run`, { method: 'POST', body });
+    assert.equal((await response.json()).value, key);
+  }
+});
+
 /** The events of a streamed run, in an array that grows as they come. */
 async function streamed(body) {
   const outgoing = request(`${server.url}/v1/run`, { method: 'POST', ...STREAM }).end(JSON.stringify(body));

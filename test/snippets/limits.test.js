@@ -134,6 +134,23 @@ test('resident memory levels off', async (t) => {
   for (const pid of workerPids()) if (!before.has(pid)) ok(residentMib(pid) < 400, `${residentMib(pid)} MiB`);
 });
 
+test('bytes that have crossed are not held against a guest, and collecting them gives it nothing', async () => {
+  const options = { memoryLimit: 16, timeout: 60_000, globals: { put() {} } };
+  for (const step of ['await put(bytes)', 'await crypto.subtle.digest("SHA-1", bytes)']) {
+    const code = `const bytes = new Uint8Array(2 ** 20).fill(1); for (let i = 0; i < 200; i++) ${step}; 1`;
+    equal(await statusOf(code, options), 'ok');
+  }
+  equal(await valueFrom(sandbox, 'typeof gc', { tenant: 'new' }), 'undefined');
+});
+
+test("an isolate that is disposed of keeps nothing of its run's", async (t) => {
+  const before = new Set(workerPids());
+  const one = makeSandbox({ workers: 1, outputLimit: 1 }, t);
+  const params = new Uint8Array(4e6).fill(1);
+  for (let i = 0; i < 150; i++) equal((await one.run({ code: '"too long"', params })).status, 'output');
+  for (const pid of workerPids()) if (!before.has(pid)) ok(residentMib(pid) < 400, `${residentMib(pid)} MiB`);
+});
+
 test('output counts the value and the logs together, in bytes', async () => {
   equal(await statusOf("for(;;) console.log('x'.repeat(999))", { timeout: 30_000 }), 'output');
   equal(await statusOf('"€€€"', { outputLimit: 9 }), 'ok');

@@ -2,13 +2,13 @@
 import type { FastifyInstance } from 'fastify';
 import type { JobQueue } from '../jobs/queue.js';
 import type { Policy } from '../policy.js';
-import { parseJson, Refusal } from '../refusal.js';
+import { parseBody, Refusal } from '../refusal.js';
 import type { TextBody } from './body.js';
 
 export function jobRoutes(app: FastifyInstance, policy: Policy, queue: JobQueue): void {
   app.post<TextBody>('/v1/jobs', async ({ body, tenant, headers }, reply) => {
     // Only to refuse it now rather than later. The worker admits it again, under its own config.
-    policy.admit(parseJson(body), tenant);
+    policy.admit(parseBody(body), tenant);
     const key = headers['idempotency-key'] as string | undefined;
     if (key === '') throw new Refusal('GLOVEBOX_BAD_REQUEST', 'The Idempotency-Key header is empty');
     const job = await queue.submit(body as string, tenant, key);

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { ProcessResult, ProgramResult } from '../../index.js';
 import { TAG } from '../encode.js';
 import type { Language, Policy } from '../policy.js';
-import { check, invalid, parseJson, Refusal } from '../refusal.js';
+import { check, invalid, parseBody, Refusal } from '../refusal.js';
 import { MIB } from '../schemas.js';
 import type { TextBody } from './body.js';
 import type { RunFor } from './run.js';
@@ -113,7 +113,7 @@ export function pistonRoutes(app: FastifyInstance, policy: Policy, runFor: RunFo
   app.get('/api/v2/runtimes', async () => programs.map(({ ours }) => runtime(ours)));
 
   app.post<TextBody>('/api/v2/execute', async (request) => {
-    const body = check(pistonRequest, parseJson(request.body));
+    const body = check(pistonRequest, parseBody(request.body));
     const found = programs.find(({ language, aliases }) => [language, ...aliases].includes(body.language));
     if (!found) {
       throw new Refusal(

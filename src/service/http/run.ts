@@ -1,7 +1,7 @@
 /** `POST /v1/run` and `GET /v1/languages`. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Policy, Run } from '../policy.js';
-import { asRefusal, parseJson } from '../refusal.js';
+import { asRefusal, parseBody } from '../refusal.js';
 import { encodeResult, resultJson } from '../result.js';
 import type { Result } from '../runner.js';
 import type { TextBody } from './body.js';
@@ -30,7 +30,7 @@ export function runRoutes(app: FastifyInstance, policy: Policy, runFor: RunFor):
   app.get('/v1/languages', async () => policy.languages);
 
   app.post<TextBody>('/v1/run', async (request, reply) => {
-    const run = policy.admit(parseJson(request.body), request.tenant);
+    const run = policy.admit(parseBody(request.body), request.tenant);
     if (request.headers.accept?.includes('text/event-stream')) return stream(reply, run, policy, runFor);
     const json = resultJson(encodeResult(await runFor(request, run), run.outputLimit));
     reply.type('application/json; charset=utf-8');

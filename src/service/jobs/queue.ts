@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
+import { parseJson } from '../../protocol/value/json.js';
 import type { Config } from '../config.js';
 import type { Log } from '../log.js';
 import { BUSY, Refusal } from '../refusal.js';
@@ -83,7 +84,7 @@ export class JobQueue {
       const stored = earlier || (key && (await this.#queue.getJob(id)));
       if (!stored) return { id, state: 'queued' };
       checkVersion(stored.data);
-      if (stored.data.request === request || isDeepStrictEqual(JSON.parse(stored.data.request), JSON.parse(request))) {
+      if (stored.data.request === request || isDeepStrictEqual(parseJson(stored.data.request), parseJson(request))) {
         return earlier ? this.#view(id, tenant) : { id, state: 'queued' };
       }
       throw new Refusal('GLOVEBOX_IDEMPOTENCY_CONFLICT', 'This Idempotency-Key was used for another request');
@@ -137,7 +138,9 @@ export class JobQueue {
     ]);
     if (name !== jobName(tenant) || this.#hasExpired(Number(finishedOn))) throw NOT_FOUND;
     if (!finishedOn) return { id, state: leased ? 'running' : 'queued' };
-    const outcome: StoredOutcome = returned ? JSON.parse(returned) : { version: FORMAT_VERSION, error: LOST.body };
+    const outcome: StoredOutcome = returned
+      ? (parseJson(returned) as StoredOutcome)
+      : { version: FORMAT_VERSION, error: LOST.body };
     checkVersion(outcome);
     const expiresAt = new Date(this.#expiry(Number(finishedOn))).toISOString();
     return { id, state: outcome.result ? 'done' : 'failed', result: outcome.result, error: outcome.error, expiresAt };

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, Worker } from 'bullmq';
 import { type Log, runFacts } from '../log.js';
-import { asRefusal, BUSY, parseJson } from '../refusal.js';
+import { asRefusal, BUSY, parseBody } from '../refusal.js';
 import { encodeResult } from '../result.js';
 import type { Runner } from '../runner.js';
 import { checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
@@ -38,7 +38,7 @@ async function attempt(
   let ourFault: boolean;
   try {
     checkVersion(job.data);
-    const run = runner.policy.admit(parseJson(job.data.request), job.data.tenant);
+    const run = runner.policy.admit(parseBody(job.data.request), job.data.tenant);
     run.signal = signal;
     const result = await runner.run(run);
     log.info({ job: job.id, ...runFacts(run, result) }, 'job');

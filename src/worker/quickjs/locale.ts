@@ -3,7 +3,7 @@
  * This runs on the guest's thread: its time is the guest's, and it holds up no other run.
  */
 import { type IntlAnswer, type IntlShape, type Settings, Tag } from '../../protocol/portable.js';
-import { dropped } from './memory.js';
+import { dropped } from '../garbage.js';
 
 type Members = Record<string, (...args: unknown[]) => unknown>;
 type Service = (new (...args: unknown[]) => Members) & Members;

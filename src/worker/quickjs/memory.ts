@@ -1,6 +1,4 @@
 /** A guest's memory, which holds all of its state. */
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { type Memory, MIB, PAGE_BYTES, Wasm } from './abi.js';
 
 /**
@@ -27,25 +25,6 @@ export function wipe({ buffer }: Memory): void {
   for (let at = 0; at < bytes.length; at += PAGE_BYTES) {
     if (ZEROES.compare(bytes, at, at + PAGE_BYTES) !== 0) bytes.fill(0, at, at + PAGE_BYTES);
   }
-}
-
-const COLLECT_BYTES = 48 * MIB;
-let droppedBytes = 0;
-let collect: (() => void) | undefined;
-
-/**
- * Notes that this thread has let go of something large that lives outside its heap. V8 frees that only in a full
- * collection, and does not count it when it decides on one.
- */
-export function dropped(bytes: number): void {
-  droppedBytes += bytes;
-  if (droppedBytes < COLLECT_BYTES) return;
-  droppedBytes = 0;
-  if (!collect) {
-    setFlagsFromString('--expose-gc');
-    collect = runInNewContext('gc') as () => void;
-  }
-  collect();
 }
 
 /** An estimate: the part of a new memory that a small run touches, and all that has been added since. */

@@ -4,11 +4,12 @@ import { Op } from '../../protocol/portable.js';
 import { type Answer, Flavour, Post, Turn } from '../../protocol/turns.js';
 import { Form, lengthOf, NOTHING, type Wire } from '../../protocol/value/format.js';
 import { readGuestFile } from '../engine.js';
+import { dropped } from '../garbage.js';
 import { type Handle, MIB, type Module } from './abi.js';
 import { Evaluator } from './evaluator.js';
 import { answerIntl, dateMethod, intlShape } from './locale.js';
 import { type Hooks, Low, Machine, OutOfMemory } from './machine.js';
-import { dropped, heapLimit, INITIAL_BYTES, residentBytes } from './memory.js';
+import { heapLimit, INITIAL_BYTES, residentBytes } from './memory.js';
 import { Cell, FromThread, type Order, type QueuedTurn, type Report, ToThread } from './messages.js';
 import { Workshop } from './workshop.js';
 

@@ -5,9 +5,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readGuestFile } from '../engine.js';
+import { dropped } from '../garbage.js';
 import { EvalFlag, INTRINSICS, MIB, type Module, PAGE_BYTES, STACK_TOP, STRIP_SOURCE } from './abi.js';
 import { type Hooks, Low, Machine } from './machine.js';
-import { dropped, heapLimit, INITIAL_BYTES, newMemory } from './memory.js';
+import { heapLimit, INITIAL_BYTES, newMemory } from './memory.js';
 
 /** The most that quickjs-wasi supports. The other half is a margin for C code that does not check. */
 const STACK_BYTES = STACK_TOP / 2;

@@ -2,6 +2,7 @@
 import { inspect } from 'node:util';
 import { MAX_JSON_ARGUMENT } from '../../protocol/library-limits.js';
 import type { Fields, Sketch } from '../../protocol/sketch.js';
+import { parseJson } from '../../protocol/value/json.js';
 import { text } from './arguments.js';
 
 function withFields(object: object, fields: Fields, enumerable = true): object {
@@ -46,4 +47,4 @@ function standIn(sketch: Sketch): unknown {
 }
 
 export const inspectSketch = (_run: unknown, untrustedJson: unknown): string =>
-  inspect(standIn(JSON.parse(text(untrustedJson, MAX_JSON_ARGUMENT, 'The data'))));
+  inspect(standIn(parseJson(text(untrustedJson, MAX_JSON_ARGUMENT, 'The data')) as Sketch));

@@ -128,8 +128,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const shared = new ivm.ExternalCopy(cells.buffer);
     let slowAnswer: Answer = '';
 
-    const post = new ivm.Callback(events.post, { ignored: true });
-    const service = new ivm.Callback((name?: string, head = '', tail: Part = ''): Answer | undefined => {
+    const serve = (name?: string, head = '', tail: Part = ''): Answer | undefined => {
       if (name === undefined) {
         const answer = slowAnswer;
         slowAnswer = '';
@@ -144,8 +143,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         Atomics.notify(cells, Cell.Answered);
       });
       return undefined;
-    });
+    };
 
+    /** They hold `events` where the collector cannot see it, so they must be let go of for anything here to be freed. */
+    const callbacks = [new ivm.Callback(events.post, { ignored: true }), new ivm.Callback(serve)];
     let takeTurn: Ivm.Reference<TurnFunction> | undefined;
     /** Releasing a handle wakes the isolate's thread, so it waits until there is work for that. */
     const spent: { release(): void }[] = [];
@@ -171,7 +172,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         if (takeTurn) spent.push(takeTurn);
         const context = isolate.createContextSync();
         const boot = script.runSync(context, REFERENCE);
-        const args = [post, service, shared.copyInto(), flavour];
+        const args = [...callbacks, shared.copyInto(), flavour];
         takeTurn = boot.applySync(undefined, args, RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
         spent.push(boot, context);
       },
@@ -222,6 +223,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       },
       isDead: () => isolate.isDisposed,
       async dispose() {
+        callbacks.length = 0;
         // After a `drain` that was asked for first.
         await undefined;
         try {

@@ -1,0 +1,33 @@
+/** V8 is in no hurry to free what lies outside its heap, so this thread says when it has let go of much of that. */
+
+const MIB = 2 ** 20;
+type Collect = (options?: { type: 'minor' }) => void;
+let gc: Collect | undefined;
+
+function collect(options?: { type: 'minor' }): void {
+  // The flag is the whole process's, so another thread may clear it too soon.
+  while (!gc) {
+    const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+    // A guest's context that was made while the flag is set would have the function too.
+    setFlagsFromString('--expose-gc');
+    gc = process.getBuiltinModule('node:vm').runInNewContext('globalThis.gc') as Collect | undefined;
+    setFlagsFromString('--no-expose-gc');
+  }
+  gc(options);
+}
+
+function every(bytes: number, then: () => void): (more: number) => void {
+  let sum = 0;
+  return (more) => {
+    sum += more;
+    if (sum < bytes) return;
+    sum = 0;
+    then();
+  };
+}
+
+/** For something that has lived long, such as a WebAssembly memory. */
+export const dropped = every(48 * MIB, () => collect());
+
+/** For a message. A pile of them would stay resident even once it was freed. */
+export const passed = every(4 * MIB, () => collect({ type: 'minor' }));

@@ -3,6 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Sandbox } from '../dist/index.js';
 import { isolatedVm, isolatePerTenant } from './baseline.js';
@@ -56,6 +58,30 @@ async function values(sandbox) {
     ['value', ...SIZES.map(([name]) => name)],
     lines,
   );
+}
+
+/** Results that are slow to read, each just within the default output limit. */
+async function stalls() {
+  const sandbox = new Sandbox({ timeout: 30_000 });
+  const many = (count, item) => `Array.from({ length: ${count} }, (_, id) => (${item}))`;
+  const lines = [];
+  for (const [name, code] of [
+    ['100,000 rows', many(1e5, '{ id, name: "Zoë number " + id, tags: ["red"], score: id / 8 }')],
+    ['300,000 dates', many(3e5, 'new Date(id)')],
+    ['100,000 byte arrays', many(1e5, 'new Uint8Array(1)')],
+    ['a Set of 900,000 numbers', `new Set(${many(9e5, 'id')})`],
+    ['an object with 300,000 keys', `Object.fromEntries(${many(3e5, '["key" + id, undefined]')})`],
+  ]) {
+    const delay = monitorEventLoopDelay({ resolution: 1 });
+    await runValue(sandbox, { code: '1' });
+    delay.enable();
+    await latency(() => runValue(sandbox, { code }), 3);
+    await sleep(5);
+    delay.disable();
+    lines.push([name, delay.max / 1e6]);
+  }
+  await sandbox.close();
+  table("The longest stall of the host's event loop: ms", ['result', 'worst of 3 runs'], lines);
 }
 
 let serial = 0;
@@ -192,7 +218,7 @@ async function command() {
 }
 
 export default async function width() {
-  for (const part of [values, sources, logs, tenants, sessions, deadlines, command]) {
+  for (const part of [values, stalls, sources, logs, tenants, sessions, deadlines, command]) {
     if (!wanted(part.name)) continue;
     const sandbox = new Sandbox(ROOMY);
     await part(sandbox);

@@ -3,8 +3,9 @@ import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '.
 import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
 import { Flavour, Post } from '../protocol/turns.js';
 import { decode, makeError } from '../protocol/value/decode.js';
-import { encode } from '../protocol/value/encode.js';
+import { toWire } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
+import { toTree } from '../protocol/value/tree.js';
 import { type ErrorData, errorFrom, flavour, postPaced } from './port.js';
 import { state } from './state.js';
 
@@ -21,7 +22,7 @@ interface Call {
 
 let inFlight: Record<number, Call | undefined> = create(null);
 let callsInFlight = 0;
-let charactersInFlight = 0;
+let lengthInFlight = 0;
 let firstUnsent: Call | undefined;
 let lastUnsent: Call | undefined;
 let lastId = 0;
@@ -33,18 +34,18 @@ export const hasUnsentCalls = (): boolean => firstUnsent !== undefined;
 export function dropCalls(): void {
   if (lastId === 0) return;
   inFlight = create(null);
-  callsInFlight = charactersInFlight = lastId = 0;
+  callsInFlight = lengthInFlight = lastId = 0;
   firstUnsent = lastUnsent = undefined;
 }
 
 function sendCalls(): void {
-  while (firstUnsent && callsInFlight < MAX_CALLS_IN_FLIGHT && charactersInFlight < MAX_LENGTH_IN_FLIGHT) {
+  while (firstUnsent && callsInFlight < MAX_CALLS_IN_FLIGHT && lengthInFlight < MAX_LENGTH_IN_FLIGHT) {
     const call = firstUnsent;
     firstUnsent = call.next;
     if (!firstUnsent) lastUnsent = undefined;
     inFlight[call.id] = call;
     callsInFlight++;
-    charactersInFlight += call.size;
+    lengthInFlight += call.size;
     const { args } = call;
     call.args = NOTHING;
     call.next = undefined;
@@ -52,13 +53,24 @@ function sendCalls(): void {
   }
 }
 
-export async function callHost(fn: number, values: unknown[]): Promise<unknown> {
-  const args = encode(values, { name: 'arguments', stacks: true });
+function checkLength(length: number): void {
   const limit = state.run?.setup.outputLimit ?? 0;
-  const size = lengthOf(args);
-  if (size > limit && size > MIN_ARGUMENT_LIMIT) {
+  if (length > limit && length > MIN_ARGUMENT_LIMIT) {
     throw makeError('RangeError', `The arguments of a host call exceed the output limit of ${limit} bytes`);
   }
+}
+
+/** A function of its own, so that a call which waits does not hold the tree. */
+function encodeArguments(values: unknown[]): Wire {
+  const tree = toTree(values, { name: 'arguments', stacks: true });
+  checkLength(tree.byteCount);
+  return toWire(tree);
+}
+
+export async function callHost(fn: number, values: unknown[]): Promise<unknown> {
+  const args = encodeArguments(values);
+  const size = lengthOf(args);
+  checkLength(size);
   const call: Call = {
     id: ++lastId,
     fn,
@@ -91,7 +103,7 @@ export function receiveReply(id: number, ok: boolean, wire: Wire, deliver: boole
   if (!call) return;
   delete inFlight[id];
   callsInFlight--;
-  charactersInFlight -= call.size;
+  lengthInFlight -= call.size;
   call.ok = ok;
   // A promise that is resolved with an object shows it to any `then` that the guest has put on Object.prototype.
   call.reply = wire;

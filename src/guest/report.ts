@@ -3,8 +3,8 @@ import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../protocol/limits.js';
 import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from '../protocol/primordials.js';
 import { Post } from '../protocol/turns.js';
 import { encode, toWire } from '../protocol/value/encode.js';
-import { isTagged, lengthOf, type Wire } from '../protocol/value/format.js';
-import { toTree } from '../protocol/value/tree.js';
+import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
+import { type Tree, toTree } from '../protocol/value/tree.js';
 import type { Outcome } from './outcome.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
@@ -45,7 +45,7 @@ function describe(thrown: unknown): Record<string, unknown> {
   const copy = (key: string): void => {
     if (key in exception) return;
     const value = source[key];
-    encode(value, { name: key });
+    toTree(value, { name: key });
     exception[key] = value;
   };
   // A field that cannot be read or cloned is left out: the error itself matters more.
@@ -56,14 +56,23 @@ function describe(thrown: unknown): Record<string, unknown> {
   return exception;
 }
 
+/** The bytes are counted first, since there may be no memory to copy more than the limit. */
+function spendOn(run: Run, tree: Tree): Wire {
+  if (!spend(run, tree.byteCount)) return NOTHING;
+  const wire = toWire(tree);
+  spend(run, lengthOf(wire) - tree.byteCount);
+  return wire;
+}
+
 function reportThrown(run: Run, thrown: unknown): Report {
   const exception = describe(thrown);
   if (OUT_OF_MEMORY[`${exception.name}: ${exception.message}`]) halt(run, 'memory');
   const options = { name: 'exception', stacks: true };
-  const wire =
-    attempt(() => encode(exception, options)) ?? encode(describe(new SafeError('Unreadable error')), options);
   // An error has a little room of its own, so that a small output limit does not hide it.
-  if (lengthOf(wire) > EXCEPTION_ALLOWANCE) spend(run, lengthOf(wire) - EXCEPTION_ALLOWANCE);
+  run.room += EXCEPTION_ALLOWANCE;
+  const wire =
+    attempt(() => spendOn(run, toTree(exception, options))) ??
+    spendOn(run, toTree(describe(new SafeError('Unreadable error')), options));
   return { kind: Post.Throw, wire, output: '' };
 }
 
@@ -72,9 +81,9 @@ export function report(run: Run, { threw, value }: Outcome): Report {
   try {
     const options = { name: 'value', stacks: true };
     const tree = isObject(value) ? toTree(value, options) : undefined;
-    const wire = tree ? toWire(tree) : encode(value, options);
-    if (!spend(run, lengthOf(wire)) || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
-    const output = tree ? valueText(tree, wire.head, outputTextLimit(run.setup.outputLimit)) : SafeString(value);
+    const wire = tree ? spendOn(run, tree) : encode(value, options);
+    if (!spend(run, tree ? 0 : lengthOf(wire)) || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
+    const output = tree ? valueText(tree, outputTextLimit(run.setup.outputLimit)) : SafeString(value);
     if (output === undefined) halt(run, 'output');
     return { kind: Post.Value, wire, output: output ?? '' };
   } catch (thrown) {

@@ -8,7 +8,7 @@ export interface Run {
   id: number;
   setup: RunSetup;
   startedAt: number;
-  /** Characters of output still allowed. The host counts the bytes. */
+  /** Characters and bytes of output still allowed. The host counts text again, as UTF-8. */
   room: number;
   /** Nothing more leaves the run. */
   closed: boolean;
@@ -39,9 +39,9 @@ export function halt(run: Run, status: 'output' | 'memory'): void {
   run.closed = true;
 }
 
-/** Counts characters of output. False, and the run halts, if they do not fit. */
-export function spend(run: Run, characters: number): boolean {
-  run.room -= characters;
+/** Counts output. False, and the run halts, if it does not fit. */
+export function spend(run: Run, length: number): boolean {
+  run.room -= length;
   if (run.room < 0) halt(run, 'output');
   return !run.closed;
 }

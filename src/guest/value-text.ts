@@ -1,5 +1,6 @@
 /** The `output` of a value that JSON cannot hold exactly: JSON, with a stand-in for each node of its tree. */
 import {
+  ArrayPrototype,
   hasOwn,
   indexOf,
   isArray,
@@ -20,7 +21,7 @@ type Fields = Record<string | number, unknown>;
 
 interface Walk {
   tree: Tree;
-  /** Stands for BYTES_MARK, which `stringify` would escape. */
+  /** Stands for BYTES_MARK, which `stringify` would escape. It is random, so that no data has it. */
   mark: string;
   /** Characters left for the parts that are longer here than on the wire. */
   room: number;
@@ -35,9 +36,9 @@ function spend(walk: Walk, characters: number): void {
   if (walk.room < 0) throw walk;
 }
 
-/** So that `stringify` finds no `toJSON` of the guest's. */
+/** So that `stringify` finds no `toJSON` of the guest's, and filling an array none of its setters. */
 function bare<T extends object>(container: T): T {
-  if ('toJSON' in container) setPrototypeOf(container, null);
+  if ('toJSON' in container || 0 in ArrayPrototype) setPrototypeOf(container, null);
   return container;
 }
 
@@ -124,11 +125,10 @@ function withBytesMarks(text: string, mark: string): string {
   return marked + slice(text, start);
 }
 
-/** `json` is the head of the tree's wire. Undefined if the text would be longer than `limit`. */
-export function valueText(tree: Tree, json: string, limit: number): string | undefined {
+/** Undefined if the text would be longer than `limit`. */
+export function valueText(tree: Tree, limit: number): string | undefined {
   const hasBytes = tree.viewCount > 0;
-  let mark = '<0>';
-  while (hasBytes && indexOf(json, mark) >= 0) mark = `<${random()}>`;
+  const mark = hasBytes ? `<${random()}>` : '';
   const walk: Walk = { tree, mark, room: limit, open: tree.hasRepeats ? new SafeMap() : undefined };
   try {
     const text = stringify(show(walk, tree.root)) ?? '';

@@ -16,11 +16,11 @@ import {
   text,
 } from '../protocol/checks.js';
 import { invalidOption, tooLarge } from '../protocol/errors.js';
+import { MIB } from '../protocol/limits.js';
 import type { Limits, ProgramRun, SandboxOptions, SnippetRun } from '../protocol/types.js';
 import { checkNetwork, checkTor } from './gateway/options.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
 
-export const MIB = 1024 * 1024;
 const DAY_MS = 86_400_000;
 const MAX_SOURCE_CHARS = 16 * MIB;
 
@@ -103,6 +103,7 @@ const misplaced = (fields: Fields, why: string): Fields =>
     (_value, field) => {
       throw invalidOption(field, why);
     },
+    true,
   ]);
 
 const RUN_FIELDS = [

@@ -3,7 +3,7 @@ import { GloveboxError, invalidOption } from './errors.js';
 
 export type Check = (value: unknown, field: string) => void;
 /** Names are strings in rows, never property names, so that a minifier cannot rename them along with the caller's. */
-export type Fields = ReadonlyArray<readonly [name: string, check: Check]>;
+export type Fields = ReadonlyArray<readonly [name: string, check: Check, isMisplaced?: true]>;
 
 function show(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.slice(0, 40));
@@ -60,14 +60,15 @@ export const recordOf =
 
 /** An object with no fields but these. `undefined` counts as not given. */
 export function shape(fields: Fields, required: string[] = []): Check {
-  const checks = new Map(fields);
+  const checks = new Map(fields.map(([name, check]) => [name, check]));
+  const offered = fields.flatMap(([name, , isMisplaced]) => (isMisplaced ? [] : [name]));
   return (value, field) => {
     record(value, field || 'options');
     const given = value as Record<string, unknown>;
     const prefix = field && `${field}.`;
     for (const name in given) {
       const check = checks.get(name);
-      if (!check) throw unknownOption(prefix + name, [...checks.keys()]);
+      if (!check) throw unknownOption(prefix + name, offered);
       if (given[name] !== undefined) check(given[name], prefix + name);
     }
     if (Object.getPrototypeOf(given) !== Object.prototype) refuseHidden(given, checks.keys(), prefix);

@@ -24,7 +24,6 @@ export const { assign, create, getOwnPropertySymbols, hasOwn, is, keys, values }
 export const { isArray } = Array;
 export const { parse, stringify } = JSON;
 export const { now } = Date;
-export const { fromCharCode } = String;
 export const SafeArrayBuffer = ArrayBuffer;
 export const SafeBigInt = BigInt;
 export const SafeDate = Date;
@@ -33,6 +32,7 @@ export const SafeMap = Map;
 export const SafeObject = Object;
 export const SafePromise = Promise;
 export const SafeProxy = Proxy;
+export const SafeSet = Set;
 export const SafeString = String;
 export const SafeUint8Array = Uint8Array;
 export const ObjectPrototype = Object.prototype;

@@ -32,7 +32,7 @@ export interface Heap {
   residentBytes: number;
 }
 
-/** A heap with one context at a time. Guest code runs in the background: no method waits for it. */
+/** A heap with one context at a time. Guest code runs in the background: no method waits for it for more than NAP_MS. */
 export interface Isolate {
   /** Replaces the context with a new one, and starts the guest runtime in it. Only when drained. */
   reset(flavour: number): void;

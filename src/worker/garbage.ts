@@ -1,10 +1,12 @@
 /** V8 is in no hurry to free what lies outside its heap, so this thread says when it has let go of much of that. */
 
-const MIB = 2 ** 20;
-type Collect = (options?: { type: 'minor' }) => void;
+import { MIB } from '../protocol/limits.js';
+
+/** With any argument, it collects only the young generation. */
+type Collect = (...options: [] | [{ type: 'minor' }]) => void;
 let gc: Collect | undefined;
 
-function collect(options?: { type: 'minor' }): void {
+function collect(...options: Parameters<Collect>): void {
   // The flag is the whole process's, so another thread may clear it too soon.
   while (!gc) {
     const { setFlagsFromString } = process.getBuiltinModule('node:v8');
@@ -13,7 +15,7 @@ function collect(options?: { type: 'minor' }): void {
     gc = process.getBuiltinModule('node:vm').runInNewContext('globalThis.gc') as Collect | undefined;
     setFlagsFromString('--no-expose-gc');
   }
-  gc(options);
+  gc(...options);
 }
 
 function every(bytes: number, then: () => void): (more: number) => void {

@@ -3,9 +3,10 @@
  * allocation. So growth of the worker's resident memory that nothing else explains is charged to whatever guest code
  * was running.
  */
+
+import { MIB } from '../protocol/limits.js';
 import type { Run } from './run.js';
 
-const MIB = 2 ** 20;
 /** Stack, compiler scratch space and the young generation. */
 const OVERHEAD_BYTES = 24 * MIB;
 
@@ -69,7 +70,7 @@ export class MemoryWatch {
   /** The cause of the growth has been found and stopped. */
   forgive(): void {
     for (const account of this.#ran) account.chargedBytes = 0;
-    this.#lastBytes = unexplainedBytes();
+    this.#lastBytes = this.#measure();
   }
 
   /** Growth whose cause is known. */

@@ -1,4 +1,6 @@
 /** Keeps idle realms, and decides which run gets a recycled context and which a new one. */
+
+import { MIB } from '../protocol/limits.js';
 import { RunFlag } from '../protocol/messages.js';
 import { Flavour } from '../protocol/turns.js';
 import { Backoff } from './backoff.js';
@@ -6,7 +8,6 @@ import type { Engine } from './engine.js';
 import { Realm, type RealmEvents } from './realm.js';
 import type { Run } from './run.js';
 
-const MIB = 2 ** 20;
 export const REALM_BYTES = 2.5 * MIB;
 const IDLE_MS = 20_000;
 /** A recycled context takes as long to set up as this many new ones. */

@@ -151,6 +151,13 @@ test("an isolate that is disposed of keeps nothing of its run's", async (t) => {
   for (const pid of workerPids()) if (!before.has(pid)) ok(residentMib(pid) < 400, `${residentMib(pid)} MiB`);
 });
 
+test('bytes past the output limit are refused before they are copied', async () => {
+  const bytes = 'new Uint8Array(40 * 2 ** 20)';
+  equal(await statusOf(bytes), 'output');
+  equal(await statusOf(`throw Object.assign(new Error(), { bytes: ${bytes} })`), 'output');
+  equal(await valueFrom(sandbox, `host.echo(${bytes}).catch(({ name }) => name)`), 'RangeError');
+});
+
 test('output counts the value and the logs together, in bytes', async () => {
   equal(await statusOf("for(;;) console.log('x'.repeat(999))", { timeout: 30_000 }), 'output');
   equal(await statusOf('"€€€"', { outputLimit: 9 }), 'ok');

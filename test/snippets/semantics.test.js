@@ -109,6 +109,9 @@ test('output is the value as text', async () => {
     ['[new Map([[1, 2n]]), new Set("a"), new Uint8Array([1, 2, 3, 4]), /x/g]', '[[[1,"2"]],["a"],"AQIDBA==","/x/g"]'],
     ['({ a: "\\0", b: new Uint8Array([1]), c: new Uint16Array([2]).buffer })', '{"a":"\\u0000","b":"AQ==","c":"AgA="}'],
     ['["<0>0,1<0>", new Uint8Array(1)]', '["<0>0,1<0>","AA=="]'],
+    ['Object.defineProperty(Array.prototype, 0, { get() {}, set() {} }); [1, undefined]', '[1,null]'],
+    ['new (class extends Set { x = 1; get [Symbol.toStringTag]() { return "Mine" } })([2])', '[2]'],
+    ['[Object.assign(new Error("m"), { stack: "s" })]', '[{"name":"Error","message":"m"}]'],
     ['[, -0, NaN, new Date(NaN), Object(1n), ["~", 0], undefined]', '[null,0,null,null,"1",["~",0],null]'],
     ['[new RangeError("r"), new (class { a = 1; toJSON() {} })()]', '[{"name":"RangeError","message":"r"},{"a":1}]'],
     ['const m = new Map(), b = new Uint8Array(1); m.set(b, [m, b])', '[["AA==",["[Circular]","AA=="]]]'],
@@ -230,4 +233,9 @@ test('a key with an escape in it is not taken for one that came before', async (
       both.map(Object.keys),
     );
   }
+});
+
+test('a detached buffer is an error that names its path', async () => {
+  const { error } = await sandbox.run({ code: 'const a = new Uint8Array(1); a.buffer.transfer(); ({ a })' });
+  equal(error, 'value.a is detached, and cannot be cloned');
 });

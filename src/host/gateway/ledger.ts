@@ -1,13 +1,13 @@
 /** What one run has used of the network, its limits, and every socket that it holds. */
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import { MIB } from '../../protocol/limits.js';
 import type { Connection, NetworkOptions } from '../../protocol/types.js';
 import { countSocket, maySpareSocket } from '../descriptors.js';
 import { Pace } from '../pace.js';
 import type { Target } from './hosts.js';
 import { NetworkError, OVER_LIMIT } from './network-error.js';
 
-const MIB = 1024 * 1024;
 /** The host's memory is outside `memoryLimit`, so what a run may pin there has a limit of its own. */
 const MAX_HELD_MIB = 128;
 

@@ -1,6 +1,7 @@
 /** One task in one cell: sends it, takes its output, and holds the last word on its time. */
+
+import { MIB } from '../../protocol/limits.js';
 import type { Status } from '../../protocol/types.js';
-import { MIB } from '../options.js';
 import type { Ending } from '../result.js';
 import type { Cell, CellUser } from './cell.js';
 import { DONE, EXITED, FAILED, FILE, FILE_DATA, message, STDERR, STDOUT, WAITING, WORKING } from './frames.js';

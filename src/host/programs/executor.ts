@@ -1,7 +1,7 @@
 /** Takes a task through the queue to a cell that no run has used. */
 import { noJail, refused } from '../../jail/advice.js';
+import { MIB } from '../../protocol/limits.js';
 import type { RunNetwork } from '../gateway/run-network.js';
-import { MIB } from '../options.js';
 import type { Call } from './call.js';
 import { Execution, type Outcome } from './execution.js';
 import { BRIDGE_PORT, type Jail, type Lease } from './jail.js';

@@ -1,7 +1,8 @@
 /** Turns a request into what one cell is to do: build the source, check it, or run it. */
 import { type Workplace, workplaceIn } from '../../jail/view.js';
 import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js';
-import { MIB, type ProgramRequest } from '../options.js';
+import { MIB } from '../../protocol/limits.js';
+import type { ProgramRequest } from '../options.js';
 import type { Jail } from './jail.js';
 import type { Language } from './survey.js';
 

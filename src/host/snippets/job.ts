@@ -1,12 +1,12 @@
 /** One snippet run, as the host knows it: its inputs, its logs and host calls, and its one result. */
 import { AsyncResource } from 'node:async_hooks';
-import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, NETWORK_FUNCTION } from '../../protocol/limits.js';
+import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIB, NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
 import { encode } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
 import type { RunNetwork } from '../gateway/run-network.js';
-import { MIB, type SnippetRequest } from '../options.js';
+import type { SnippetRequest } from '../options.js';
 import { baseResult } from '../result.js';
 import { currentRun, errorWire, HostFunctions } from './host-functions.js';
 import { encodeInputs, type Inputs } from './inputs.js';

@@ -1,7 +1,7 @@
 /** The host's last word on a worker that does not keep its runs to their budgets. */
 import { readFileSync } from 'node:fs';
+import { MIB } from '../../protocol/limits.js';
 import type { Status } from '../../protocol/types.js';
-import { MIB } from '../options.js';
 import type { Job } from './job.js';
 import type { Worker } from './worker.js';
 
@@ -10,8 +10,8 @@ export const WATCH_MS = 20;
 const GRACE_MS = 150;
 /** A worker that is setting up isolates on a loaded machine may say nothing for a while. */
 const MIN_SILENCE_MS = 1000;
-/** The least speed at which a worker takes in a run. */
-const CHARACTERS_PER_MS = 20_000;
+/** The least speed at which a worker takes in a run, in characters or bytes. */
+const LENGTH_PER_MS = 20_000;
 const LONG_SOURCE = 8 * 1024;
 const BOOT_MS = 30_000;
 /** Node itself, the sources and the tools. */
@@ -55,7 +55,7 @@ export function inspect(worker: Worker, now: number, since: number): Offence | u
     if (lateMs > graceMs && (silentMs > GRACE_MS || lateMs > MIN_SILENCE_MS)) return { job, status: 'timeout' };
     if (job.startedAt !== undefined || !isFirstUnstarted) continue;
     isFirstUnstarted = false;
-    const patienceMs = Math.max(MIN_SILENCE_MS, timeout + GRACE_MS) + job.largestMessage / CHARACTERS_PER_MS;
+    const patienceMs = Math.max(MIN_SILENCE_MS, timeout + GRACE_MS) + job.largestMessage / LENGTH_PER_MS;
     if (Math.min(silentMs, now - job.sentAt) > patienceMs) return { job, status: 'timeout' };
   }
   if (worker.jobs.size > 0 && residentBytes(worker.hello.pid) > memoryCeiling(worker)) {

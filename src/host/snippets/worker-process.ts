@@ -7,8 +7,9 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { spawnClean } from '../../jail/spawn-clean.js';
 import { jailWorker } from '../../jail/worker-jail.js';
+import { MIB } from '../../protocol/limits.js';
 import { distFolder } from '../files.js';
-import { MIB, type Settings } from '../options.js';
+import type { Settings } from '../options.js';
 
 export interface WorkerProcess {
   child: ChildProcess;

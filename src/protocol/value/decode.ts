@@ -1,5 +1,6 @@
 /** Reads a wire back into a value. It may be hostile: the result is then plain data, or it throws. */
 import {
+  create,
   isArray,
   keys,
   lengthOfBuffer,
@@ -9,6 +10,7 @@ import {
   SafeError,
   SafeMap,
   SafeObject,
+  SafeSet,
   SafeUint8Array,
   setOwn,
   uncurry,
@@ -31,7 +33,6 @@ type Node = unknown[];
 type Fields = Record<string, unknown>;
 
 const SafeRegExp = RegExp;
-const SafeSet = Set;
 const setAdd = uncurry(Set.prototype.add);
 
 const VIEWS: Record<string, (new (buffer: ArrayBuffer) => object) | undefined> = {
@@ -82,7 +83,16 @@ export function decode({ head, tail }: Wire, makeFunction?: MakeFunction): unkno
  * and the value may then keep the tail for its own.
  */
 export function startWalk(json: unknown, tail: Part, makeFunction?: MakeFunction, budget?: Budget): Walk {
-  const walk: Walk = { value: undefined, task: undefined, tail, nextByte: 0, objects: [], makeFunction, budget };
+  const walk: Walk = {
+    value: undefined,
+    task: undefined,
+    tail,
+    nextByte: 0,
+    objects: create(null),
+    objectCount: 0,
+    makeFunction,
+    budget,
+  };
   walk.value = read(walk, json, 0);
   return walk;
 }
@@ -122,13 +132,14 @@ export interface Walk {
   task: Task | undefined;
   tail: Part;
   nextByte: number;
-  objects: unknown[];
+  objects: Record<number, unknown>;
+  objectCount: number;
   makeFunction: MakeFunction | undefined;
   budget: Budget | undefined;
 }
 
-function keep<T>({ objects }: Walk, object: T): T {
-  objects[objects.length] = object;
+function keep<T>(walk: Walk, object: T): T {
+  walk.objects[walk.objectCount++] = object;
   return object;
 }
 
@@ -213,7 +224,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
     case Tag.BigInt:
       return bigIntOf(text(first));
     case Tag.Seen:
-      return count(first) < walk.objects.length ? walk.objects[count(first)] : malformed();
+      return count(first) < walk.objectCount ? walk.objects[count(first)] : malformed();
     case Tag.Array:
       return readItems(walk, keep(walk, list(first)), depth);
     case Tag.SparseArray: {

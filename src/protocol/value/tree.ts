@@ -6,6 +6,7 @@ import {
   exec,
   getPrototypeOf,
   hasOwn,
+  indexOf,
   is,
   isArray,
   keys,
@@ -16,6 +17,7 @@ import {
   ObjectPrototype,
   SafeError,
   SafeMap,
+  SafeSet,
   SafeString,
   SafeUint8Array,
   setOwn,
@@ -53,7 +55,8 @@ export interface Tree {
 type Fields = Record<string | number, unknown>;
 
 interface Walk extends Tree {
-  options: EncodeOptions;
+  stacks: boolean;
+  onFunction: EncodeOptions['onFunction'];
   objects: number;
   /** The guest has given every object or array a `toJSON`, so none can be passed to `stringify` as it is. */
   isPatched: boolean;
@@ -81,7 +84,8 @@ export function toTree(value: unknown, options: EncodeOptions): Tree {
     views: create(null),
     viewCount: 0,
     byteCount: 0,
-    options,
+    stacks: hasOwn(options, 'stacks') && options.stacks === true,
+    onFunction: hasOwn(options, 'onFunction') ? options.onFunction : undefined,
     objects: 0,
     isPatched: 'toJSON' in ArrayPrototype,
     problem: '',
@@ -167,6 +171,7 @@ function array(walk: Walk, value: unknown[], depth: number): unknown {
 
 /** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
 function binary(walk: Walk, type: string, buffer: ArrayBufferLike, offset: number, length: number): unknown {
+  if (length === 0 && (buffer as ArrayBuffer).detached) return refuse(walk, 'is detached, and cannot be cloned');
   const view = new SafeUint8Array(buffer, offset, length);
   const start = walk.byteCount;
   walk.views[walk.viewCount++] = view;
@@ -175,10 +180,10 @@ function binary(walk: Walk, type: string, buffer: ArrayBufferLike, offset: numbe
 }
 
 function error(walk: Walk, value: Error, depth: number): unknown {
-  const own: Fields = { ...value };
+  const { stack: _, ...own } = value as unknown as Fields;
   if (hasOwn(value, 'cause')) setOwn(own, 'cause', value.cause);
   if (hasOwn(value, 'errors')) setOwn(own, 'errors', (value as AggregateError).errors);
-  const stack = walk.options.stacks && typeof value.stack === 'string' ? value.stack : '';
+  const stack = walk.stacks && typeof value.stack === 'string' ? value.stack : '';
   return node(walk, [
     MARK,
     Tag.Error,
@@ -210,10 +215,6 @@ function instance(walk: Walk, value: object, depth: number): unknown {
       return node(walk, [MARK, Tag.Date, apply(getTime, value, [])]);
     case '[object RegExp]':
       return node(walk, [MARK, Tag.RegExp, `${(value as RegExp).source}`, `${(value as RegExp).flags}`]);
-    case '[object Map]':
-      return collection(walk, value, Tag.Map, depth);
-    case '[object Set]':
-      return collection(walk, value, Tag.Set, depth);
     case '[object ArrayBuffer]':
     case '[object SharedArrayBuffer]':
       return binary(walk, 'ArrayBuffer', value as ArrayBuffer, 0, (value as ArrayBuffer).byteLength);
@@ -223,10 +224,14 @@ function instance(walk: Walk, value: object, depth: number): unknown {
     case '[object BigInt]':
       return node(walk, [MARK, Tag.Boxed, shadow(walk, value.valueOf(), depth + 1, value, '')]);
   }
+  // A subclass may have a tag of its own.
+  if (type === '[object Map]' || value instanceof SafeMap) return collection(walk, value, Tag.Map, depth);
+  if (type === '[object Set]' || value instanceof SafeSet) return collection(walk, value, Tag.Set, depth);
   if (type === '[object Error]' || value instanceof SafeError) return error(walk, value as Error, depth);
   // A Promise, a WeakMap or a URL keeps its state out of sight, and would silently become {}.
   if (type !== '[object Object]' && keys(value).length === 0) {
-    return refuse(walk, `is a ${slice(type, 8, -1)}, which cannot be cloned`);
+    const name = slice(type, 8, -1);
+    return refuse(walk, `is ${indexOf('AEIO', name[0] ?? ' ') < 0 ? 'a' : 'an'} ${name}, which cannot be cloned`);
   }
   return fields(walk, { ...value }, depth, value);
 }
@@ -258,7 +263,7 @@ function shadow(walk: Walk, value: unknown, depth: number, owner: unknown, key: 
   if (value === undefined) return node(walk, [MARK, Tag.Undefined]);
   if (typeof value === 'number') return node(walk, [MARK, Tag.Number, is(value, -0) ? '-0' : `${value}`]);
   if (typeof value === 'bigint') return node(walk, [MARK, Tag.BigInt, apply(bigintToString, value, [16])]);
-  const { onFunction } = walk.options;
+  const { onFunction } = walk;
   if (typeof value !== 'function' || !onFunction) return refuse(walk, `is a ${typeof value}, which cannot be cloned`);
   return node(walk, [MARK, Tag.Function, onFunction(value as () => unknown, owner), `${key}`]);
 }

@@ -2,6 +2,7 @@
  * The C interface of quickjs-wasi's module. Its JavaScript wrapper is not used: that creates a memory of its own, and
  * cannot copy an image back into it. The build keeps only the exports that are declared here.
  */
+import { MIB } from '../../protocol/limits.js';
 
 /** The address of a value that its holder must free. */
 export type Handle = number;
@@ -64,7 +65,6 @@ export const STRIP_SOURCE = 1 << 4;
 /** All that belong to the language. The rest (`performance`, `DOMException`, `atob`) come from the guest runtime. */
 export const INTRINSICS = 2 ** 10 - 1;
 
-export const MIB = 2 ** 20;
 export const PAGE_BYTES = 65536;
 /** The C stack comes first in memory and grows down from here. Static data and the heap follow. */
 export const STACK_TOP = MIB;

@@ -1,5 +1,7 @@
 /** A guest's memory, which holds all of its state. */
-import { type Memory, MIB, PAGE_BYTES, Wasm } from './abi.js';
+
+import { MIB } from '../../protocol/limits.js';
+import { type Memory, PAGE_BYTES, Wasm } from './abi.js';
 
 /**
  * The size of every memory to begin with. Only the pages in use are resident. A memory cannot shrink, and the

@@ -4,7 +4,7 @@
  */
 import type Ivm from 'isolated-vm';
 import { type Answer, Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
-import type { Part } from '../../protocol/value/format.js';
+import { Form, type Part } from '../../protocol/value/format.js';
 import {
   BATCH,
   type Engine,
@@ -109,7 +109,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       [() => {}, () => {}, shared, Flavour.Recycled],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
-    turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', 'J', '{}', '', '', '', '']);
+    turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', Form.Json, '{}', '', '', '', '']);
     for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn.applySync(undefined, [next, 0]);
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
     ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);

@@ -78,7 +78,7 @@ test('a proxy that would go without credentials is never told the host', async (
   );
   const { port, open } = await listen(t, careless);
   const { ask } = await proxyFor(t, undefined, { tor: { port, verify: false } });
-  assert.match(await ask(tunnelTo('site.test:80')), /^HTTP\/1.1 502 .*GLOVEBOX_TOR_UNREACHABLE/s);
+  assert.match(await ask(tunnelTo('site.test:80')), /^HTTP\/1.1 502 .*credentials.*GLOVEBOX_TOR_UNREACHABLE/s);
   await eventually(() => open.size === 0);
   assert.deepEqual([...heard], [5, 1, 2]);
 });

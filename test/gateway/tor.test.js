@@ -22,15 +22,10 @@ function sandboxWith(t, tor) {
 
 test('checkTor wants a SOCKS5 answer, not just an open port', async (t) => {
   await sandboxWith(t, { port: (await fakeTor(t)).port }).checkTor();
+  await sandboxWith(t, { port: (await scripted(t, Uint8Array.of(5, 0))).port }).checkTor();
   const gone = await fakeTor(t);
   gone.close();
-  const replies = [
-    'HTTP/1.0 501 Not a proxy\r\n\r\n',
-    Uint8Array.of(5, 255),
-    Uint8Array.of(5, 0),
-    Uint8Array.of(5),
-    '',
-  ];
+  const replies = ['HTTP/1.0 501 Not a proxy\r\n\r\n', Uint8Array.of(5, 255), Uint8Array.of(5), ''];
   const others = await Promise.all(replies.map((reply) => scripted(t, reply)));
   for (const { port, host } of [gone, ...others, await listen(t, createServer())]) {
     await assert.rejects(sandboxWith(t, { port }).checkTor(), { ...UNREACHABLE, message: new RegExp(host) });

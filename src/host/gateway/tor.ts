@@ -10,6 +10,7 @@ import { readBytes } from './read-bytes.js';
 import { ADDRESS, CONNECT, counted, LOGIN_VERSION, METHOD, REPLY, readAddress, SOCKS_VERSION } from './socks.js';
 
 const UNREACHABLE = 'GLOVEBOX_TOR_UNREACHABLE';
+const NO_CREDENTIALS = 'does not take the credentials that give each run its own circuits, as Tor does';
 const HANDSHAKE_MS = 5000;
 
 /** Those from 0xf0 come from a SocksPort that has ExtendedErrors. */
@@ -44,18 +45,18 @@ export class TorFailure extends NetworkError {
 
 /**
  * Offers credentials and nothing else. SOCKS libraries also offer to go without, and a port with PreferSOCKSNoAuth
- * takes that offer and lets all runs share circuits.
+ * takes that offer and lets all runs share circuits. Gives the method that the proxy picks.
  */
-async function greet(socket: Socket): Promise<void> {
+async function greet(socket: Socket): Promise<number> {
   socket.write(Uint8Array.of(SOCKS_VERSION, 1, METHOD.login));
   const [version, method] = await readBytes(socket, 2);
   if (version !== SOCKS_VERSION) throw new Error('the reply is not SOCKS5');
-  if (method !== METHOD.login) throw new Error('it does not take the credentials that keep runs apart');
+  return method as number;
 }
 
 /** Gives the code of Tor's reply. What follows the reply stays in the socket. */
 async function request(socket: Socket, identity: string, { host, port }: Target): Promise<number> {
-  await greet(socket);
+  if ((await greet(socket)) !== METHOD.login) throw new NetworkError(UNREACHABLE, `The SOCKS5 proxy ${NO_CREDENTIALS}`);
   socket.write(Uint8Array.of(LOGIN_VERSION, ...counted(identity), ...counted(identity)));
   if ((await readBytes(socket, 2))[1] !== REPLY.ok) throw new Error('the credentials were refused');
   const address = isIP(host)
@@ -67,12 +68,13 @@ async function request(socket: Socket, identity: string, { host, port }: Target)
   return reply as number;
 }
 
-/** Opens a SOCKS5 conversation, and rejects unless the proxy picks the method that a run needs. */
+/** Opens a SOCKS5 conversation, and rejects unless the proxy is willing to go on. */
 export async function checkProxy(proxy: Target): Promise<void> {
   const socket = connect(proxy.port, proxy.host).on('error', () => {});
   const timer = setTimeout(() => socket.destroy(new Error(`no reply in ${HANDSHAKE_MS} ms`)), HANDSHAKE_MS);
   try {
-    await greet(socket);
+    const method = await greet(socket);
+    if (method !== METHOD.login && method !== METHOD.none) throw new Error(`it ${NO_CREDENTIALS}`);
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     throw new GloveboxError(

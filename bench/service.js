@@ -170,7 +170,7 @@ async function width() {
     const setupRequest = (request) => ({ ...request, ...withKey(keys[`t${turn++ % count}`]) });
     const measure = (seconds) => load(`${server.url}/v1/run`, seconds, { requests: [{ setupRequest }] });
     // Each tenant's first runs make its isolates and contexts.
-    await measure(10);
+    await measure(count > 200 ? 30 : 10);
     tenants.push([count, (await measure(2)).perSecond]);
   }
   table('HTTP: a tiny snippet from tenants in turn, 64 connections', ['tenants', 'requests/s'], tenants);

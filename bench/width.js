@@ -218,7 +218,8 @@ async function command() {
 }
 
 export default async function width() {
-  for (const part of [values, stalls, sources, logs, tenants, sessions, deadlines, command]) {
+  // The last two leave this process large, and a large process is slow to start another.
+  for (const part of [command, deadlines, sessions, logs, sources, stalls, values, tenants]) {
     if (!wanted(part.name)) continue;
     const sandbox = new Sandbox(ROOMY);
     await part(sandbox);

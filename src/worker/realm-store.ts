@@ -9,6 +9,8 @@ import { Realm, type RealmEvents } from './realm.js';
 import type { Run } from './run.js';
 
 export const REALM_BYTES = 2.5 * MIB;
+/** Past this, a tenant's isolate is kept only once it has come back: a stream of new ones would fill any room. */
+const BYTES_FOR_NEWCOMERS = 128 * MIB;
 const IDLE_MS = 20_000;
 /** A recycled context takes as long to set up as this many new ones. */
 const RUNS_TO_PAY_OFF = 16;
@@ -43,6 +45,8 @@ export class RealmStore {
   /** By context key if the context is recycled, or else by isolate key. */
   readonly #shelves = new Map<string, Realm[]>();
   readonly #histories = new Map<string, Backoff>();
+  /** Isolate keys. */
+  readonly #seen = new Set<string>();
   readonly #sessions = new Map<number, Realm>();
   #idleBytes = 0;
   #lastSpent: Realm | undefined;
@@ -96,9 +100,7 @@ export class RealmStore {
       return;
     }
     if (realm.spoilt === 'context') this.#retireContext(realm);
-    // When more tenants take turns than there is room for, evicting the longest idle would evict each before its turn.
-    const isFull = this.#idleBytes + REALM_BYTES > this.#maxIdleBytes;
-    if (isFull && lease.idleSince === 0 && Math.random() > ADMITTED_WHEN_FULL) {
+    if (lease.idleSince === 0 && !this.#admits(lease)) {
       this.discard(realm);
       return;
     }
@@ -140,6 +142,16 @@ export class RealmStore {
   closeSession(session: number): void {
     const realm = this.#sessions.get(session);
     if (realm) this.discard(realm);
+  }
+
+  /** Whether to keep a new realm after its first run. */
+  #admits({ isolateKey }: Lease): boolean {
+    if (this.#seen.size >= MAX_HISTORIES) this.#seen.clear();
+    const hasComeBack = this.#seen.has(isolateKey);
+    this.#seen.add(isolateKey);
+    if (!hasComeBack && this.#idleBytes > BYTES_FOR_NEWCOMERS) return false;
+    // When more tenants take turns than there is room for, evicting the longest idle would evict each before its turn.
+    return this.#idleBytes + REALM_BYTES <= this.#maxIdleBytes || Math.random() < ADMITTED_WHEN_FULL;
   }
 
   #forSession(run: Run): Realm | undefined {

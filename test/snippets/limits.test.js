@@ -134,6 +134,13 @@ test('resident memory levels off', async (t) => {
   for (const pid of workerPids()) if (!before.has(pid)) ok(residentMib(pid) < 400, `${residentMib(pid)} MiB`);
 });
 
+test('tenants that come only once do not fill a worker with their isolates', async (t) => {
+  const before = new Set(workerPids());
+  const one = makeSandbox({ workers: 1 }, t);
+  for (let i = 0; i < 600; i++) await valueFrom(one, '1', { tenant: `passer-by ${i}` });
+  for (const pid of workerPids()) if (!before.has(pid)) ok(residentMib(pid) < 400, `${residentMib(pid)} MiB`);
+});
+
 test('bytes that have crossed are not held against a guest, and collecting them gives it nothing', async () => {
   const options = { memoryLimit: 16, timeout: 60_000, globals: { put() {} } };
   for (const step of ['await put(bytes)', 'await crypto.subtle.digest("SHA-1", bytes)']) {

@@ -20,6 +20,8 @@ const SLICE_MS = 20;
 const MAX_INLINE_LENGTH = 64 * 1024;
 /** What a thread needs before it has read any text. */
 const THREAD_MIB = 32;
+/** Node lets a thread pass its limit by 16 MiB while it stops. If more is promoted at once, V8 ends the whole worker. */
+const YOUNG_MIB = 12;
 
 /** How long a thread that has finished is kept. Starting one, and running its tool cold, costs more than most jobs. */
 const SPARE_MS = 5000;
@@ -59,7 +61,7 @@ function takeSpare(key: string): Worker | undefined {
 
 function startThread(file: string, memoryLimitMib: number): Worker {
   const threads = require('node:worker_threads') as typeof import('node:worker_threads');
-  const resourceLimits = { maxOldGenerationSizeMb: memoryLimitMib + THREAD_MIB };
+  const resourceLimits = { maxOldGenerationSizeMb: memoryLimitMib + THREAD_MIB, maxYoungGenerationSizeMb: YOUNG_MIB };
   const thread = new threads.Worker(THREAD, {
     eval: true,
     workerData: file,

@@ -19,14 +19,13 @@ export const readInput = (path: string): Promise<Buffer> => from(path, (bytes) =
 
 export const readText = (path: string): Promise<string> => from(path, toText);
 
-/** The source of a module. The library takes only JavaScript, so a JSON file becomes that. */
+/** The source of a module. A JSON file is checked here, so that a mistake in it is told as one of JSON. */
 export const readModule = (path: string): Promise<string> =>
   from(path, async (bytes) => {
     const text = toText(bytes);
     if (languageOfFile(path) === 'typescript') throw new Error('a module must be JavaScript or JSON, not TypeScript');
-    if (extname(path).toLowerCase() !== '.json') return text;
-    await parseJsonText(text);
-    return `module.exports = JSON.parse(${JSON.stringify(text)})`;
+    if (extname(path).toLowerCase() === '.json') await parseJsonText(text);
+    return text;
   });
 
 /** JSON, or `@file` for a file of it, with the tags that `--json` writes for what JSON cannot hold. */

@@ -80,10 +80,15 @@ export function report(run: Run, { threw, value }: Outcome): Report {
   if (threw) return reportThrown(run, value);
   try {
     const options = { name: 'value', stacks: true };
-    const tree = isObject(value) ? toTree(value, options) : undefined;
-    const wire = tree ? spendOn(run, tree) : encode(value, options);
-    if (!spend(run, tree ? 0 : lengthOf(wire)) || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
-    const output = tree ? valueText(tree, outputTextLimit(run.setup.outputLimit)) : SafeString(value);
+    if (!isObject(value)) {
+      const wire = encode(value, options);
+      const fits = spend(run, lengthOf(wire));
+      return { kind: Post.Value, wire, output: fits && isTagged(wire) ? SafeString(value) : '' };
+    }
+    const tree = toTree(value, options);
+    const wire = spendOn(run, tree);
+    if (run.closed || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
+    const output = valueText(tree, outputTextLimit(run.setup.outputLimit));
     if (output === undefined) halt(run, 'output');
     return { kind: Post.Value, wire, output: output ?? '' };
   } catch (thrown) {

@@ -1,4 +1,5 @@
 /** Gets a run's code ready for the guest runtime. Parsing spends the run's budget, and its result is kept. */
+import { MIB } from '../protocol/limits.js';
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
 import { type Ending, failure, type Run } from './run.js';
@@ -78,7 +79,7 @@ function accept(run: Run, compiled: Compiled): Ending | undefined {
 }
 
 /** isolated-vm evaluates no more than an eighth of the memory limit at once. */
-export const maxCodeLength = (run: Run): number => (run.memoryLimitMib * 2 ** 20) / 8 - 64;
+export const maxCodeLength = (run: Run): number => (run.memoryLimitMib * MIB) / 8 - 64;
 
 function syntaxFailure(run: Run, { message, line, column }: Fault): Ending {
   return failure({

@@ -71,8 +71,8 @@ export class RealmStore {
 
     const used = this.#take(`isolate ${run.isolateKey}`);
     const realm = used ?? this.#create(run);
-    // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
     const lease = this.#lease(realm);
+    // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
     const isWanted =
       used && (this.#idleBytes < 0.9 * this.#maxIdleBytes || performance.now() - lease.idleSince < SOON_MS);
     const recycle = mayRecycle && isWanted && this.#history(contextKey).take();

@@ -1,4 +1,5 @@
 /** An isolate with its context, and the runs that are in it: one that has started, and any queued behind that. */
+import { MIB } from '../protocol/limits.js';
 import { Post, Turn } from '../protocol/turns.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import { Drain } from './drain.js';
@@ -93,7 +94,7 @@ export class Realm {
   /** Keeps a reply for the next `resume`. */
   receive(turn: Turn.Reply | Turn.Reject, call: number, wire: Wire): void {
     this.#inbox.add(turn, call, wire);
-    if (this.#inbox.length > (this.current?.memoryLimitMib ?? 0) * 2 ** 20) this.#halt('memory');
+    if (this.#inbox.length > (this.current?.memoryLimitMib ?? 0) * MIB) this.#halt('memory');
   }
 
   /** Lets the waiting run go on, if anything has happened for it. */

@@ -1,4 +1,5 @@
 /** Decides whose fault it is when memory has grown past what the running guests are allowed together. */
+import { MIB } from '../protocol/limits.js';
 import { RunFlag } from '../protocol/messages.js';
 import { type Account, type MemoryWatch, unexplainedBytes } from './memory-watch.js';
 import type { Ending, Run } from './run.js';
@@ -12,7 +13,7 @@ export interface Court {
 
 /** How long to watch whether the growth goes on without a suspect. */
 const TRIAL_MS = 30;
-const NOISE_BYTES = 4 * 2 ** 20;
+const NOISE_BYTES = 4 * MIB;
 
 const canMove = ({ run }: Account): boolean => !run.visible && !run.session && !run.has(RunFlag.Apart);
 

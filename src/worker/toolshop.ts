@@ -3,10 +3,12 @@
  * first wanted. Hostile text can make a tool slow, and the worker must keep time for its other runs. So a tool gets
  * only a short time here, and otherwise starts again on a thread, which is stopped if the run ends first.
  */
+
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createContext, Script } from 'node:vm';
 import type { Worker } from 'node:worker_threads';
+import { MIB } from '../protocol/limits.js';
 import type { Run } from './run.js';
 
 /** A tool's exports take a text and options, and their results can be cloned. */
@@ -78,7 +80,7 @@ async function onThread(run: Run, file: string, job: unknown[]): Promise<unknown
   const kept = takeSpare(key);
   const thread = kept ?? startThread(file, run.memoryLimitMib);
   const nextMessage = async (): Promise<unknown> => (await once(thread, 'message', { signal: run.signal }))[0];
-  run.threadBytes = THREAD_MIB * 2 ** 20;
+  run.threadBytes = THREAD_MIB * MIB;
   try {
     if (!kept) await nextMessage();
     thread.postMessage(job);

@@ -1,8 +1,10 @@
 /** The worker processes of a sandbox: starting them, choosing among them, and saying why none will start. */
+
 import { debuglog } from 'node:util';
 import { isJailFailure } from '../../jail/worker-jail.js';
 import { admits } from '../../protocol/admission.js';
 import { GloveboxError } from '../../protocol/errors.js';
+import { MIB } from '../../protocol/limits.js';
 import { NO_ENGINE } from '../../protocol/messages.js';
 import type { Settings } from '../options.js';
 import type { Job } from './job.js';
@@ -14,7 +16,7 @@ const BOOT_PAUSE_MS = 5000;
 /** Each job that waits has an isolate. A job started by a host function is let in regardless: its caller waits for it. */
 const MAX_JOBS_IN_WORKER = 512;
 /** Results must not pile up faster than the host reads them. */
-const MAX_UNREAD_LENGTH = 16 * 2 ** 20;
+const MAX_UNREAD_LENGTH = 16 * MIB;
 /** In quick jobs. */
 const SHORT_WAIT = 8;
 const MAX_OFFENDERS = 10_000;

@@ -51,8 +51,11 @@ function* withBase64(untrustedText: string, tail: ArrayBuffer, limit: number): G
   const bytes = Buffer.from(tail);
   let text = '';
   for (const [index, piece] of untrustedText.split(BYTES_MARK).entries()) {
-    const [offset = 0, length = 0] = index % 2 ? piece.split(',', 2).map(Number) : [];
-    text += index % 2 ? bytes.toString('base64', offset, offset + length) : piece;
+    if (index % 2 === 0) text += piece;
+    else {
+      const [offset = 0, length = 0] = piece.split(',', 2).map(Number);
+      text += bytes.toString('base64', offset, offset + length);
+    }
     if (text.length > limit) return undefined;
     if (index % 4096 === 4095) yield;
   }

@@ -1,4 +1,5 @@
 /** Answers a guest's call to a service. */
+import { MIB } from '../../protocol/limits.js';
 import type { Answer } from '../../protocol/turns.js';
 import { encode } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
@@ -10,7 +11,7 @@ import type { CodeService, Service } from './service.js';
 import { GENERATORS, LIBRARY_SERVICES } from './table.js';
 
 /** Reading it holds up the worker. Libraries send long data in pieces. */
-const MAX_WIRE_LENGTH = 8 * 2 ** 20;
+const MAX_WIRE_LENGTH = 8 * MIB;
 
 const generators = new Map(Object.entries(GENERATORS));
 

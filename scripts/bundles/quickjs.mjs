@@ -83,7 +83,10 @@ function staticData(wasm) {
 
 export default async function bundleQuickJs() {
   await build({
-    entryPoints: { quickjs: 'src/worker/quickjs/engine.ts', 'quickjs-thread': 'src/worker/quickjs/thread.ts' },
+    entryPoints: {
+      quickjs: 'src/worker/engines/quickjs/engine.ts',
+      'quickjs-thread': 'src/worker/engines/quickjs/thread.ts',
+    },
     outdir: 'dist/worker',
     outExtension: { '.js': '.cjs' },
     bundle: true,
@@ -104,7 +107,7 @@ export default async function bundleQuickJs() {
   });
 
   const wasm = readFileSync(createRequire(import.meta.url).resolve('quickjs-wasi/quickjs.wasm'));
-  const declared = readFileSync('src/worker/quickjs/abi.ts', 'utf8');
+  const declared = readFileSync('src/worker/engines/quickjs/abi.ts', 'utf8');
   mkdirSync('dist/worker', { recursive: true });
   writeFileSync(
     'dist/worker/quickjs.wasm',

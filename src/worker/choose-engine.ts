@@ -3,7 +3,7 @@ import { writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { NO_ENGINE } from '../protocol/messages.js';
 import type { Engine } from './engine.js';
-import { createV8Engine } from './v8/engine.js';
+import { createV8Engine } from './engines/v8/engine.js';
 
 export interface EngineChoice {
   engine: Engine;
@@ -46,6 +46,8 @@ export async function chooseEngine(wanted: string, isolatedVm: string): Promise<
     process.exit(1);
   }
   // A bundle of its own, so that a worker on V8 never reads it.
-  const { createQuickJsEngine } = require(join(__dirname, 'quickjs.cjs')) as typeof import('./quickjs/engine.js');
+  const { createQuickJsEngine } = require(
+    join(__dirname, 'quickjs.cjs'),
+  ) as typeof import('./engines/quickjs/engine.js');
   return { engine: await createQuickJsEngine(), whyNotV8: v8 };
 }

@@ -2,9 +2,9 @@
 import { MIB } from '../protocol/limits.js';
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
+import { asScript, type Compiled, type CompileOptions, type Fault } from './compile/compiled.js';
+import { needsParser } from './compile/needs-parser.js';
 import { type Ending, failure, type Run } from './run.js';
-import { asScript, type Compiled, type CompileOptions, type Fault } from './tools/compile/compiled.js';
-import { needsParser } from './tools/compile/needs-parser.js';
 import { useTool } from './toolshop.js';
 
 const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly;

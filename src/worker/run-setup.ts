@@ -2,8 +2,8 @@
 import { RunFlag } from '../protocol/messages.js';
 import type { RunSetup } from '../protocol/turns.js';
 import type { Part } from '../protocol/value/format.js';
+import type { Compiled } from './compile/compiled.js';
 import type { Run } from './run.js';
-import type { Compiled } from './tools/compile/compiled.js';
 
 const SEED_WORDS = 4;
 /** Random words are fetched for many runs at once. */

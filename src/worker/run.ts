@@ -4,10 +4,10 @@ import { Flavour } from '../protocol/turns.js';
 import type { LogLine, Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
 import { lengthOf, lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
+import type { Compiled } from './compile/compiled.js';
 import { passed } from './garbage.js';
 import { send } from './outbox.js';
 import { type Source, sourceById } from './sources.js';
-import type { Compiled } from './tools/compile/compiled.js';
 
 /** How a run ended: its status, and the bodies of the `Done` message. */
 export interface Ending {

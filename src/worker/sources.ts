@@ -1,6 +1,6 @@
 /** The source texts that the host has sent, with what this worker has learnt of each. */
 import { Backoff } from './backoff.js';
-import type { Compiled } from './tools/compile/compiled.js';
+import type { Compiled } from './compile/compiled.js';
 
 export class Source {
   readonly id: number;

@@ -5,7 +5,7 @@ import { setImmediate as tick } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 
 // The build has it only inside the crypto tool.
-const [{ text }] = buildSync({ entryPoints: ['src/worker/tools/crypto/turns.ts'], write: false }).outputFiles;
+const [{ text }] = buildSync({ entryPoints: ['src/worker/services/crypto/turns.ts'], write: false }).outputFiles;
 const { inTurn } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
 
 function job(tenant) {

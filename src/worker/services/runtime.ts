@@ -1,9 +1,9 @@
 /** The services that the guest runtime itself uses. */
 import { place } from '../../protocol/place.js';
+import type { Fault } from '../compile/compiled.js';
 import { readGuestFile } from '../engine.js';
 import { written } from '../outbox.js';
 import type { Run } from '../run.js';
-import type { Fault } from '../tools/compile/compiled.js';
 import { useTool } from '../toolshop.js';
 
 const libraries = new Map<string, string>();

@@ -3,12 +3,12 @@
  * or it runs on another thread and its cost is bounded before it begins.
  */
 import * as crypto from 'node:crypto';
-import { size } from './crypto/pieces.js';
+import { size } from '../services/crypto/pieces.js';
 
-export * from './crypto/ciphers.js';
-export * from './crypto/derive.js';
-export * from './crypto/keys.js';
-export { absorb, copyHash, digest } from './crypto/sinks.js';
+export * from '../services/crypto/ciphers.js';
+export * from '../services/crypto/derive.js';
+export * from '../services/crypto/keys.js';
+export { absorb, copyHash, digest } from '../services/crypto/sinks.js';
 
 export const random = (_run: unknown, length: unknown): Buffer => crypto.randomBytes(size(length, 'One call'));
 

@@ -2,13 +2,13 @@
 import { compileFunction } from 'node:vm';
 import type { Program } from 'acorn';
 import { SCOPE, type Shift } from '../../protocol/turns.js';
-import { cleaned, type Fault, positions } from './compile/compiled.js';
-import { Edits } from './compile/edits.js';
-import { linkModule } from './compile/es-module.js';
-import { linkDynamicImports } from './compile/import-export.js';
-import { MAY_CALL_IMPORT } from './compile/needs-parser.js';
-import { faultAt, isFault, parseSource } from './compile/parse.js';
-import { survey } from './compile/survey.js';
+import { cleaned, type Fault, positions } from '../compile/compiled.js';
+import { Edits } from '../compile/edits.js';
+import { linkModule } from '../compile/es-module.js';
+import { linkDynamicImports } from '../compile/import-export.js';
+import { MAY_CALL_IMPORT } from '../compile/needs-parser.js';
+import { faultAt, isFault, parseSource } from '../compile/parse.js';
+import { survey } from '../compile/survey.js';
 
 const PARAMETERS = ['exports', 'require', 'module'];
 

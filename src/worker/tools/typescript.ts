@@ -1,13 +1,13 @@
 /** TypeScript snippets: the types are taken out, and the rest is compiled as JavaScript. */
 import { authorsColumn } from '../../protocol/place.js';
 import type { Shift } from '../../protocol/turns.js';
-import { asScript, type Compiled, type CompileOptions, cleaned, type Fault, faulty } from './compile/compiled.js';
-import { chained, type Edited } from './compile/edits.js';
-import { disguiseNamespaces, lowerNamespaces } from './compile/namespaces.js';
-import { needsParser } from './compile/needs-parser.js';
-import { isFault, parseSnippet } from './compile/parse.js';
-import { compileSnippet } from './compile/snippet.js';
-import { parseTypeScript, stripTypes } from './compile/sucrase.js';
+import { asScript, type Compiled, type CompileOptions, cleaned, type Fault, faulty } from '../compile/compiled.js';
+import { chained, type Edited } from '../compile/edits.js';
+import { disguiseNamespaces, lowerNamespaces } from '../compile/namespaces.js';
+import { needsParser } from '../compile/needs-parser.js';
+import { isFault, parseSnippet } from '../compile/parse.js';
+import { compileSnippet } from '../compile/snippet.js';
+import { parseTypeScript, stripTypes } from '../compile/sucrase.js';
 
 const atAuthors = (fault: Fault, shifts: Shift[]): Fault => ({
   ...fault,

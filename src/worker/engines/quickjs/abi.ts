@@ -2,7 +2,7 @@
  * The C interface of quickjs-wasi's module. Its JavaScript wrapper is not used: that creates a memory of its own, and
  * cannot copy an image back into it. The build keeps only the exports that are declared here.
  */
-import { MIB } from '../../protocol/limits.js';
+import { MIB } from '../../../protocol/limits.js';
 
 /** The address of a value that its holder must free. */
 export type Handle = number;

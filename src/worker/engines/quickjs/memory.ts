@@ -1,6 +1,6 @@
 /** A guest's memory, which holds all of its state. */
 
-import { MIB } from '../../protocol/limits.js';
+import { MIB } from '../../../protocol/limits.js';
 import { type Memory, PAGE_BYTES, Wasm } from './abi.js';
 
 /**

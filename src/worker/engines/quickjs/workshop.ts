@@ -4,9 +4,9 @@
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MIB } from '../../protocol/limits.js';
-import { readGuestFile } from '../engine.js';
-import { dropped } from '../garbage.js';
+import { MIB } from '../../../protocol/limits.js';
+import { readGuestFile } from '../../engine.js';
+import { dropped } from '../../garbage.js';
 import { EvalFlag, INTRINSICS, type Module, PAGE_BYTES, STACK_TOP, STRIP_SOURCE } from './abi.js';
 import { type Hooks, Low, Machine } from './machine.js';
 import { heapLimit, INITIAL_BYTES, newMemory } from './memory.js';

@@ -1,5 +1,5 @@
 /** Changes to a source that keep every line where it is, and record how columns move. */
-import type { Shift } from '../../../protocol/turns.js';
+import type { Shift } from '../../protocol/turns.js';
 
 interface Edit {
   start: number;

@@ -1,6 +1,6 @@
 /** Rewrites a snippet's `import` and `export` as calls on its Scope. Named exports are only declarations. */
 import type { AnyNode, Identifier, ImportDeclaration, Literal, Program } from 'acorn';
-import { SCOPE } from '../../../protocol/turns.js';
+import { SCOPE } from '../../protocol/turns.js';
 import type { Edits } from './edits.js';
 import { findReferences } from './references.js';
 

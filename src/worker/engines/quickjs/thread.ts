@@ -1,11 +1,11 @@
 /** A thread that runs QuickJS isolates, one at a time. Between two lots of turns it holds nothing of their state. */
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import { MIB } from '../../protocol/limits.js';
-import { Op } from '../../protocol/portable.js';
-import { type Answer, Flavour, Post, Turn } from '../../protocol/turns.js';
-import { Form, lengthOf, NOTHING, type Wire } from '../../protocol/value/format.js';
-import { readGuestFile } from '../engine.js';
-import { dropped } from '../garbage.js';
+import { MIB } from '../../../protocol/limits.js';
+import { Op } from '../../../protocol/portable.js';
+import { type Answer, Flavour, Post, Turn } from '../../../protocol/turns.js';
+import { Form, lengthOf, NOTHING, type Wire } from '../../../protocol/value/format.js';
+import { readGuestFile } from '../../engine.js';
+import { dropped } from '../../garbage.js';
 import type { Handle, Module } from './abi.js';
 import { Evaluator } from './evaluator.js';
 import { answerIntl, dateMethod, intlShape } from './locale.js';

@@ -3,7 +3,7 @@
  * key's author chooses its cost: an encrypted key names its rounds of derivation, and reading a DSA or DH key raises
  * a number to a power of any size.
  */
-import { overLimit } from '../../services/arguments.js';
+import { overLimit } from '../arguments.js';
 
 /** An RSA key of 8192 bits fits. */
 const MAX_KEY_BYTES = 5000;

@@ -1,5 +1,5 @@
 /** Evaluates code for a guest. Libraries and modules come again in run after run, so they are loaded as bytecode. */
-import type { Answer } from '../../protocol/turns.js';
+import type { Answer } from '../../../protocol/turns.js';
 import { EvalFlag, type Handle } from './abi.js';
 import type { Machine } from './machine.js';
 import type { Workshop } from './workshop.js';

@@ -1,5 +1,5 @@
 /** What compiling takes and gives. */
-import type { Fault, Positions, Shift } from '../../../protocol/turns.js';
+import type { Fault, Positions, Shift } from '../../protocol/turns.js';
 
 export interface CompileOptions {
   typescript: boolean;

@@ -3,7 +3,7 @@ import * as crypto from 'node:crypto';
 import { promisify } from 'node:util';
 import type { KeyInput, KeyKind, Piece, Sink } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
-import { overLimit } from '../../services/arguments.js';
+import { overLimit } from '../arguments.js';
 import { handlesOf } from './handles.js';
 import { bytesOf, name } from './pieces.js';
 import { screenDer, screenPem, unsupportedKey } from './screen.js';

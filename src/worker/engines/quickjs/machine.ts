@@ -1,5 +1,5 @@
 /** QuickJS attached to one memory, on this thread: moving data and values in and out, and calling. */
-import type { Part } from '../../protocol/value/format.js';
+import type { Part } from '../../../protocol/value/format.js';
 import { type EvalFlag, type Exports, type Handle, type Memory, type Module, PLAIN_PROPERTY, Wasm } from './abi.js';
 import { readText, writeText } from './wtf8.js';
 

@@ -10,7 +10,7 @@ import TokenProcessor from 'sucrase/dist/esm/TokenProcessor.js';
 import RootTransformer from 'sucrase/dist/esm/transformers/RootTransformer.js';
 import TypeScriptTransformer from 'sucrase/dist/esm/transformers/TypeScriptTransformer.js';
 import getTSImportedNames from 'sucrase/dist/esm/util/getTSImportedNames.js';
-import { SCOPE, type Shift } from '../../../protocol/turns.js';
+import { SCOPE, type Shift } from '../../protocol/turns.js';
 import type { Fault } from './compiled.js';
 import { chained, type Edited, lineStarts } from './edits.js';
 import { mend } from './mend.js';

@@ -3,7 +3,7 @@
  * taken out. Then it becomes what `tsc` makes of it: a function that is called with the namespace's object.
  */
 import type { AnyNode, AssignmentPattern, FunctionDeclaration, Identifier, Program } from 'acorn';
-import { SCOPE } from '../../../protocol/turns.js';
+import { SCOPE } from '../../protocol/turns.js';
 import { type Edited, Edits } from './edits.js';
 import { findReferences } from './references.js';
 import { type Token, tokenTexts } from './tokens.js';

@@ -1,6 +1,6 @@
 import type { Piece } from '../../../protocol/crypto-calls.js';
 import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
-import { overLimit, text } from '../../services/arguments.js';
+import { overLimit, text } from '../arguments.js';
 
 /** The name of an algorithm or encoding. */
 export const name = (untrusted: unknown): string => text(untrusted, 256, 'A name');

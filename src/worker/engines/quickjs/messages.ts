@@ -1,6 +1,6 @@
 /** What a worker and its QuickJS threads say to each other. */
-import type { Answer, Post, Turn } from '../../protocol/turns.js';
-import type { Part, Wire } from '../../protocol/value/format.js';
+import type { Answer, Post, Turn } from '../../../protocol/turns.js';
+import type { Part, Wire } from '../../../protocol/value/format.js';
 import type { Memory } from './abi.js';
 
 export type QueuedTurn = [turn: Turn, number: number, ...parts: Part[]];

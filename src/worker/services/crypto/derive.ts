@@ -6,7 +6,7 @@ import * as crypto from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Piece } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
-import { outOfMemory, overLimit } from '../../services/arguments.js';
+import { outOfMemory, overLimit } from '../arguments.js';
 import { bytesOf, name, size } from './pieces.js';
 import { inTurn } from './turns.js';
 

@@ -4,10 +4,10 @@
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Answer, Turn } from '../../protocol/turns.js';
-import type { Wire } from '../../protocol/value/format.js';
-import { BATCH, type Engine, type Heap, type Isolate, type IsolateEvents, NAP_MS, REVOKED } from '../engine.js';
-import { dropped } from '../garbage.js';
+import { type Answer, Turn } from '../../../protocol/turns.js';
+import type { Wire } from '../../../protocol/value/format.js';
+import { BATCH, type Engine, type Heap, type Isolate, type IsolateEvents, NAP_MS, REVOKED } from '../../engine.js';
+import { dropped } from '../../garbage.js';
 import { Wasm } from './abi.js';
 import { INITIAL_BYTES, newMemory, residentBytes, wipe } from './memory.js';
 import {

@@ -2,8 +2,8 @@
  * QuickJS has no `Intl`, and its local times are wrong near a change of offset. So the thread's own answer for it.
  * This runs on the guest's thread: its time is the guest's, and it holds up no other run.
  */
-import { type IntlAnswer, type IntlShape, type Settings, Tag } from '../../protocol/portable.js';
-import { dropped } from '../garbage.js';
+import { type IntlAnswer, type IntlShape, type Settings, Tag } from '../../../protocol/portable.js';
+import { dropped } from '../../garbage.js';
 
 type Members = Record<string, (...args: unknown[]) => unknown>;
 type Service = (new (...args: unknown[]) => Members) & Members;

@@ -3,7 +3,7 @@
  * the body of an async arrow function, which also makes its top-level variables as fast as locals.
  */
 import type { AnyNode, Program } from 'acorn';
-import { SCOPE, type Shift } from '../../../protocol/turns.js';
+import { SCOPE, type Shift } from '../../protocol/turns.js';
 import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete, positions } from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';

@@ -1,7 +1,7 @@
 /** What a worker holds for a guest's `crypto`. It belongs to one run, or one session, and is dropped with it. */
 import type { KeyObject } from 'node:crypto';
 import type { Run } from '../../run.js';
-import { outOfMemory } from '../../services/arguments.js';
+import { outOfMemory } from '../arguments.js';
 
 /** A generous guess at what OpenSSL and Node hold for one unfinished hash or cipher. */
 const HANDLE_BYTES = 4096;

@@ -3,8 +3,8 @@
  * can still keep time, stop it and serve its neighbours. Only plain functions and data cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import { type Answer, Flavour, Turn, type TurnFunction } from '../../protocol/turns.js';
-import { Form, type Part } from '../../protocol/value/format.js';
+import { type Answer, Flavour, Turn, type TurnFunction } from '../../../protocol/turns.js';
+import { Form, type Part } from '../../../protocol/value/format.js';
 import {
   BATCH,
   type Engine,
@@ -14,7 +14,7 @@ import {
   NAP_MS,
   REVOKED,
   readGuestFile,
-} from '../engine.js';
+} from '../../engine.js';
 
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
 const AUDITED_V8 = [13, 14];

@@ -1,5 +1,4 @@
 /** Checks the caller's options, and fills in the sandbox's defaults and ours. */
-import { availableParallelism } from 'node:os';
 import {
   anything,
   between,
@@ -19,6 +18,7 @@ import { invalidOption, tooLarge } from '../protocol/errors.js';
 import { MIB } from '../protocol/limits.js';
 import type { Limits, ProgramRun, SandboxOptions, SnippetRun } from '../protocol/types.js';
 import { checkNetwork, checkTor } from './gateway/options.js';
+import { machine } from './machine.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
 
 const DAY_MS = 86_400_000;
@@ -150,7 +150,7 @@ export function withDefaults<D extends object, O extends object>(defaults: D, op
 export function sandboxSettings(options: SandboxOptions): Settings {
   checkSandbox(options, '');
   const defaults = {
-    workers: availableParallelism(),
+    workers: machine().cores,
     maxQueue: 10_000,
     timezone: 'UTC',
     engine: 'auto',

@@ -1,8 +1,10 @@
 /** The part of a result that snippets and programs share. */
-import type { BaseResult, Connection, Limits, Status } from '../protocol/types.js';
+import type { BaseResult, Connection, LimitName, Limits, Status } from '../protocol/types.js';
 
 export interface Ending {
   status: Status;
+  /** The limit that stopped the run, where it is not the one that the status usually means. */
+  limit?: LimitName;
   /** What went wrong, where the status does not say it all. */
   error?: string;
   durationMs?: number;
@@ -16,6 +18,12 @@ export interface Traffic {
 }
 
 const MAX_ERROR_CHARS = 1000;
+
+const USUAL_LIMIT: Partial<Record<Status, LimitName>> = {
+  timeout: 'timeout',
+  memory: 'memoryLimit',
+  output: 'outputLimit',
+};
 
 function describe(status: Status, limits: Required<Limits>): string {
   switch (status) {
@@ -49,6 +57,7 @@ export function baseResult(ending: Ending, output: string, limits: Required<Limi
   return {
     success: ending.status === 'ok',
     status: ending.status,
+    limit: ending.limit ?? USUAL_LIMIT[ending.status],
     output,
     error: (ending.error && oneLine(ending.error)) || describe(ending.status, limits),
     durationMs: ending.durationMs ?? 0,

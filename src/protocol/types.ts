@@ -97,7 +97,7 @@ export interface TorOptions {
 
 /** Options of a sandbox. A run option given here is the default for its runs. */
 export interface SandboxOptions extends SnippetOptions, ProgramOptions {
-  /** How many runs use a core at once. Default: the number of cores. */
+  /** How many runs use a core at once. Default: the cores of the machine or the container. */
   workers?: number;
   /** How many runs may wait before the next is `busy`. Default 10000. */
   maxQueue?: number;
@@ -112,6 +112,9 @@ export interface SandboxOptions extends SnippetOptions, ProgramOptions {
 }
 
 export type Status = 'ok' | 'error' | 'timeout' | 'memory' | 'output' | 'aborted' | 'busy' | 'crashed';
+
+/** The options that can stop a run. */
+export type LimitName = 'timeout' | 'cpuTimeout' | 'memoryLimit' | 'outputLimit' | 'hostCallLimit';
 
 export interface LogLine {
   level: 'log' | 'info' | 'warn' | 'error' | 'debug';
@@ -140,6 +143,8 @@ export interface Connection {
 export interface BaseResult {
   success: boolean;
   status: Status;
+  /** The option that stopped the run, if one did. */
+  limit: LimitName | undefined;
   /** A snippet's value as text, or a program's stdout. */
   output: string;
   /** Empty, or one line that says what went wrong. */

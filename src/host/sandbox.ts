@@ -12,9 +12,9 @@ import type {
   SnippetResult,
   SnippetRun,
 } from '../protocol/types.js';
+import { checkBundling } from './bundler-check.js';
 import type { Gateway } from './gateway/gateway.js';
 import type { RunNetwork } from './gateway/run-network.js';
-import { checkIntact } from './intact.js';
 import {
   checkNoCode,
   isSnippet,
@@ -44,7 +44,7 @@ export class Sandbox implements AsyncDisposable {
   #closing: Promise<void> | undefined;
 
   constructor(options: SandboxOptions = {}) {
-    checkIntact();
+    checkBundling();
     this.#settings = sandboxSettings(options);
     this.#pool = new Pool(this.#settings);
   }

@@ -82,7 +82,7 @@ const NAMES: { [Name in OptionName]: Name } = {
 const FIX = 'Mark "glovebox" as external, and keep its files as they were installed.';
 let isIntact = false;
 
-export function checkIntact(): void {
+export function checkBundling(): void {
   if (isIntact) return;
   for (const [key, name] of Object.entries(NAMES)) {
     if (key !== name)

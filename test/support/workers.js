@@ -25,3 +25,16 @@ export const residentMib = (pid, field = 'VmRSS') =>
 export const environmentOf = (pid) => read(`/proc/${pid}/environ`).split('\0').filter(Boolean);
 
 export const openDescriptors = (pid = process.pid) => readdirSync(`/proc/${pid}/fd`).length;
+
+/** What this process's descendants hold, counting a page that several share once. */
+export const childrenMib = () =>
+  descendants().reduce(
+    (sum, pid) => sum + Number(/^Pss:\s*(\d+)/m.exec(read(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0),
+    0,
+  ) / 1024;
+
+/** Every process on the machine whose command line has this text. */
+export const processesNaming = (text) =>
+  readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && read(`/proc/${pid}/cmdline`).includes(text));

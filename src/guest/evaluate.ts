@@ -1,6 +1,6 @@
 /** The one place where text becomes code. The snippet's own ways to do that are closed unless it may use them. */
 import { defineProperty, getPrototypeOf, setOwn } from '../protocol/primordials.js';
-import { makeError } from '../protocol/value/decode.js';
+import { makeError } from '../protocol/value/build.js';
 
 // biome-ignore lint/security/noGlobalEval: the runtime's private, indirect eval
 const FERAL_EVAL = eval;

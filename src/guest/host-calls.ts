@@ -2,7 +2,8 @@
 import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
 import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
 import { Flavour, Post } from '../protocol/turns.js';
-import { decode, makeError } from '../protocol/value/decode.js';
+import { makeError } from '../protocol/value/build.js';
+import { decode } from '../protocol/value/decode.js';
 import { toWire } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import { toTree } from '../protocol/value/tree.js';

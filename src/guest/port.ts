@@ -1,7 +1,8 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
 import { SafeError, setOwn } from '../protocol/primordials.js';
 import type { Answer, Post, PostFunction, ServiceFunction } from '../protocol/turns.js';
-import { decode, makeError } from '../protocol/value/decode.js';
+import { makeError } from '../protocol/value/build.js';
+import { decode } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
 import { NOTHING, type Wire } from '../protocol/value/format.js';
 

@@ -2,7 +2,8 @@
 import { place } from '../protocol/place.js';
 import { defineProperty, hasOwn, indexOf, keys, setOwn, slice } from '../protocol/primordials.js';
 import { type Fault, Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
-import { decode, makeError } from '../protocol/value/decode.js';
+import { makeError } from '../protocol/value/build.js';
+import { decode } from '../protocol/value/decode.js';
 import type { Wire } from '../protocol/value/format.js';
 import { evaluate, named } from './evaluate.js';
 import { makeHostFunction } from './host-calls.js';

@@ -5,7 +5,6 @@ import {
   keys,
   lengthOfBuffer,
   mapSet,
-  now,
   SafeDate,
   SafeError,
   SafeMap,
@@ -15,59 +14,16 @@ import {
   setOwn,
   uncurry,
 } from '../primordials.js';
+import { type Budget, makeError, makeRegExp, meterKeys, VIEWS } from './build.js';
 import { bigIntOf, Form, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
 import { parseJson } from './json.js';
 
 export type MakeFunction = (id: number, name: string) => unknown;
 
-/** What is left for the parts of a value that cost far more to make than their length. */
-export interface Budget {
-  regExpCost: number;
-  /** Milliseconds by which adding keys to a Map or a Set may be slower than it should be. */
-  slowKeysMs: number;
-}
-
-export const MAX_SLOW_KEYS_MS = 30;
-
 type Node = unknown[];
 type Fields = Record<string, unknown>;
 
-const SafeRegExp = RegExp;
 const setAdd = uncurry(Set.prototype.add);
-
-const VIEWS: Record<string, (new (buffer: ArrayBuffer) => object) | undefined> = {
-  __proto__: null as never,
-  Int8Array,
-  Uint8Array,
-  Uint8ClampedArray,
-  Int16Array,
-  Uint16Array,
-  Int32Array,
-  Uint32Array,
-  Float16Array: Reflect.get(globalThis, 'Float16Array'),
-  Float32Array,
-  Float64Array,
-  BigInt64Array,
-  BigUint64Array,
-  DataView,
-};
-
-const ERRORS: Record<string, ErrorConstructor | undefined> = {
-  __proto__: null as never,
-  EvalError,
-  RangeError,
-  ReferenceError,
-  SyntaxError,
-  TypeError,
-  URIError,
-} as never;
-
-/** An error of the built-in class with this name, or else an Error that carries the name. */
-export function makeError(name: string, message: string): Error {
-  const error = new (ERRORS[name] ?? SafeError)(message);
-  if (error.name !== name) setOwn(error, 'name', name, false);
-  return error;
-}
 
 export function decode({ head, tail }: Wire, makeFunction?: MakeFunction): unknown {
   if (head === '') return undefined;
@@ -186,32 +142,8 @@ function binary(walk: Walk, type: string, offset: number, length: number): objec
   return type === 'ArrayBuffer' ? buffer : new (VIEWS[type] ?? malformed())(buffer);
 }
 
-/** V8 parses a pattern at once. In Unicode mode it then expands each property and, to ignore case, each class. */
-function regExp({ budget }: Walk, source: string, flags: string): RegExp {
-  if (budget) {
-    budget.regExpCost -= source.length;
-    if (budget.regExpCost >= 0 && /[uv]/.test(flags)) {
-      budget.regExpCost -= 1000 * (source.match(flags.includes('i') ? /\\[pwsd]|\[/gi : /\\p/gi)?.length ?? 0);
-    }
-    if (budget.regExpCost < 0) throw makeError('DataCloneError', 'The regular expressions are too large to cross');
-  }
-  return new SafeRegExp(source, flags);
-}
-
-/** Numbers can be chosen so that their hashes collide, and adding them is then quadratic. */
 function addKeys(walk: Walk, length: number, add: (index: number) => void): void {
-  const { budget } = walk;
-  let checkedAt = 0;
-  addTask(walk, length, (i) => {
-    if (budget && i === 0) checkedAt = now();
-    add(i);
-    if (!budget || i % 32 !== 31) return;
-    // A long pause counts only once, since it may be the collector's or the machine's.
-    budget.slowKeysMs += 0.1 - (now() > checkedAt ? 1 : 0);
-    checkedAt = now();
-    if (budget.slowKeysMs < 0) throw makeError('DataCloneError', 'The keys of a Map or a Set collide');
-    if (budget.slowKeysMs > MAX_SLOW_KEYS_MS) budget.slowKeysMs = MAX_SLOW_KEYS_MS;
-  });
+  addTask(walk, length, meterKeys(add, walk.budget));
 }
 
 function readNode(walk: Walk, node: Node, depth: number): unknown {
@@ -237,7 +169,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
     case Tag.Date:
       return keep(walk, new SafeDate(typeof first === 'number' ? first : Number.NaN));
     case Tag.RegExp:
-      return keep(walk, regExp(walk, text(first), text(node[3])));
+      return keep(walk, makeRegExp(text(first), text(node[3]), walk.budget));
     case Tag.Map: {
       const map = keep(walk, new SafeMap());
       const parts = list(first);

@@ -1,5 +1,6 @@
 /** Reads what a guest wrote, in the host or the worker. */
-import { advance, type Budget, decode, MAX_SLOW_KEYS_MS, startWalk } from './decode.js';
+import { type Budget, withoutStacks } from './build.js';
+import { advance, decode, startWalk } from './decode.js';
 import { Form, isTagged, type Wire } from './format.js';
 import { parseInSlices } from './long-json.js';
 
@@ -7,19 +8,7 @@ import { parseInSlices } from './long-json.js';
 const SLICE_LENGTH = 64 * 1024;
 const SLICE_STEPS = 2048;
 
-/** Some tens of milliseconds' worth. */
-export const newBudget = (): Budget => ({ regExpCost: 64_000, slowKeysMs: MAX_SLOW_KEYS_MS });
-
-/** An error takes its stack from the wire, and capturing ours would be most of its cost. */
-function withoutStacks<Result>(work: () => Result): Result {
-  const { stackTraceLimit } = Error;
-  Reflect.set(Error, 'stackTraceLimit', 0);
-  try {
-    return work();
-  } finally {
-    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
-  }
-}
+export { newBudget } from './build.js';
 
 /** Yields between slices of the work. One budget serves all the values of a run. */
 export function* decodeInSlices(untrustedWire: Wire, budget: Budget): Generator<void, unknown> {

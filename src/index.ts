@@ -1,4 +1,4 @@
-export { languageOfFile } from './host/languages.js';
+export { languageNamed, languageOfFile } from './host/languages.js';
 export { DEFAULT_LIMITS } from './host/options.js';
 export { runSandboxed } from './host/run-sandboxed.js';
 export { Sandbox } from './host/sandbox.js';

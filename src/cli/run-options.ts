@@ -1,6 +1,6 @@
 /** The flags of `glovebox run`, and the options that they stand for. */
 import { parseArgs } from 'node:util';
-import type { ProgramRun, SandboxOptions, SnippetRun } from '../index.js';
+import { languageNamed, type ProgramRun, type SandboxOptions, type SnippetRun } from '../index.js';
 import { isSnippet, languageOf } from './language.js';
 import { readInput, readModule, readPipedInput, readText, readValue } from './read-input.js';
 
@@ -87,7 +87,7 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
   }
 
   const code = flags.eval ?? (await readText(file as string));
-  const lang = flags.lang ?? (file === undefined ? 'javascript' : languageOf(file, code));
+  const lang = languageNamed(flags.lang ?? (file === undefined ? 'javascript' : languageOf(file, code)));
   const modules: [string, string][] = [];
   for (const [name, path] of moduleFiles) modules.push([name, await readModule(path)]);
   const run = {

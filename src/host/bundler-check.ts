@@ -42,6 +42,7 @@ const NAMES: { [Name in OptionName]: Name } = {
   env: 'env',
   cwd: 'cwd',
   files: 'files',
+  compileArgs: 'compileArgs',
   collect: 'collect',
   processLimit: 'processLimit',
   diskLimit: 'diskLimit',

@@ -18,6 +18,7 @@ import { invalidOption, tooLarge } from '../protocol/errors.js';
 import { MIB } from '../protocol/limits.js';
 import type { Limits, ProgramRun, SandboxOptions, SnippetRun } from '../protocol/types.js';
 import { checkNetwork, checkTor } from './gateway/options.js';
+import { languageNamed } from './languages.js';
 import { machine } from './machine.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
 
@@ -39,7 +40,10 @@ export const DEFAULT_LIMITS = Object.freeze({
 type Filled<T, K extends keyof T> = T & Required<Pick<T, K>>;
 export type Settings = Filled<SandboxOptions, 'workers' | 'maxQueue' | 'timezone' | 'engine' | 'backend'>;
 export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEval'>;
-export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 'diskLimit' | 'cwd'>;
+export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 'diskLimit' | 'cwd'> & {
+  /** Defines ONLINE_JUDGE, in the way that each language's solutions look for it. Not an option: the judge sets it. */
+  onlineJudge?: boolean;
+};
 
 const source: Check = (value, field) => {
   text(value, field);
@@ -111,18 +115,19 @@ const RUN_FIELDS = [
   ...CODE_FIELDS,
   ...COMMON_FIELDS,
 ];
+// A kind's own fields come last, so that they win where both kinds have the name.
 const SNIPPET_RUN_FIELDS = [
   ...RUN_FIELDS,
-  ...SNIPPET_FIELDS,
   ...misplaced(PROGRAM_FIELDS, 'is for programs, not snippets'),
+  ...SNIPPET_FIELDS,
 ];
 const PROGRAM_RUN_FIELDS = [
   ...RUN_FIELDS,
-  ...PROGRAM_FIELDS,
   ...misplaced(SNIPPET_FIELDS, 'is for snippets, not programs'),
+  ...PROGRAM_FIELDS,
 ];
 
-const checkSandbox = shape([...SANDBOX_FIELDS, ...COMMON_FIELDS, ...SNIPPET_FIELDS, ...PROGRAM_FIELDS]);
+const checkSandbox = shape([...SANDBOX_FIELDS, ...COMMON_FIELDS, ...PROGRAM_FIELDS, ...SNIPPET_FIELDS]);
 const checkSnippet = shape(SNIPPET_RUN_FIELDS, ['code']);
 const checkProgram = shape(PROGRAM_RUN_FIELDS, ['code']);
 
@@ -159,6 +164,15 @@ export function sandboxSettings(options: SandboxOptions): Settings {
   return withDefaults(defaults, options) as Settings;
 }
 
+/** `options`, with an alias in `lang` replaced by the language's own name. */
+export function withLanguage<Options extends { lang?: string }>(settings: Settings, options: Options): Options {
+  record(options, 'options');
+  const { lang } = options;
+  const name = typeof lang === 'string' ? languageNamed(lang, settings.languages) : lang;
+  return name === lang ? options : withDefaults(withDefaults({}, options), { lang: name });
+}
+
+/** Expects `lang` as `withLanguage` leaves it. */
 export function isSnippet(options: SnippetRun | ProgramRun): options is SnippetRun {
   record(options, 'options');
   return options.lang === undefined || options.lang === 'javascript' || options.lang === 'typescript';
@@ -195,5 +209,7 @@ export function programRequest(settings: Settings, options: ProgramRun): Program
   const request = withDefaults({ ...DEFAULT_LIMITS.program, ...settings }, options);
   request.cpuTimeout ??= request.timeout;
   request.cwd ??= '/tmp';
+  // A sandbox's own `filename` names its snippets, and could not suit every program language.
+  request.filename = options.filename;
   return request as ProgramRequest;
 }

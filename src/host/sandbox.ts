@@ -15,6 +15,7 @@ import type {
 import { checkBundling } from './bundler-check.js';
 import type { Gateway } from './gateway/gateway.js';
 import type { RunNetwork } from './gateway/run-network.js';
+import { aliasesOf } from './languages.js';
 import {
   checkNoCode,
   isSnippet,
@@ -25,6 +26,7 @@ import {
   sandboxSettings,
   snippetRequest,
   withDefaults,
+  withLanguage,
 } from './options.js';
 import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
@@ -53,9 +55,10 @@ export class Sandbox implements AsyncDisposable {
   run<Value = unknown>(options: SnippetRun): Promise<SnippetResult<Value>>;
   run(options: ProgramRun): Promise<ProgramResult>;
   run(options: AnyRun): Promise<AnyResult>;
-  run(options: AnyRun): Promise<AnyResult> {
+  run(given: AnyRun): Promise<AnyResult> {
     try {
       this.#checkOpen();
+      const options = withLanguage(this.#settings, given);
       if (isSnippet(options)) return this.#submit(new Job(snippetRequest(this.#settings, options)));
       const request = programRequest(this.#settings, options);
       return this.#loadPrograms().then((programs) => programs.run(request));
@@ -67,8 +70,9 @@ export class Sandbox implements AsyncDisposable {
   /** Checks or builds code once, and runs nothing. Rejects with `GLOVEBOX_COMPILE_FAILED` if it does not compile. */
   compile<Value = unknown>(options: SnippetRun): Promise<Script<SnippetOptions, SnippetResult<Value>>>;
   compile(options: ProgramRun): Promise<Script<ProgramOptions, ProgramResult>>;
-  async compile(options: AnyRun): Promise<Script<never, AnyResult>> {
+  async compile(source: AnyRun): Promise<Script<never, AnyResult>> {
     this.#checkOpen();
+    const options = withLanguage(this.#settings, source);
     const given = { ...options };
     const forRun = (more: object = {}): AnyRun => {
       this.#checkOpen();
@@ -120,7 +124,10 @@ export class Sandbox implements AsyncDisposable {
       binPath: programs.binPath,
       engine: snippets.engine,
       layers: { snippets: snippets.layers, programs: programs.layers },
-      languages: [...snippets.languages, ...programs.languages],
+      languages: [...snippets.languages, ...programs.languages].map((language) => ({
+        ...language,
+        aliases: aliasesOf(language.name, this.#settings.languages),
+      })),
       lacks: [...snippets.lacks, ...programs.lacks],
     };
   }

@@ -1,8 +1,22 @@
 /** The public types: what a caller gives, and what comes back. */
 
-export type SnippetLanguage = 'javascript' | 'typescript';
-/** The built-in rows of the language table, or one added with the `languages` option. */
-export type ProgramLanguage = 'node' | 'python3' | 'bash' | 'sh' | 'c' | 'cpp' | (string & {});
+export type SnippetLanguage = 'javascript' | 'typescript' | 'js' | 'ts';
+/** A built-in row of the language table, an alias of one, or a row added with the `languages` option. */
+export type ProgramLanguage =
+  | 'node'
+  | 'python3'
+  | 'bash'
+  | 'sh'
+  | 'c'
+  | 'cpp'
+  | 'java'
+  | 'go'
+  | 'rust'
+  | 'ruby'
+  | 'php'
+  | 'perl'
+  | 'lua'
+  | (string & {});
 export type Engine = 'v8' | 'quickjs';
 export type Backend = 'bwrap' | 'firejail';
 
@@ -63,6 +77,10 @@ export interface ProgramOptions extends CommonOptions {
   cwd?: string;
   /** Name → contents, put in `cwd`. */
   files?: Record<string, string | Uint8Array>;
+  /** The source's name, where the language's default will not do. */
+  filename?: string;
+  /** More words for the compiler. A language that is not compiled ignores them. */
+  compileArgs?: string[];
   /** Globs of files in `cwd` to bring back. */
   collect?: string[];
   /** Processes and threads. Default 128. */
@@ -206,7 +224,11 @@ export interface Lack {
 
 export interface LanguageInfo {
   name: string;
+  /** Other names that `lang` takes for it. */
+  aliases?: string[];
   kind: 'snippet' | 'program';
+  /** The name that a program's source gets by default. */
+  file?: string;
   /** File name extensions, with the dot. */
   extensions: string[];
   available: boolean;

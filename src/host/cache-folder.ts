@@ -15,7 +15,9 @@ async function isPrivate(folder: string): Promise<boolean> {
 
 function userCache(): string {
   const { XDG_CACHE_HOME = '' } = process.env;
-  return join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'glovebox');
+  if (isAbsolute(XDG_CACHE_HOME)) return join(XDG_CACHE_HOME, 'glovebox');
+  // Root's jails run as nobody, who cannot enter root's home.
+  return process.getuid?.() === 0 ? '/var/cache/glovebox' : join(homedir(), '.cache', 'glovebox');
 }
 
 const temporaryCache = (): string => join(tmpdir(), `glovebox-cache-${process.getuid?.() ?? 'user'}`);

@@ -1,14 +1,14 @@
 /** The guest's side of host functions. */
+import type { ErrorData } from '../protocol/host-calls.js';
 import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
 import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
-import { Flavour, Post } from '../protocol/turns.js';
+import { Post } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
-import { decode } from '../protocol/value/decode.js';
 import { toWire } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
-import { toTree } from '../protocol/value/tree.js';
-import { type ErrorData, errorFrom, flavour, postPaced } from './port.js';
+import { errorFrom, isQuickJs, postPaced } from './port.js';
 import { state } from './state.js';
+import { readValue, treeOf } from './values.js';
 
 interface Call {
   id: number;
@@ -63,7 +63,7 @@ function checkLength(length: number): void {
 
 /** A function of its own, so that a call which waits does not hold the tree. */
 function encodeArguments(values: unknown[]): Wire {
-  const tree = toTree(values, { name: 'arguments', stacks: true });
+  const tree = treeOf(values, 'arguments');
   checkLength(tree.byteCount);
   return toWire(tree);
 }
@@ -89,11 +89,11 @@ export async function callHost(fn: number, values: unknown[]): Promise<unknown> 
   else firstUnsent = call;
   lastUnsent = call;
   sendCalls();
-  const caller = flavour & Flavour.NoAsyncStacks ? new SafeError() : undefined;
+  const caller = isQuickJs ? new SafeError() : undefined;
   await replied;
-  if (call.ok) return decode(call.reply);
+  if (call.ok) return readValue(call.reply);
   // Made after the await, so that the error's stack holds the author's line that waits for it.
-  const error = errorFrom(decode(call.reply) as ErrorData);
+  const error = errorFrom(readValue(call.reply) as ErrorData);
   if (caller) setOwn(error, 'stack', `${error.stack}${slice(`${caller.stack}`, 'Error'.length)}`, false);
   throw error;
 }

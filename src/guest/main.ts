@@ -5,9 +5,10 @@ import type { Part, Wire } from '../protocol/value/format.js';
 import { forbidCodeGeneration } from './evaluate.js';
 import { installGlobals } from './globals.js';
 import { dropCalls, receiveReply } from './host-calls.js';
+import { installExactJsonParse } from './json-parse.js';
 import { guardLateCallbacks } from './late-callbacks.js';
 import { fail, isDecided, type Outcome, outcome, resetOutcome } from './outcome.js';
-import { claim, flavour, post } from './port.js';
+import { claim, flavour, isQuickJs, post } from './port.js';
 import { installPrefixHiding } from './prefixed-functions.js';
 import { installRandom } from './random.js';
 import { prepareRecycling } from './recycle/recycle.js';
@@ -24,6 +25,7 @@ installStackFormat();
 installRandom();
 guardLateCallbacks();
 installGlobals();
+if (!isQuickJs) installExactJsonParse();
 if (flavour & Flavour.Session) installPrefixHiding();
 if (!(flavour & Flavour.AllowEval)) forbidCodeGeneration();
 const scrubAndAudit = flavour & Flavour.Recycled ? prepareRecycling() : undefined;
@@ -54,7 +56,7 @@ function settle(run: Run): void {
     ending = outcome(run);
     if (clock && !ending && !isDecided()) waitMs = +clock.next();
   } catch (thrown) {
-    ending = { threw: true, value: thrown };
+    ending = { kind: 'thrown', value: thrown };
   }
   if (run.externalWaits > 0 && !(waitMs >= 0 && waitMs < POLL_MS)) waitMs = POLL_MS;
   if (ending) defer(report(run, ending));
@@ -121,7 +123,7 @@ TAKE_TURN = (turn, number, ...parts) => {
     else if (turn === Turn.Reply || turn === Turn.Reject)
       receiveReply(number, turn === Turn.Reply, wireAt(parts, 0), !isDecided());
     else if (turn === Turn.Timer && !isDecided()) state.world.clock?.fire();
-    else if (turn === Turn.Abandon) defer(report(state.run, { threw: true, value: undefined }));
+    else if (turn === Turn.Abandon) defer(report(state.run, { kind: 'thrown', value: undefined }));
     else if (turn === Turn.Settle && number === state.run.id) settle(state.run);
   } catch (thrown) {
     // With no run, the audit itself failed.

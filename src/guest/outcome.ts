@@ -4,7 +4,8 @@ import { hasCallsInFlight, hasUnsentCalls } from './host-calls.js';
 import { type Run, state } from './state.js';
 
 export interface Outcome {
-  threw: boolean;
+  /** A `completion` is the value of the last statement, which the author may not have meant as a result. */
+  kind: 'thrown' | 'given' | 'completion';
   value: unknown;
 }
 
@@ -27,7 +28,7 @@ export function resetOutcome(): void {
 
 /** The first cause wins. */
 export function fail(thrown: unknown): void {
-  failure ??= { threw: true, value: thrown };
+  failure ??= { kind: 'thrown', value: thrown };
 }
 
 /** Calls `onValue` with what `promise` gives, and fails the run if it rejects; but not once that run is over. */
@@ -72,10 +73,9 @@ export function outcome(run: Run): Outcome | undefined {
   const chosen = override ?? candidate;
   if (!(isDecided() && chosen?.settled)) {
     if (hasCallsInFlight() || run.externalWaits > 0 || clock?.holdsRun()) return undefined;
-    if (!chosen?.settled) return { threw: true, value: new SafeError(NEVER_SETTLES) };
+    if (!chosen?.settled) return { kind: 'thrown', value: new SafeError(NEVER_SETTLES) };
   }
   const { value } = chosen;
-  const isAccidental =
-    chosen === candidate && !chosen.explicit && (typeof value === 'function' || clock?.isTimer(value));
-  return { threw: false, value: isAccidental ? undefined : value };
+  if (chosen !== candidate || chosen.explicit) return { kind: 'given', value };
+  return { kind: 'completion', value: typeof value === 'function' || clock?.isTimer(value) ? undefined : value };
 }

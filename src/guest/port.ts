@@ -1,6 +1,7 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
-import { SafeError, setOwn } from '../protocol/primordials.js';
-import type { Answer, Post, PostFunction, ServiceFunction } from '../protocol/turns.js';
+import type { ErrorData } from '../protocol/host-calls.js';
+import { hasOwn, SafeError, setOwn } from '../protocol/primordials.js';
+import { type Answer, Flavour, type Post, type PostFunction, type ServiceFunction } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
@@ -13,6 +14,7 @@ declare const FERAL_CLAIM: () => boolean;
 declare const FLAVOUR: number;
 
 export const flavour = FLAVOUR;
+export const isQuickJs = (FLAVOUR & Flavour.NoAsyncStacks) !== 0;
 
 /** Takes the next queued run, unless the worker has taken it back. */
 export const claim = (): boolean => FERAL_CLAIM();
@@ -38,15 +40,9 @@ export function postPaced(kind: Post, number: number, note: string, wire: Wire):
   if (++posts % POSTS_BETWEEN_PAUSES === 0) ask('pause', []);
 }
 
-export interface ErrorData {
-  name: string;
-  message: string;
-  code?: unknown;
-}
-
-export function errorFrom({ name, message, code }: ErrorData): Error {
-  const error = makeError(name, message);
-  if (code !== undefined) setOwn(error, 'code', code);
+export function errorFrom(data: ErrorData): Error {
+  const error = makeError(data.name, data.message);
+  if (hasOwn(data, 'code') && data.code !== undefined) setOwn(error, 'code', data.code);
   return error;
 }
 

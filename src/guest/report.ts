@@ -4,10 +4,11 @@ import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from
 import { Post } from '../protocol/turns.js';
 import { encode, toWire } from '../protocol/value/encode.js';
 import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
-import { type Tree, toTree } from '../protocol/value/tree.js';
+import type { Tree } from '../protocol/value/tree.js';
 import type { Outcome } from './outcome.js';
-import { halt, type Run, spend } from './state.js';
+import { halt, log, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
+import { treeOf } from './values.js';
 
 export interface Report {
   kind: Post.Value | Post.Throw;
@@ -45,7 +46,7 @@ function describe(thrown: unknown): Record<string, unknown> {
   const copy = (key: string): void => {
     if (key in exception) return;
     const value = source[key];
-    toTree(value, { name: key });
+    treeOf(value, key);
     exception[key] = value;
   };
   // A field that cannot be read or cloned is left out: the error itself matters more.
@@ -55,6 +56,9 @@ function describe(thrown: unknown): Record<string, unknown> {
   attempt(() => hasOwn(source, 'errors') && copy('errors'));
   return exception;
 }
+
+const cloneProblem = (thrown: unknown): string | undefined =>
+  thrown instanceof SafeError && thrown.name === 'DataCloneError' ? `${thrown.message}` : undefined;
 
 /** The bytes are counted first, since there may be no memory to copy more than the limit. */
 function spendOn(run: Run, tree: Tree): Wire {
@@ -67,31 +71,37 @@ function spendOn(run: Run, tree: Tree): Wire {
 function reportThrown(run: Run, thrown: unknown): Report {
   const exception = describe(thrown);
   if (OUT_OF_MEMORY[`${exception.name}: ${exception.message}`]) halt(run, 'memory');
-  const options = { name: 'exception', stacks: true };
   // An error has a little room of its own, so that a small output limit does not hide it.
   run.room += EXCEPTION_ALLOWANCE;
   const wire =
-    attempt(() => spendOn(run, toTree(exception, options))) ??
-    spendOn(run, toTree(describe(new SafeError('Unreadable error')), options));
+    attempt(() => spendOn(run, treeOf(exception, 'exception'))) ??
+    spendOn(run, treeOf(describe(new SafeError('Unreadable error')), 'exception'));
   return { kind: Post.Throw, wire, output: '' };
 }
 
-export function report(run: Run, { threw, value }: Outcome): Report {
-  if (threw) return reportThrown(run, value);
+function reportValue(run: Run, value: unknown): Report {
+  if (!isObject(value)) {
+    const wire = encode(value, { name: 'value' });
+    const fits = spend(run, lengthOf(wire));
+    return { kind: Post.Value, wire, output: fits && isTagged(wire) ? SafeString(value) : '' };
+  }
+  const tree = treeOf(value, 'value');
+  const wire = spendOn(run, tree);
+  if (run.closed || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
+  const output = valueText(tree, outputTextLimit(run.setup.outputLimit));
+  if (output === undefined) halt(run, 'output');
+  return { kind: Post.Value, wire, output: output ?? '' };
+}
+
+export function report(run: Run, { kind, value }: Outcome): Report {
+  if (kind === 'thrown') return reportThrown(run, value);
   try {
-    const options = { name: 'value', stacks: true };
-    if (!isObject(value)) {
-      const wire = encode(value, options);
-      const fits = spend(run, lengthOf(wire));
-      return { kind: Post.Value, wire, output: fits && isTagged(wire) ? SafeString(value) : '' };
-    }
-    const tree = toTree(value, options);
-    const wire = spendOn(run, tree);
-    if (run.closed || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
-    const output = valueText(tree, outputTextLimit(run.setup.outputLimit));
-    if (output === undefined) halt(run, 'output');
-    return { kind: Post.Value, wire, output: output ?? '' };
+    return reportValue(run, value);
   } catch (thrown) {
-    return reportThrown(run, thrown);
+    const problem = kind === 'completion' && attempt(() => cloneProblem(thrown));
+    if (!problem) return reportThrown(run, thrown);
+    // A last line such as `handlers.set('add', fn)` has a value that its author never meant to give.
+    log('warn', `The value of the last statement is left out: ${problem}`);
+    return reportValue(run, undefined);
   }
 }

@@ -3,7 +3,6 @@ import { place } from '../protocol/place.js';
 import { defineProperty, hasOwn, indexOf, keys, setOwn, slice } from '../protocol/primordials.js';
 import { type Fault, Flavour, type RunSetup, type Scope } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
-import { decode } from '../protocol/value/decode.js';
 import type { Wire } from '../protocol/value/format.js';
 import { evaluate, named } from './evaluate.js';
 import { makeHostFunction } from './host-calls.js';
@@ -16,13 +15,14 @@ import { seedRandom } from './random.js';
 import { suspectDefinition, suspectDeletes } from './recycle/suspicion.js';
 import { setOrigin } from './stack.js';
 import { state } from './state.js';
+import { readValue } from './values.js';
 
 const global = globalThis as Record<string, unknown>;
 const SafeSyntaxError = SyntaxError;
 let sessionScripts = 0;
 
 function setGlobals(wire: Wire): void {
-  const given = decode(wire, makeHostFunction) as Record<string, unknown>;
+  const given = readValue(wire, makeHostFunction) as Record<string, unknown>;
   const names = keys(given);
   for (let i = 0; i < names.length; i++) {
     const name = names[i] as string;
@@ -85,9 +85,9 @@ const longCode = (id: number, url: string): string =>
 
 /** Throws what the snippet throws before it first waits. */
 export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWire: Wire, ocpvarsWire: Wire): void {
-  const params = decode(paramsWire);
+  const params = readValue(paramsWire);
   setOwn(global, 'params', params, false);
-  if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = decode(ocpvarsWire);
+  if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = readValue(ocpvarsWire);
   if (globalsWire.head) setGlobals(globalsWire);
   seedRandom(setup.seed);
   if (setup.mayDelete || flavour & Flavour.AllowEval) suspectDeletes();

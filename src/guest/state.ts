@@ -1,8 +1,9 @@
 /** What the runtime knows of the run in hand. All of it is dropped when the run ends. */
 import { create } from '../protocol/primordials.js';
 import { Post, type RunSetup } from '../protocol/turns.js';
+import type { LogLine } from '../protocol/types.js';
 import type { Clock } from './kernel.js';
-import { post } from './port.js';
+import { post, postPaced } from './port.js';
 
 export interface Run {
   id: number;
@@ -44,4 +45,8 @@ export function spend(run: Run, length: number): boolean {
   run.room -= length;
   if (run.room < 0) halt(run, 'output');
   return !run.closed;
+}
+
+export function log(level: LogLine['level'], line: string): void {
+  if (state.run && spend(state.run, line.length)) postPaced(Post.Log, 0, level, { head: '', tail: line });
 }

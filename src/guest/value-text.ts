@@ -73,7 +73,7 @@ function standIn(walk: Walk, node: unknown[]): unknown {
     case Tag.BigInt:
       return show(walk, `${bigIntOf(first)}`);
     case Tag.Seen:
-      return show(walk, walk.tree.shadows[first]);
+      return show(walk, walk.tree.nodes[first]);
     case Tag.SparseArray:
       return items(walk, node[3] as Fields, first);
     case Tag.Date:

@@ -113,7 +113,7 @@ test('output is the value as text', async () => {
     ['new (class extends Set { x = 1; get [Symbol.toStringTag]() { return "Mine" } })([2])', '[2]'],
     ['[Object.assign(new Error("m"), { stack: "s" })]', '[{"name":"Error","message":"m"}]'],
     ['[, -0, NaN, new Date(NaN), Object(1n), ["~", 0], undefined]', '[null,0,null,null,"1",["~",0],null]'],
-    ['[new RangeError("r"), new (class { a = 1; toJSON() {} })()]', '[{"name":"RangeError","message":"r"},{"a":1}]'],
+    ['[new RangeError("r"), new (class { a = 1; b() {} })()]', '[{"name":"RangeError","message":"r"},{"a":1}]'],
     ['const m = new Map(), b = new Uint8Array(1); m.set(b, [m, b])', '[["AA==",["[Circular]","AA=="]]]'],
     ['const s = [1], o = { s, t: s }; o.self = o; o', '{"s":[1],"t":[1],"self":"[Circular]"}'],
   ]) {
@@ -236,6 +236,6 @@ test('a key with an escape in it is not taken for one that came before', async (
 });
 
 test('a detached buffer is an error that names its path', async () => {
-  const { error } = await sandbox.run({ code: 'const a = new Uint8Array(1); a.buffer.transfer(); ({ a })' });
+  const { error } = await sandbox.run({ code: 'const a = new Uint8Array(1); a.buffer.transfer(); return { a }' });
   equal(error, 'value.a is detached, and cannot be cloned');
 });

@@ -1,57 +1,70 @@
-/** The host's side of the functions in `globals`. */
+/** The functions that a guest is given in `globals`. ../host-calls.ts answers its calls to them. */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { RunContext } from '../../protocol/types.js';
-import { encode } from '../../protocol/value/encode.js';
-import type { Wire } from '../../protocol/value/format.js';
 
-type HostFunction = (...args: unknown[]) => unknown;
+export { errorWire } from '../../protocol/host-calls.js';
+
+type AnyFunction = (...args: never[]) => unknown;
+
+/** In the global registry, so that the mark also holds between two copies of this package. */
+const BLOCKING = Symbol.for('glovebox.blocking');
+
+/** Makes a function that gives a promise look synchronous: the guest waits, and gets what the promise gives. */
+export function blocking<F extends AnyFunction>(fn: F): F {
+  if (typeof fn !== 'function') throw new TypeError('blocking() takes a function');
+  function call(this: unknown, ...args: unknown[]): unknown {
+    return Reflect.apply(fn, this, args);
+  }
+  return Object.defineProperty(call, BLOCKING, { value: true }) as unknown as F;
+}
+
+export const isBlocking = (fn: AnyFunction): boolean => BLOCKING in fn;
+
+export interface HostFunction {
+  fn: AnyFunction;
+  /** The object that held it in `globals`, which is its `this`. */
+  owner: unknown;
+  name: string;
+}
 
 const running = new AsyncLocalStorage<RunContext>();
 
 /** Inside a host function, and in all that it starts: the run that called it. */
 export const currentRun = (): RunContext | undefined => running.getStore();
 
-/** Numbers the functions that a guest was given. It lasts for one run, or for a session. */
-export class HostFunctions {
-  readonly #functions: [fn: HostFunction, owner: unknown][] = [];
+export const invoke = ({ fn, owner }: HostFunction, args: unknown[], context: RunContext): unknown =>
+  running.run(context, () => Reflect.apply(fn, owner, args));
 
-  get isEmpty(): boolean {
-    return this.#functions.length === 0;
+/** Numbers the functions of one run, or of a session. */
+export class HostFunctions {
+  readonly #session: HostFunctions | undefined;
+  #byId: Map<number, HostFunction> | undefined;
+  #lastId = NETWORK_FUNCTION;
+
+  /** A run in a session may call the session's functions too. Its own end with it: no later run reuses their numbers. */
+  constructor(session?: HostFunctions) {
+    this.#session = session;
   }
 
-  add(fn: HostFunction, owner: unknown): number {
-    return NETWORK_FUNCTION + this.#functions.push([fn, owner]);
+  get isEmpty(): boolean {
+    return !this.#byId && (this.#session?.isEmpty ?? true);
+  }
+
+  add(fn: AnyFunction, owner: unknown, name: string): number {
+    const id = ++(this.#session ?? this).#lastId;
+    this.#byId ??= new Map();
+    this.#byId.set(id, { fn, owner, name });
+    return id;
   }
 
   call(untrustedId: number, args: unknown[], context: RunContext): unknown {
-    const entry = this.#functions[untrustedId - NETWORK_FUNCTION - 1];
-    if (!entry) throw new Error('No such host function');
-    return running.run(context, () => Reflect.apply(entry[0], entry[1], args));
+    const target = this.find(untrustedId);
+    if (!target) throw new Error('No such host function');
+    return invoke(target, args, context);
   }
-}
 
-/** What a guest learns of a host function's error. Its stack and other fields may hold paths and secrets. */
-export function errorWire(thrown: unknown): Wire {
-  const wire = (name: unknown, message: unknown, code?: unknown): Wire =>
-    encode(
-      Object.fromEntries([
-        ['name', name],
-        ['message', message],
-        ['code', code],
-      ]),
-      { name: 'error' },
-    );
-  try {
-    const { name, message, code } = Object(thrown) as Record<string, unknown>;
-    const fallback =
-      typeof thrown === 'object' || typeof thrown === 'function' ? 'The host function failed' : String(thrown);
-    return wire(
-      typeof name === 'string' ? name : 'Error',
-      typeof message === 'string' ? message : fallback,
-      typeof code === 'string' || typeof code === 'number' ? code : undefined,
-    );
-  } catch {
-    return wire('Error', 'The host function failed');
+  find(untrustedId: number): HostFunction | undefined {
+    return this.#byId?.get(untrustedId) ?? this.#session?.find(untrustedId);
   }
 }

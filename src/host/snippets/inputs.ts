@@ -10,9 +10,13 @@ export type Inputs = [params: Wire, globals: Wire, ocpvars: Wire];
 
 const EMPTY_OBJECT = encode({}, { name: 'params' });
 
+/** Writes one of the host's values: `params`, `globals`, or what a host function gives. */
+export const encodeForGuest = (value: unknown, name: string, onFunction?: EncodeOptions['onFunction']): Wire =>
+  encode(value, { name, onFunction, callsToJson: true, isBuffer: Buffer.isBuffer });
+
 function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunction']): Wire {
   try {
-    return encode(value, { name: field, onFunction });
+    return encodeForGuest(value, field, onFunction);
   } catch (cause) {
     const { name, message } = Object(cause) as Error;
     const problem = name === 'DataCloneError' ? message : `${field} cannot be cloned: ${message}`;
@@ -26,7 +30,7 @@ function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunct
 export function encodeInputs({ params, globals, ocpvars, preset }: SnippetRequest, functions: HostFunctions): Inputs {
   return [
     params === undefined ? EMPTY_OBJECT : copy(params, 'params'),
-    globals ? copy({ ...globals }, 'globals', (fn, owner) => functions.add(fn, owner)) : NOTHING,
+    globals ? copy({ ...globals }, 'globals', (fn, owner, name) => functions.add(fn, owner, name)) : NOTHING,
     preset ? (ocpvars === undefined ? EMPTY_OBJECT : copy(ocpvars, 'ocpvars')) : NOTHING,
   ];
 }

@@ -86,7 +86,7 @@ export function meterKeys(add: (index: number) => void, budget: Budget | undefin
 
 /** A decoded error takes its stack from the text, and capturing ours would be most of its cost. Not for the guest. */
 export function withoutStacks<Result>(work: () => Result): Result {
-  const { stackTraceLimit } = Error;
+  const stackTraceLimit: unknown = Reflect.get(Error, 'stackTraceLimit');
   Reflect.set(Error, 'stackTraceLimit', 0);
   try {
     return work();

@@ -18,18 +18,24 @@ import { type Budget, makeError, makeRegExp, meterKeys, VIEWS } from './build.js
 import { bigIntOf, Form, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
 import { parseJson } from './json.js';
 
-export type MakeFunction = (id: number, name: string) => unknown;
+/** Makes the parts of a value that differ between the host and a guest. A wire that needs a missing one is malformed. */
+export interface Makers {
+  makeBuffer: ((bytes: ArrayBuffer) => object) | undefined;
+  makeFunction: ((id: number, name: string, isAsync: boolean) => unknown) | undefined;
+}
+
+const NO_MAKERS: Makers = { makeBuffer: undefined, makeFunction: undefined };
 
 type Node = unknown[];
 type Fields = Record<string, unknown>;
 
 const setAdd = uncurry(Set.prototype.add);
 
-export function decode({ head, tail }: Wire, makeFunction?: MakeFunction): unknown {
+export function decode({ head, tail }: Wire, makers = NO_MAKERS): unknown {
   if (head === '') return undefined;
   if (head === Form.String) return text(tail);
   if (head === Form.Json) return parseJson(text(tail));
-  const walk = startWalk(parseJson(head), tail, makeFunction);
+  const walk = startWalk(parseJson(head), tail, makers);
   advance(walk, 1 / 0);
   return walk.value;
 }
@@ -38,7 +44,7 @@ export function decode({ head, tail }: Wire, makeFunction?: MakeFunction): unkno
  * For the JSON of a tagged wire. The value is whole once `advance` has said so. `budget` is for a wire from a guest,
  * and the value may then keep the tail for its own.
  */
-export function startWalk(json: unknown, tail: Part, makeFunction?: MakeFunction, budget?: Budget): Walk {
+export function startWalk(json: unknown, tail: Part, makers: Makers, budget?: Budget): Walk {
   const walk: Walk = {
     value: undefined,
     task: undefined,
@@ -46,7 +52,7 @@ export function startWalk(json: unknown, tail: Part, makeFunction?: MakeFunction
     nextByte: 0,
     objects: create(null),
     objectCount: 0,
-    makeFunction,
+    makers,
     budget,
   };
   walk.value = read(walk, json, 0);
@@ -90,7 +96,7 @@ export interface Walk {
   nextByte: number;
   objects: Record<number, unknown>;
   objectCount: number;
-  makeFunction: MakeFunction | undefined;
+  makers: Makers;
   budget: Budget | undefined;
 }
 
@@ -139,6 +145,8 @@ function binary(walk: Walk, type: string, offset: number, length: number): objec
   // A guest gets a copy: its engine would lose count of a buffer that it had not made, once that was transferred.
   const isWhole = walk.budget && length > 0 && length === lengthOfBuffer(tail);
   const buffer = isWhole ? tail : new SafeUint8Array(new SafeUint8Array(tail, offset, length)).buffer;
+  const { makeBuffer = malformed } = walk.makers;
+  if (type === 'Buffer') return makeBuffer(buffer);
   return type === 'ArrayBuffer' ? buffer : new (VIEWS[type] ?? malformed())(buffer);
 }
 
@@ -196,7 +204,7 @@ function readNode(walk: Walk, node: Node, depth: number): unknown {
       return typeof primitive === 'object' || primitive === undefined ? malformed() : keep(walk, SafeObject(primitive));
     }
     case Tag.Function:
-      return (walk.makeFunction ?? malformed)(count(first), text(node[3]));
+      return (walk.makers.makeFunction ?? malformed)(count(first), text(node[3]), node[4] === true);
     default:
       return malformed();
   }

@@ -10,7 +10,7 @@
  * The JSON of the last form is the value's own, except that a node `[MARK, tag, ...]` stands for each part that JSON
  * cannot hold. So the engine's JSON does most of the work in every form.
  */
-import { lengthOfBuffer, SafeBigInt, slice } from '../primordials.js';
+import { lengthOfBuffer, SafeBigInt, slice, tagOf } from '../primordials.js';
 
 /** What can cross a boundary as it is. */
 export type Part = string | ArrayBuffer;
@@ -61,9 +61,12 @@ export enum Tag {
   /** Name, message, stack, then an object of the other fields. */
   Error,
   Boxed,
-  /** The number and name of a host function. */
+  /** The number and name of a host function, and whether it is `async`. */
   Function,
 }
+
+/** Such a function is known to give a promise, so a guest need not wait for the host to say so. */
+export const isAsyncFunction = (fn: unknown): boolean => tagOf(fn) === '[object AsyncFunction]';
 
 export const bigIntOf = (hex: string): bigint =>
   hex[0] === '-' ? -SafeBigInt('0x' + slice(hex, 1)) : SafeBigInt('0x' + hex);

@@ -1,12 +1,14 @@
 /** Reads what a guest wrote, in the host or the worker. */
 import { type Budget, withoutStacks } from './build.js';
-import { advance, decode, startWalk } from './decode.js';
+import { advance, decode, type Makers, startWalk } from './decode.js';
 import { Form, isTagged, type Wire } from './format.js';
 import { parseInSlices } from './long-json.js';
 
 /** Each takes a few milliseconds at worst. */
 const SLICE_LENGTH = 64 * 1024;
 const SLICE_STEPS = 2048;
+
+const MAKERS: Makers = { makeBuffer: (bytes) => Buffer.from(bytes), makeFunction: undefined };
 
 export { newBudget } from './build.js';
 
@@ -15,7 +17,7 @@ export function* decodeInSlices(untrustedWire: Wire, budget: Budget): Generator<
   const { head, tail } = untrustedWire;
   if (head === Form.Json && typeof tail === 'string') return yield* parseInSlices(tail, SLICE_LENGTH);
   if (!isTagged(untrustedWire)) return decode(untrustedWire);
-  const walk = startWalk(yield* parseInSlices(head, SLICE_LENGTH), tail, undefined, budget);
+  const walk = startWalk(yield* parseInSlices(head, SLICE_LENGTH), tail, MAKERS, budget);
   while (!withoutStacks(() => advance(walk, SLICE_STEPS))) yield;
   return walk.value;
 }

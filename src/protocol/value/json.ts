@@ -1,8 +1,14 @@
 /**
- * `JSON.parse` without a fault that V8 has from Node 24 on (nodejs/node#63785): a key with an escape in it can come out
- * as another key, one that has been parsed before, even in another run's value.
+ * `JSON.parse` without a fault that V8 has from Node 24 on (nodejs/node#63785). To reuse an object shape, its parser
+ * compares a key's raw text, cut to the key's decoded length, with the keys that it has met before, even in another
+ * run. So after `{"\\":1}`, the key of `{"\n":1}` comes out as a backslash. Only a key with an escape can be
+ * mistaken, and only for a key that holds a backslash, so all other JSON takes the engine's own parser.
+ *
+ * This file can go when no supported Node has the fault.
  */
 import { charCodeAt, create, indexOf, isArray, keys, parse, setOwn, slice } from '../primordials.js';
+
+type Fields = Record<string, unknown>;
 
 const BACKSLASH = 92;
 const SPACE = 32;
@@ -24,7 +30,7 @@ function endsKey(json: string, quote: number): boolean {
   return charCodeAt(json, at) === COLON;
 }
 
-function hasEscapedKey(json: string): boolean {
+export function hasEscapedKey(json: string): boolean {
   for (let at = indexOf(json, '\\'); at >= 0; at = indexOf(json, '\\', at)) {
     at = closingQuote(json, at);
     if (at < 0) return false;
@@ -33,8 +39,28 @@ function hasEscapedKey(json: string): boolean {
   return false;
 }
 
-/** Parses with a plain name in the place of each key, and then puts the keys back. */
-function parseRenamed(json: string): unknown {
+function hasBackslashKey(value: unknown): boolean {
+  const containers: Record<number, Fields> = create(null);
+  let count = 0;
+  const add = (part: unknown): void => {
+    if (typeof part === 'object' && part !== null) containers[count++] = part as Fields;
+  };
+  for (add(value); count > 0; ) {
+    const container = containers[--count] as Fields;
+    if (isArray(container)) for (let i = 0; i < container.length; i++) add(container[i]);
+    else {
+      const names = keys(container);
+      for (let i = 0; i < names.length; i++) {
+        if (indexOf(names[i] as string, '\\') >= 0) return true;
+        add(container[names[i] as string]);
+      }
+    }
+  }
+  return false;
+}
+
+/** The text with a number in the place of each key, and the key that each number stands for. */
+function renameKeys(json: string): { renamed: string; names: Record<string, string> } {
   const names: Record<string, string> = create(null);
   let renamed = '';
   let copied = 0;
@@ -49,14 +75,37 @@ function parseRenamed(json: string): unknown {
     }
     start = indexOf(json, '"', end + 1);
   }
-  return parse(renamed + slice(json, copied), (_, value) => {
-    if (typeof value !== 'object' || value === null || isArray(value)) return value;
-    const object = {};
-    const numbers = keys(value);
-    for (let i = 0; i < numbers.length; i++)
-      setOwn(object, names[numbers[i] as string] as string, value[numbers[i] as string]);
-    return object;
-  });
+  return { renamed: renamed + slice(json, copied), names };
 }
 
-export const parseJson = (json: string): unknown => (hasEscapedKey(json) ? parseRenamed(json) : parse(json));
+/** Hears of each member of each container. `source` is the text of a primitive. */
+type OnMember = (container: object, key: string, value: unknown, source: string | undefined) => void;
+
+/** The slow way, which is exact for any key: it parses with the keys renamed, and then puts them back. */
+export function parseRenamed(json: string, onMember?: OnMember): unknown {
+  const { renamed, names } = renameKeys(json);
+  /** By a key's number, which is unique in the whole text. */
+  const sources: Record<string, string | undefined> = create(null);
+  function restoreKeys(this: object, key: string, value: unknown, context?: { source?: string }): unknown {
+    const isContainer = typeof value === 'object' && value !== null;
+    if (onMember && !isContainer) {
+      if (isArray(this)) onMember(this, key, value, context?.source);
+      else sources[key] = context?.source;
+    }
+    if (!isContainer || isArray(value)) return value;
+    const object = {};
+    const numbers = keys(value);
+    for (let i = 0; i < numbers.length; i++) {
+      const number = numbers[i] as string;
+      setOwn(object, names[number] as string, (value as Fields)[number]);
+      onMember?.(object, names[number] as string, (value as Fields)[number], sources[number]);
+    }
+    return object;
+  }
+  return parse(renamed, restoreKeys);
+}
+
+export function parseJson(json: string): unknown {
+  const value: unknown = parse(json);
+  return hasEscapedKey(json) && hasBackslashKey(value) ? parseRenamed(json) : value;
+}

@@ -27,7 +27,8 @@ import {
   tagOf,
   values,
 } from '../primordials.js';
-import { MARK, MAX_DEPTH, Tag } from './format.js';
+import { isAsyncFunction, MARK, MAX_DEPTH, Tag } from './format.js';
+import { authorsToJson, callToJson } from './to-json.js';
 
 export interface EncodeOptions {
   /** What the value is called in an error, such as `params`. */
@@ -35,7 +36,11 @@ export interface EncodeOptions {
   /** A host's stacks hold its paths, so only guests send them. */
   stacks?: boolean;
   /** Numbers a function. Without this, a function is an error. */
-  onFunction?: (fn: (...args: unknown[]) => unknown, owner: unknown) => number;
+  onFunction?: (fn: (...args: unknown[]) => unknown, owner: unknown, name: string) => number;
+  /** An object that has a `toJSON` is written as what that gives. `structuredClone` and the services do without. */
+  callsToJson?: boolean;
+  /** Without this, a Buffer is written as a Uint8Array. */
+  isBuffer?: (view: ArrayBufferView) => boolean;
 }
 
 export interface Tree {
@@ -45,7 +50,7 @@ export interface Tree {
   /** The number of each of the value's objects. One that is in the tree itself has no node in it. */
   seen: Map<object, number>;
   /** By number: what stands in the tree for each object. */
-  shadows: Record<number, unknown>;
+  nodes: Record<number, unknown>;
   /** What its `Bytes` nodes stand for, in order. */
   views: Record<number, Uint8Array>;
   viewCount: number;
@@ -57,6 +62,10 @@ type Fields = Record<string | number, unknown>;
 interface Walk extends Tree {
   stacks: boolean;
   onFunction: EncodeOptions['onFunction'];
+  isBuffer: EncodeOptions['isBuffer'];
+  callsToJson: boolean;
+  /** What each `toJSON` has given, so that shared parts stay shared and a cycle ends. */
+  replacements: Map<object, { value: unknown }> | undefined;
   objects: number;
   /** The guest has given every object or array a `toJSON`, so none can be passed to `stringify` as it is. */
   isPatched: boolean;
@@ -80,18 +89,21 @@ export function toTree(value: unknown, options: EncodeOptions): Tree {
     hasNodes: false,
     hasRepeats: false,
     seen: new SafeMap(),
-    shadows: create(null),
+    nodes: create(null),
     views: create(null),
     viewCount: 0,
     byteCount: 0,
     stacks: hasOwn(options, 'stacks') && options.stacks === true,
     onFunction: hasOwn(options, 'onFunction') ? options.onFunction : undefined,
+    isBuffer: hasOwn(options, 'isBuffer') ? options.isBuffer : undefined,
+    callsToJson: hasOwn(options, 'callsToJson') && options.callsToJson === true,
+    replacements: undefined,
     objects: 0,
     isPatched: 'toJSON' in ArrayPrototype,
     problem: '',
     path: '',
   };
-  walk.root = shadow(walk, value, 0, undefined, '');
+  walk.root = toJsonNode(walk, value, 0, undefined, '');
   if (walk.problem) {
     const error = new SafeError(`${options.name}${walk.path} ${walk.problem}`);
     setOwn(error, 'name', 'DataCloneError', false);
@@ -133,11 +145,11 @@ function items(walk: Walk, array: unknown[], depth: number, isOwn: boolean): unk
   for (let i = 0; i < array.length; i++) {
     const item = array[i];
     if (isJsonPrimitive(item)) continue;
-    const shadowed = shadow(walk, item, depth + 1, array, i);
+    const written = toJsonNode(walk, item, depth + 1, array, i);
     if (walk.problem) return notePath(walk, i, depth);
-    if (shadowed === item) continue;
+    if (written === item) continue;
     copy ??= values(array);
-    copy[i] = shadowed;
+    copy[i] = written;
   }
   return copy ?? array;
 }
@@ -148,12 +160,12 @@ function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fiel
   for (const key in object) {
     const field = object[key];
     if (isJsonPrimitive(field) || !hasOwn(object, key)) continue;
-    const shadowed = shadow(walk, field, depth + 1, owner ?? object, key);
+    const written = toJsonNode(walk, field, depth + 1, owner ?? object, key);
     if (walk.problem) return notePath(walk, key, depth);
-    if (shadowed === field) continue;
+    if (written === field) continue;
     // A spread makes own properties, so `__proto__` stays a key.
     copy ??= { ...object };
-    copy[key] = shadowed;
+    copy[key] = written;
   }
   return copy ?? object;
 }
@@ -165,8 +177,8 @@ function array(walk: Walk, value: unknown[], depth: number): unknown {
   if (!isDense)
     return node(walk, [MARK, Tag.SparseArray, +value.length, fields(walk, { ...value } as never, depth, value)]);
   const isOrdinary = getPrototypeOf(value) === ArrayPrototype && !('toJSON' in value);
-  const shadowed = isOrdinary ? items(walk, value, depth, false) : items(walk, present, depth, true);
-  return present.length > 0 && present[0] === MARK ? node(walk, [MARK, Tag.Array, shadowed]) : shadowed;
+  const written = isOrdinary ? items(walk, value, depth, false) : items(walk, present, depth, true);
+  return present.length > 0 && present[0] === MARK ? node(walk, [MARK, Tag.Array, written]) : written;
 }
 
 /** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
@@ -207,8 +219,11 @@ function collection(walk: Walk, value: object, tag: Tag.Map | Tag.Set, depth: nu
 
 /** An object that is neither an array nor a plain one. */
 function instance(walk: Walk, value: object, depth: number): unknown {
-  if (isView(value))
-    return binary(walk, nameOfView(value) ?? 'DataView', value.buffer, value.byteOffset, value.byteLength);
+  if (isView(value)) {
+    const { isBuffer } = walk;
+    const type = isBuffer?.(value) ? 'Buffer' : (nameOfView(value) ?? 'DataView');
+    return binary(walk, type, value.buffer, value.byteOffset, value.byteLength);
+  }
   const type = tagOf(value);
   switch (type) {
     case '[object Date]':
@@ -222,7 +237,7 @@ function instance(walk: Walk, value: object, depth: number): unknown {
     case '[object String]':
     case '[object Boolean]':
     case '[object BigInt]':
-      return node(walk, [MARK, Tag.Boxed, shadow(walk, value.valueOf(), depth + 1, value, '')]);
+      return node(walk, [MARK, Tag.Boxed, toJsonNode(walk, value.valueOf(), depth + 1, value, '')]);
   }
   // A subclass may have a tag of its own.
   if (type === '[object Map]' || value instanceof SafeMap) return collection(walk, value, Tag.Map, depth);
@@ -246,18 +261,28 @@ function object(walk: Walk, value: object, depth: number): unknown {
   const number = walk.objects++;
   mapSet(walk.seen, value, number);
   // Its place is taken now, so that the places fill in order.
-  walk.shadows[number] = value;
-  let shadowed: unknown;
-  if (isArray(value)) shadowed = array(walk, value, depth);
+  walk.nodes[number] = value;
+  let written: unknown;
+  if (isArray(value)) written = array(walk, value, depth);
   else if (getPrototypeOf(value) === ObjectPrototype && (value as Fields).toJSON === undefined)
-    shadowed = fields(walk, value as Fields, depth);
-  else shadowed = instance(walk, value, depth);
-  walk.shadows[number] = shadowed;
-  return shadowed;
+    written = fields(walk, value as Fields, depth);
+  else written = instance(walk, value, depth);
+  walk.nodes[number] = written;
+  return written;
+}
+
+function replaced(walk: Walk, value: object, key: string | number): unknown {
+  const toJson = authorsToJson(value);
+  if (!toJson) return value;
+  walk.replacements ??= new SafeMap();
+  const replacement = mapGet(walk.replacements, value) ?? { value: callToJson(toJson, value, `${key}`) };
+  mapSet(walk.replacements, value, replacement);
+  return replacement.value;
 }
 
 /** What `stringify` should write for a value. A part that JSON holds exactly is not copied. */
-function shadow(walk: Walk, value: unknown, depth: number, owner: unknown, key: string | number): unknown {
+function toJsonNode(walk: Walk, given: unknown, depth: number, owner: unknown, key: string | number): unknown {
+  const value = walk.callsToJson && typeof given === 'object' && given !== null ? replaced(walk, given, key) : given;
   if (typeof value === 'object' && value !== null) return object(walk, value, depth);
   if (isJsonPrimitive(value)) return value;
   if (value === undefined) return node(walk, [MARK, Tag.Undefined]);
@@ -265,5 +290,6 @@ function shadow(walk: Walk, value: unknown, depth: number, owner: unknown, key: 
   if (typeof value === 'bigint') return node(walk, [MARK, Tag.BigInt, apply(bigintToString, value, [16])]);
   const { onFunction } = walk;
   if (typeof value !== 'function' || !onFunction) return refuse(walk, `is a ${typeof value}, which cannot be cloned`);
-  return node(walk, [MARK, Tag.Function, onFunction(value as () => unknown, owner), `${key}`]);
+  const id = onFunction(value as () => unknown, owner, `${key}`);
+  return node(walk, [MARK, Tag.Function, id, `${key}`, isAsyncFunction(value)]);
 }

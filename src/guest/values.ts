@@ -1,0 +1,24 @@
+/** How the author's values enter and leave the guest: `params`, `globals`, host calls and the result. */
+import { decode, type Makers } from '../protocol/value/decode.js';
+import type { Wire } from '../protocol/value/format.js';
+import { type Tree, toTree } from '../protocol/value/tree.js';
+import { library } from './libraries.js';
+import { state } from './state.js';
+
+interface BufferClass {
+  from(bytes: ArrayBuffer): object;
+  isBuffer(value: unknown): boolean;
+}
+
+/** Until the run has loaded that library, nothing is a Buffer. */
+const isBuffer = (view: ArrayBufferView): boolean =>
+  (state.world.libraries.buffer?.Buffer as BufferClass | undefined)?.isBuffer(view) === true;
+
+const makeBuffer = (bytes: ArrayBuffer): object => (library('buffer').Buffer as BufferClass).from(bytes);
+
+export const readValue = (wire: Wire, makeFunction?: Makers['makeFunction']): unknown =>
+  decode(wire, { makeBuffer, makeFunction });
+
+/** Throws an error named `DataCloneError`, with a path that starts at `name`, if a part cannot cross. */
+export const treeOf = (value: unknown, name: string): Tree =>
+  toTree(value, { name, stacks: true, callsToJson: true, isBuffer });

@@ -3,10 +3,10 @@
  * and its top level runs again in every run that does, so nothing in it outlives a run. It lives among built-ins
  * that the snippet may have patched, so the snippet may get hold of its kernel: nothing here is a privilege.
  */
-import type { CommonJsModule, EsModule } from '../protocol/modules.js';
+import type { ModuleKernel } from '../protocol/modules.js';
 import type { LogLine } from '../protocol/types.js';
 
-export interface Kernel {
+export interface Kernel extends ModuleKernel {
   /** Another library's exports, for this run. Importing its file instead would bundle a second copy. */
   library<Exports>(name: string): Exports;
   /** Calls a value service of the worker (src/worker/services/) and waits. Arguments and result are cloned. */
@@ -16,8 +16,6 @@ export interface Kernel {
    * the guest's reach, for the life of the context; so it must be strict, and depend on nothing but `key`.
    */
   load<Result>(service: string, key: string): Result;
-  /** One of the `modules` option, not yet evaluated, or undefined if there is none of that name. */
-  module(name: string): CommonJsModule | EsModule | undefined;
   log(level: LogLine['level'], text: string): void;
   /** Asks the host's gateway. Only when `hasNetwork()`. */
   network(...args: unknown[]): Promise<unknown>;

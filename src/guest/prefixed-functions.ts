@@ -1,6 +1,6 @@
 /** The compiler puts a prefix on the names of a session's top-level functions. No guest is shown it. */
+import { SCOPE } from '../protocol/compiled-code.js';
 import { apply, indexOf, slice, uncurry } from '../protocol/primordials.js';
-import { SCOPE } from '../protocol/turns.js';
 import { tripWire } from './trip-wire.js';
 
 const add = uncurry(WeakSet.prototype.add);

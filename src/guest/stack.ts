@@ -1,12 +1,11 @@
 /** Writes `error.stack` with only the author's frames, at the author's line and column. */
-import { authorsColumn, type FileOrigin, place } from '../protocol/place.js';
+import { authorsPosition, type FileOrigin, type PositionMap, type Positions, place } from '../protocol/place.js';
 import { create, parse, setOwn, uncurry } from '../protocol/primordials.js';
-import type { Positions, Shift } from '../protocol/turns.js';
 import { withoutPrefix } from './prefixed-functions.js';
 
 interface Origin extends FileOrigin {
   positions: Positions;
-  parsed: [linesAdded: number, shifts: Shift[]] | undefined;
+  parsed: PositionMap | undefined;
 }
 
 /** V8's CallSite. The portable engine has only the methods that are not optional here. */
@@ -38,10 +37,10 @@ export function forgetOrigins(): void {
 function frame(site: Site): string {
   const origin = origins[site.getScriptNameOrSourceURL?.() ?? site.getFileName() ?? ''];
   if (!origin) return '';
-  origin.parsed ??= parse(origin.positions) as [number, Shift[]];
-  const line = site.getLineNumber() - origin.parsed[0];
-  if (line < 1) return '';
-  const where = place(origin, line, authorsColumn(origin.parsed[1], line, site.getColumnNumber()));
+  origin.parsed ??= parse(origin.positions) as PositionMap;
+  const position = authorsPosition(origin.parsed, site.getLineNumber(), site.getColumnNumber());
+  if (!position) return '';
+  const where = place(origin, position.line, position.column);
   const prefix = `\n    at ${site.isAsync?.() ? 'async ' : ''}`;
   const name = withoutPrefix(site.getFunctionName() ?? '');
   // V8 calls every anonymous function of evaluated code "eval".

@@ -109,6 +109,7 @@ const ROW_FIELDS: Fields = [
     'compileLimits',
     shape([
       ['timeout', between(1, 86_400_000)],
+      ['cpuTimeout', between(1, 86_400_000)],
       ['memoryLimit', between(8, 65536)],
     ]),
   ],
@@ -136,6 +137,8 @@ export const PROGRAM_FIELDS: Fields = [
   ['env', env],
   ['cwd', absolutePath],
   ['files', files],
+  ['filename', must('a path inside cwd', isRelative)],
+  ['compileArgs', args],
   ['collect', collect],
   ['processLimit', integer(1, 32768)],
   ['diskLimit', integer(1, 65536)],

@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { Sandbox } from 'glovebox';
-import { runnersOf } from './support/jail.js';
+import { python, runnersOf } from './support/jail.js';
 
 const sandboxes = [
-  {},
-  { python3: { warm: false }, node: { warm: false } },
+  { python3: python },
+  { python3: { ...python, warm: false }, node: { warm: false } },
   { python3: { preload: ['numpy'] } },
   { python3: { preload: ['no_such_module'] } },
 ].map((languages) => new Sandbox({ backend: 'bwrap', languages }));
@@ -28,6 +28,15 @@ const PYTHON = [
   ['the stack', 'import traceback, warnings\ntraceback.print_stack()\nwarnings.warn("w", stacklevel=2)'],
   ['recursion', 'def f(n):\n    try: return f(n + 1)\n    except RecursionError: return n\nprint(f(0))'],
   ['sys.exit with a number', 'import sys; sys.exit(3)'],
+  ['sys.exit in a function', 'import sys\ndef main(): sys.exit(7)\nmain()'],
+  ['sys.exit with no error', 'import sys; print(1); sys.exit()'],
+  ['sys.exit with no file name', 'del __file__; raise SystemExit(5)'],
+  ['sys.exit in a hook', 'import sys\nsys.excepthook = lambda *_: sys.exit(6)\n1 / 0'],
+  ['a stdout that cannot be flushed', 'import sys\nsys.stdout = open("/dev/full", "w")\nprint(1)'],
+  [
+    'a failing unittest',
+    'import unittest\nclass T(unittest.TestCase):\n    def test(self): self.fail()\nunittest.main(argv=["t"], testRunner=unittest.TextTestRunner(open("/dev/null", "w")))',
+  ],
   ['sys.exit with a message', 'raise SystemExit("why")'],
   ['sys.exit with no globals', 'globals().clear(); raise SystemExit(4)'],
   ['atexit', 'import atexit\natexit.register(print, "last")\natexit.register(print, "first")'],
@@ -106,9 +115,9 @@ for (const [lang, cases] of [
 }
 
 test('the interpreters compared above were warm', async () => {
-  const python = 'import sys; print("fractions" in sys.modules)';
+  const loaded = 'import sys; print("fractions" in sys.modules)';
   const node = 'console.log(require("fs").readFileSync("/proc/self/cmdline", "utf8").includes("--require"))';
-  assert.deepEqual([await warm.out('python3', python), await cold.out('python3', python)], ['True\n', 'False\n']);
+  assert.deepEqual([await warm.out('python3', loaded), await cold.out('python3', loaded)], ['True\n', 'False\n']);
   assert.deepEqual([await warm.out('node', node), await cold.out('node', node)], ['true\n', 'false\n']);
 });
 

@@ -8,6 +8,9 @@ import { after, describe } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Sandbox } from 'glovebox';
 
+/** The row for the Python under test. `npm test` runs some suites again with other versions. */
+export const python = { binary: process.env.GLOVEBOX_TEST_PYTHON };
+
 /** Defines the same tests for each back end. They share a sandbox, and `open` makes one with other options. */
 export function eachBackend(title, define) {
   for (const backend of ['bwrap', 'firejail']) {

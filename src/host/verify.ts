@@ -1,6 +1,6 @@
 /** Shows that the controls hold, by running guests that try to break them. */
 import { GloveboxError } from '../protocol/errors.js';
-import type { BaseResult, ProgramRun, SnippetResult, SnippetRun } from '../protocol/types.js';
+import type { BaseResult, ProgramResult, ProgramRun, SnippetResult, SnippetRun } from '../protocol/types.js';
 import type { Sandbox } from './sandbox.js';
 
 type Control<Run, Result> = [name: string, run: Run, holds: (result: Result) => boolean];
@@ -36,7 +36,18 @@ const SNIPPET_CONTROLS: Control<SnippetRun, SnippetResult>[] = [
   ],
 ];
 
-const PROGRAM_CONTROLS: Control<ProgramRun, BaseResult>[] = [
+const PROGRAM_CONTROLS: Control<ProgramRun, ProgramResult>[] = [
+  ["a shell's exit code is reported", { lang: 'sh', code: 'exit 3' }, ({ exitCode }) => exitCode === 3],
+  [
+    "Python's exit code is reported",
+    { lang: 'python3', code: 'import sys; sys.exit(3)' },
+    ({ status, exitCode }) => status === 'error' && exitCode === 3,
+  ],
+  [
+    'a Python exception is a failure',
+    { lang: 'python3', code: '1 / 0' },
+    ({ status, exitCode }) => status === 'error' && exitCode === 1,
+  ],
   ['a spinning program is stopped', { lang: 'sh', code: 'while :; do :; done', timeout: 4 * SPIN_MS }, inTime],
   [
     "a program's memory is limited",

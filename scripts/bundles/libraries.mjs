@@ -10,7 +10,7 @@ const OUT = 'dist/guest/lib';
 /** A snippet may redeclare any injected global, so a package that reads one gets it from shared/platform.ts. */
 const fromPlatform = (...names) => ({
   inject: [`${SOURCE}/shared/platform.ts`],
-  define: Object.fromEntries(names.map((name) => [name, `platform.${name}`])),
+  define: Object.fromEntries(names.map((name) => [name, `platform.${name.replace('globalThis.', '')}`])),
 });
 
 const absent = (...names) => Object.fromEntries(names.map((name) => [name, 'undefined']));
@@ -30,7 +30,19 @@ const SETTINGS = {
     // Of URL it only asks whether a value is one, and ours show themselves.
     define: { globalThis: 'builtIns', global: 'globalThis', URL: 'WeakRef', ...absent('define', 'process') },
   },
-  streams: { define: absent('queueMicrotask', 'structuredClone', 'AbortController', 'globalThis', 'self', 'global') },
+  'web-streams': {
+    ...fromPlatform('AbortController'),
+    define: {
+      ...fromPlatform('AbortController').define,
+      ...absent('queueMicrotask', 'structuredClone', 'globalThis', 'self', 'global'),
+    },
+  },
+  events: fromPlatform('console'),
+  path: fromPlatform('process'),
+  querystring: fromPlatform('globalThis.Buffer'),
+  stream: fromPlatform('globalThis', 'queueMicrotask'),
+  // Its only use of the console is a notice that `url.parse` is deprecated, which would land among the run's logs.
+  'url-module': { ...fromPlatform('globalThis.URL', 'globalThis.URLSearchParams', 'URL'), drop: ['console'] },
   handlebars: fromPlatform('console', 'globalThis'),
   xml: {
     ...fromPlatform('Buffer', 'TextDecoder'),
@@ -39,9 +51,32 @@ const SETTINGS = {
   jsonwebtoken: {
     ...fromPlatform('Buffer', 'process'),
     alias: {
-      ...standIn('jsonwebtoken/node.cjs', 'buffer', 'safe-buffer', 'util', 'stream', 'semver'),
+      ...standIn('jsonwebtoken/node.cjs', 'util', 'stream', 'semver'),
       ...standIn('jsonwebtoken/crypto.cjs', 'crypto'),
     },
+  },
+};
+
+/** What a package imports by these names is another library of the guest, and not a second copy of its code. */
+const SHARED_MODULES = {
+  'abort-controller': "kernel.library('abort')",
+  buffer: "kernel.library('buffer').default",
+  'safe-buffer': "kernel.library('buffer').default",
+  events: "kernel.library('events').default",
+  'node:path': "kernel.library('path').default",
+  'node:querystring': "kernel.library('querystring').default",
+  'process/': "{ nextTick: kernel.library('timers').nextTick }",
+  'string_decoder/': "kernel.library('string-decoder').default",
+};
+
+const sharedModules = {
+  name: 'shared modules',
+  setup(bundler) {
+    const isShared = (name) => Object.hasOwn(SHARED_MODULES, name);
+    bundler.onResolve({ filter: /^[a-z]/ }, ({ path }) => (isShared(path) ? { path, namespace: 'shared' } : undefined));
+    bundler.onLoad({ filter: /./, namespace: 'shared' }, ({ path }) => ({
+      contents: `module.exports = ${SHARED_MODULES[path]}`,
+    }));
   },
 };
 
@@ -81,7 +116,7 @@ async function bundle(name) {
     legalComments: 'none',
     metafile: true,
     write: false,
-    plugins: [untyped],
+    plugins: [sharedModules, untyped],
     ...SETTINGS[name],
   });
   writeFileSync(`${OUT}/${name}.js`, asFunction(outputFiles[0].text));

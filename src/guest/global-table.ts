@@ -23,7 +23,7 @@ export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['miniapps', ['ocpReturn'], 'miniapps'],
   // miniApps scripts have no network and no timers.
   ['fetch', ['fetch', 'Headers', 'Request', 'Response'], 'standard'],
-  ['streams', ['ReadableStream'], 'standard'],
+  ['web-streams', ['ReadableStream'], 'standard'],
   [
     'timers',
     ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],

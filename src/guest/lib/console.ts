@@ -1,7 +1,7 @@
 /** `console` and `print`. Each call is one entry of the run's logs, with the text that Node would write. */
 import type { LogLine } from '../../protocol/types.js';
 import { format } from './console/format.js';
-import { port } from './console/show.js';
+import { port, show } from './console/show.js';
 import { table } from './console/table.js';
 import { invalidType } from './shared/errors.js';
 
@@ -93,3 +93,6 @@ export const console = {
 };
 
 export const print = log;
+
+/** For `util`, whose `format` and `inspect` give the same text. */
+export { format, show };

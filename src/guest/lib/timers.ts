@@ -3,6 +3,7 @@
 type Callback = (...args: unknown[]) => void;
 
 const { now } = kernel;
+const promiseForms = () => kernel.library<{ default: Record<string, unknown> }>('timer-promises').default;
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** A place in the queue. It is stale once its timer is cleared or set again. */
@@ -137,6 +138,11 @@ function schedule(handler: unknown, delay: unknown, repeats: boolean, args: unkn
   return new Timeout(callback, ms >= 1 && ms <= MAX_DELAY_MS ? ms : 1, repeats, args);
 }
 
+/** `util.promisify` gives the form in `timers/promises`. */
+function withPromiseForm(timer: object, name: string): void {
+  Object.defineProperty(timer, Symbol.for('nodejs.util.promisify.custom'), { get: () => promiseForms()[name] });
+}
+
 export const setTimeout = (handler: unknown, delay?: unknown, ...args: unknown[]): Timeout =>
   schedule(handler, delay, false, args);
 
@@ -145,6 +151,9 @@ export const setInterval = (handler: unknown, delay?: unknown, ...args: unknown[
 
 export const setImmediate = (callback: unknown, ...args: unknown[]): Timeout =>
   new Timeout(checked(callback), 0, false, args);
+
+withPromiseForm(setTimeout, 'setTimeout');
+withPromiseForm(setImmediate, 'setImmediate');
 
 export function clearTimeout(timer: unknown): void {
   (timer instanceof Timeout ? timer : active.get(Number(timer)))?.close();
@@ -164,6 +173,27 @@ export function queueMicrotask(callback: unknown): void {
   })();
 }
 
+const ticks: (() => void)[] = [];
+let areTicksQueued = false;
+
+/**
+ * Node's `process.nextTick`, for the libraries that are written against it. As in Node, a callback that is queued by
+ * another runs before any promise's reaction does.
+ */
+export function nextTick(callback: unknown, ...args: unknown[]): void {
+  const task = checked(callback);
+  ticks.push(() => task(...args));
+  if (areTicksQueued) return;
+  areTicksQueued = true;
+  queueMicrotask(() => {
+    try {
+      while (ticks.length > 0) for (const tick of ticks.splice(0)) tick();
+    } finally {
+      areTicksQueued = false;
+    }
+  });
+}
+
 const timeOrigin = now() - kernel.elapsed();
 let latest = 0;
 
@@ -173,5 +203,19 @@ export const performance = {
   now(): number {
     latest = Math.max(latest, now() - timeOrigin);
     return latest;
+  },
+};
+
+export const perfHooks = { performance };
+
+export default {
+  setTimeout,
+  setInterval,
+  setImmediate,
+  clearTimeout,
+  clearInterval: clearTimeout,
+  clearImmediate: clearTimeout,
+  get promises(): object {
+    return promiseForms();
   },
 };

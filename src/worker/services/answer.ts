@@ -1,4 +1,5 @@
 /** Answers a guest's call to a service. */
+import { errorWire } from '../../protocol/host-calls.js';
 import { MIB } from '../../protocol/limits.js';
 import type { Answer } from '../../protocol/turns.js';
 import { encode } from '../../protocol/value/encode.js';
@@ -31,11 +32,8 @@ const valueServices = new Map<string, Service>([
 ]);
 const codeServices = new Map<string, CodeService>(Object.entries({ library, module, generated }));
 
-/** Only these fields: a stack would hold the worker's paths. */
 function refusal(thrown: unknown): Answer {
-  const { name = 'Error', message = 'The service failed', code } = Object(thrown) as Record<string, unknown>;
-  const error = { name: String(name), message: String(message), code: typeof code === 'string' ? code : undefined };
-  const { head, tail } = encode(error, { name: 'error' });
+  const { head, tail } = errorWire(thrown);
   return [0, head, tail];
 }
 

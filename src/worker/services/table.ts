@@ -2,8 +2,9 @@
 import { crypto, signJwt } from './crypto.js';
 import { templateCode, templateData } from './handlebars.js';
 import { inspectSketch } from './inspect.js';
+import { windowsPath } from './path.js';
 import type { CodeService, Service } from './service.js';
-import { changeUrl, parseUrl } from './url.js';
+import { changeUrl, parseUrl, spellDomain } from './url.js';
 
 /** For `kernel.call`. */
 export const LIBRARY_SERVICES: Record<string, Service> = {
@@ -13,6 +14,8 @@ export const LIBRARY_SERVICES: Record<string, Service> = {
   inspect: inspectSketch,
   'parse-url': parseUrl,
   'change-url': changeUrl,
+  'spell-domain': spellDomain,
+  'windows-path': windowsPath,
 };
 
 /** For `kernel.load`. */

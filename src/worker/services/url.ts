@@ -1,4 +1,5 @@
 /** The guest's `URL`, on Node's parser. */
+import { domainToASCII, domainToUnicode } from 'node:url';
 import { overLimit, text } from './arguments.js';
 
 const MAX_URL_LENGTH = 1024 * 1024;
@@ -37,3 +38,6 @@ export function changeUrl(_run: unknown, href: unknown, name: string, value: unk
   Reflect.set(url, name, text(value, MAX_URL_LENGTH, 'A URL'));
   return partsOf(url);
 }
+
+export const spellDomain = (_run: unknown, domain: unknown, asAscii: unknown): string =>
+  (asAscii ? domainToASCII : domainToUnicode)(text(domain, MAX_HOST_LENGTH, 'A host name'));

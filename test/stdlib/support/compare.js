@@ -46,17 +46,24 @@ async function outcomes(work, inputs, require) {
     try {
       all.push(plain(await work(input, require)));
     } catch (error) {
-      all.push({ threw: error.name, code: error.code });
+      all.push({ threw: `${error.name}`, code: error.code });
     }
   }
   return all;
 }
 
-/** `work(input, require)` is sent as text, so it can use nothing from around it. */
+/**
+ * `work(input, require)` is sent as text, so it can use nothing from around it. A typo in it would throw on both sides
+ * alike, so at least one input must give a value.
+ */
 export async function agree(sandbox, inputs, work) {
   const actual = await valueFrom(sandbox, `(${outcomes})(${work}, params, require)`, { params: inputs });
   const expected = structuredClone(await outcomes(work, structuredClone(inputs), require));
   assert.equal(actual.length, inputs.length);
+  assert.ok(
+    expected.some((outcome) => outcome?.threw === undefined),
+    `Every input throws in Node, the first with ${inspect(expected[0])}`,
+  );
   for (const [i, input] of inputs.entries()) {
     const show = (value) => inspect(value, { depth: 5, breakLength: Infinity, compact: true });
     assert.deepEqual(

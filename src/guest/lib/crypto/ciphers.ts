@@ -1,8 +1,8 @@
 import type { Bytes } from '../buffer/bytes.js';
-import { coded } from '../shared/errors.js';
+import { coded, string } from '../shared/errors.js';
 import { platform } from '../shared/platform.js';
 import { secretOf } from './keys.js';
-import { asBuffer, ask, asOutput, eachSlice, outputEncoding, string, toPiece } from './pieces.js';
+import { asBuffer, ask, asOutput, eachSlice, outputEncoding, toPiece } from './pieces.js';
 
 type Options = { authTagLength?: number; encoding?: string; plaintextLength?: number } | null | undefined;
 

@@ -1,7 +1,7 @@
 import type { Bytes } from '../buffer/bytes.js';
-import { integer } from '../shared/errors.js';
+import { integer, string } from '../shared/errors.js';
 import { secretOf } from './keys.js';
-import { asBuffer, ask, string, toPiece } from './pieces.js';
+import { asBuffer, ask, toPiece } from './pieces.js';
 
 const MAX_COUNT = 2 ** 31 - 1;
 

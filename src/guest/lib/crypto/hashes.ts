@@ -1,7 +1,8 @@
 import type { Sink } from '../../../protocol/crypto-calls.js';
 import type { Bytes } from '../buffer/bytes.js';
+import { string } from '../shared/errors.js';
 import { Feed } from './feed.js';
-import { ask, asOutput, copyOf, isCommonHash, keyed, outputEncoding, string, toPiece } from './pieces.js';
+import { ask, asOutput, copyOf, isCommonHash, keyed, outputEncoding, toPiece } from './pieces.js';
 
 type HashOptions = { outputLength?: number } | null | undefined;
 

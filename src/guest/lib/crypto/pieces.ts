@@ -22,11 +22,6 @@ export const asOutput = (output: string | Uint8Array): string | Bytes =>
 
 export const outputEncoding = (encoding: unknown): string => (encoding ? `${encoding}` : 'buffer');
 
-export function string(value: unknown, name: string): string {
-  if (typeof value !== 'string') throw invalidType(name, 'of type string', value);
-  return value;
-}
-
 export function toPiece(value: unknown, name: string, encoding?: unknown): Piece {
   if (typeof value === 'string') return [value, typeof encoding === 'string' ? encoding : null];
   const bytes = bytesOf(value);

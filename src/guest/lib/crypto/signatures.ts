@@ -1,9 +1,9 @@
 /** What is done with an asymmetric key. */
 import type { Bytes } from '../buffer/bytes.js';
-import { coded } from '../shared/errors.js';
+import { coded, string } from '../shared/errors.js';
 import { Feed } from './feed.js';
 import { keyInput } from './keys.js';
-import { asBuffer, ask, isCommonHash, string, toPiece } from './pieces.js';
+import { asBuffer, ask, isCommonHash, toPiece } from './pieces.js';
 
 const message = (): Feed => new Feed(['message']);
 

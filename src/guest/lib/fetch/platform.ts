@@ -1,6 +1,6 @@
 /** What `fetch` takes from other libraries. It asks the kernel, since a snippet may declare a `URL` of its own. */
 import type { Content } from '../../../protocol/fetch-calls.js';
-import type * as Streams from '../streams.js';
+import type * as Streams from '../web-streams.js';
 
 export interface AbortSignal {
   aborted: boolean;
@@ -33,4 +33,4 @@ export function idleSignal(): AbortSignal {
   return new AbortController().signal;
 }
 
-export const streams = (): typeof Streams => kernel.library('streams');
+export const streams = (): typeof Streams => kernel.library('web-streams');

@@ -1,6 +1,5 @@
-// All that jsonwebtoken and the packages under it ask of `buffer`, `util`, `stream` and `semver`.
+// All that jsonwebtoken and the packages under it ask of `util`, `stream` and `semver`.
 module.exports = {
-  Buffer: kernel.library('buffer').Buffer,
   format: (template, ...values) => template.replace(/%s/g, () => values.shift()),
   // Only for signing through streams, which `signJwt` never does.
   inherits() {},

@@ -43,3 +43,18 @@ export function callable<F>(value: F, name: string): NonNullable<F> {
   if (typeof value !== 'function') throw invalidType(name, 'of type function', value);
   return value;
 }
+
+/** What Node's own functions reject with when their signal aborts. */
+export class AbortError extends Error {
+  readonly code = 'ABORT_ERR';
+
+  constructor(reason: unknown) {
+    super('The operation was aborted', { cause: reason });
+    this.name = 'AbortError';
+  }
+}
+
+export function string(value: unknown, name: string): string {
+  if (typeof value !== 'string') throw invalidType(name, 'of type string', value);
+  return value;
+}

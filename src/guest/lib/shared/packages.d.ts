@@ -21,7 +21,12 @@ declare module 'untyped/@exodus/bytes/encoding.js' {
 }
 
 declare module 'untyped/node-inspect-extracted' {
-  const port: { inspect(value: unknown, options?: object): string; getStringWidth(text: string): number };
+  const port: {
+    inspect: ((value: unknown, ...options: unknown[]) => string) & Record<string, unknown>;
+    formatWithOptions(...args: unknown[]): string;
+    getStringWidth(text: string): number;
+    stripVTControlCharacters(text: string): string;
+  };
   export default port;
 }
 
@@ -54,4 +59,55 @@ declare module 'untyped/handlebars/lib/handlebars.runtime.js' {
   }
   const runtime: Environment;
   export default runtime;
+}
+
+declare module 'untyped/events/events.js' {
+  type Listener = (...args: never[]) => unknown;
+  export default class EventEmitter {
+    static defaultMaxListeners: number;
+    on(name: PropertyKey, listener: Listener): this;
+    removeListener(name: PropertyKey, listener: Listener): this;
+    emit(name: PropertyKey, ...args: unknown[]): boolean;
+    listeners(name: PropertyKey): Listener[];
+    listenerCount(name: PropertyKey, listener?: Listener): number;
+    setMaxListeners(count: number): this;
+    getMaxListeners(): number;
+  }
+}
+
+declare module 'untyped/readable-stream/lib/stream.js' {
+  import type EventEmitter from 'untyped/events/events.js';
+
+  export class Duplex extends EventEmitter {
+    constructor(options?: object);
+    readonly readableObjectMode: boolean;
+    push(chunk: unknown): boolean;
+    write(chunk: unknown, done: (error?: unknown) => void): boolean;
+    end(): this;
+    destroy(error?: unknown): this;
+    [Symbol.asyncIterator](): AsyncIterator<unknown>;
+  }
+  const Stream: Record<'Readable' | 'Writable' | 'Duplex' | 'Transform', typeof Duplex> & {
+    promises: { finished(stream: Duplex, options?: object): Promise<void> };
+    setDefaultHighWaterMark(objectMode: boolean, size: number): void;
+  };
+  export default Stream;
+}
+
+declare module 'untyped/path-browserify' {
+  const path: Record<string, (...args: unknown[]) => unknown>;
+  export default path;
+}
+
+declare module 'untyped/unenv/node/*' {
+  const module: Record<string, (...args: unknown[]) => unknown>;
+  export default module;
+}
+
+declare module 'untyped/diff' {
+  export function diffArrays(
+    before: string[],
+    after: string[],
+    options: { comparator(a: string, b: string): boolean; maxEditLength: number },
+  ): { added: boolean; removed: boolean; value: string[] }[] | undefined;
 }

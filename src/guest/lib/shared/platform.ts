@@ -1,8 +1,13 @@
 /** What one library takes from another. It asks the kernel, since a snippet may declare a `Buffer` of its own. */
+import type * as AbortLibrary from '../abort.js';
 import type * as BufferLibrary from '../buffer.js';
 import type * as ConsoleLibrary from '../console.js';
 import type * as DomExceptionLibrary from '../dom-exception.js';
 import type * as TextLibrary from '../text.js';
+import type * as TimersLibrary from '../timers.js';
+import type * as UrlLibrary from '../url.js';
+
+export const timers = (): typeof TimersLibrary => kernel.library('timers');
 
 export const platform = {
   get Buffer() {
@@ -17,10 +22,28 @@ export const platform = {
   get TextDecoder() {
     return kernel.library<typeof TextLibrary>('text').TextDecoder;
   },
+  get TextEncoder() {
+    return kernel.library<typeof TextLibrary>('text').TextEncoder;
+  },
+  get URL() {
+    return kernel.library<typeof UrlLibrary>('url').URL;
+  },
+  get URLSearchParams() {
+    return kernel.library<typeof UrlLibrary>('url').URLSearchParams;
+  },
+  get AbortController() {
+    return kernel.library<typeof AbortLibrary>('abort').AbortController;
+  },
+  get queueMicrotask() {
+    return timers().queueMicrotask;
+  },
   /** For a package that searches the global object. */
   globalThis: {},
-  /** For one that reads Node's version. */
-  process: {},
+  /** All that the bundled packages ask of Node's `process`. */
+  process: {
+    cwd: (): string => '/',
+    nextTick: (callback: unknown, ...args: unknown[]): void => timers().nextTick(callback, ...args),
+  },
 };
 
 /** The method by which an object shows itself in a log. */

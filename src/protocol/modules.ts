@@ -33,3 +33,9 @@ export interface EsModule {
 }
 
 export type CommonJsModule = (exports: unknown, require: unknown, module: unknown) => void;
+
+/** The part of the kernel that the `require` library uses. */
+export interface ModuleKernel {
+  /** One of the `modules` option, not yet evaluated, or undefined if there is none of that name. */
+  module(name: string): CommonJsModule | EsModule | undefined;
+}

@@ -24,7 +24,7 @@ export interface Compiled {
   fault?: Fault;
 }
 
-export const positions = (linesAdded: number, shifts: Shift[]): Positions => JSON.stringify([linesAdded, shifts]);
+export const positions = (linesAdded: number, shifts: Shift[]): Positions => JSON.stringify([linesAdded, shifts, null]);
 
 /** Without a byte order mark, and with a shebang as the comment that it is. */
 export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '').replace(/^#!/, '//');

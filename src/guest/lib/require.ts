@@ -1,11 +1,10 @@
 /** `require` and `import`, over the `modules` option and then the built-in modules. */
+import { builtInModule, missingModule } from '../../protocol/built-in-modules.js';
 import type { Binding } from '../../protocol/modules.js';
-import { builtInModules } from '../built-in-modules.js';
 import { commonJs } from './require/common-js.js';
 import { esModule } from './require/es-module.js';
 import { bind, type Module, readerOf } from './require/module.js';
 
-const builtIn = builtInModules(kernel.miniapps);
 const supplied = new Map<string, Module>();
 const libraries = new Map<string, Module>();
 
@@ -39,14 +38,16 @@ function findSupplied(id: string): Module | undefined {
 }
 
 function findBuiltIn(name: string): Module | undefined {
-  const library = builtIn.get(name);
-  if (library && !libraries.has(library)) {
-    const module = commonJs(name, (record) => {
-      record.exports = kernel.library<{ default: unknown }>(library).default;
+  const found = builtInModule(name, kernel.miniapps);
+  if (!found) return undefined;
+  const [library, exported] = found;
+  const module =
+    libraries.get(`${found}`) ??
+    commonJs(name, (record) => {
+      record.exports = kernel.library<Record<string, unknown>>(library)[exported];
     });
-    libraries.set(library, module);
-  }
-  return libraries.get(library ?? '');
+  libraries.set(`${found}`, module);
+  return module;
 }
 
 /** Does not evaluate it. */
@@ -57,7 +58,7 @@ function find(name: string, parent: string): Module {
   }
   const module = findBuiltIn(name);
   if (module) return module;
-  throw Object.assign(new Error(`Cannot find module '${name}'`), { code: 'MODULE_NOT_FOUND' });
+  throw missingModule(name, kernel.miniapps);
 }
 
 function evaluated(name: unknown, parent: string): Module {

@@ -20,7 +20,7 @@ function descriptorLimit(): number {
   return limit;
 }
 
-/** Programs may hold a quarter of the descriptors. Each has a socket to its cell and its bridge's listener. */
+/** Programs may hold a quarter of the descriptors. Each has a socket to its jail and its bridge's listener. */
 export const mostLivePrograms = (): number => descriptorLimit() / 8;
 
 /** The gateway may hold half. This says whether a run that has `held` sockets may have another. */

@@ -18,8 +18,8 @@ import { LAUNCHER_CALLS } from './syscalls.js';
 import { FONT_CACHE, LAUNCHER_IN_JAIL, LAUNCHER_ON_HOST, type View } from './view.js';
 import type { Start } from './warm.js';
 
-export interface Site {
-  backend: Backend;
+export interface InstalledBackend {
+  name: Backend;
   binPath: string;
   /** The Python that runs the launcher. */
   python: string;
@@ -44,7 +44,7 @@ export const launcherSyscalls = (): Record<string, number> =>
 const script = (python: string, path: string): string[] => [python, '-E', '-s', '-S', '-B', path];
 
 /** The words that run a command as the unprivileged user, and whether that takes more than a change of user. */
-function asUnprivileged({ python, view }: Site): { prefix: string[]; needsMounts: boolean } {
+function asUnprivileged({ python, view }: InstalledBackend): { prefix: string[]; needsMounts: boolean } {
   const reach = reachOf(
     view.entries.flatMap((entry) =>
       (entry.kind === 'readonly' || entry.kind === 'writable') &&
@@ -60,12 +60,12 @@ function asUnprivileged({ python, view }: Site): { prefix: string[]; needsMounts
   return { prefix, needsMounts: reach.paths.length > 0 };
 }
 
-/** One bubblewrap holds a launcher and all of its cells. `warm` is a Python command to be held before its script. */
-function bubblewrap(site: Site, warm?: Start): Command {
-  const { view } = site;
+/** One bubblewrap holds a launcher and all of its jails. `warm` is a Python command to be held before its script. */
+function bubblewrap(backend: InstalledBackend, warm?: Start): Command {
+  const { view } = backend;
   const env = warm ? { ...warm.env, PYTHONPATH: LAUNCHER_IN_JAIL } : { LANG: 'C.UTF-8' };
   const argv = [
-    ...[site.binPath, '--unshare-user', ...ISOLATION_ARGS, '--as-pid-1', '--clearenv'],
+    ...[backend.binPath, '--unshare-user', ...ISOLATION_ARGS, '--as-pid-1', '--clearenv'],
     // For the launcher's steps. It holds only in the new user namespace.
     ...['--cap-add', 'CAP_SYS_ADMIN'],
     ...Object.entries(env).flatMap((pair) => ['--setenv', ...pair]),
@@ -73,11 +73,11 @@ function bubblewrap(site: Site, warm?: Start): Command {
     ...view.textFiles.flatMap(([path], index) => ['--perms', '0644', '--file', `${3 + index}`, path]),
     ...view.entries.flatMap(entryArgs),
     ...['--proc', '/proc', '--remount-ro', '/', '--chdir', '/', '--'],
-    ...(warm?.argv ?? script(site.python, `${LAUNCHER_IN_JAIL}/sitecustomize.py`)),
+    ...(warm?.argv ?? script(backend.python, `${LAUNCHER_IN_JAIL}/sitecustomize.py`)),
   ];
   const command = { argv, env: {}, inputs: view.textFiles.map(([, text]) => text), steps: launcherSteps(view) };
   if (!isRoot()) return { ...command, argv: [...withoutCapabilities(), ...argv] };
-  const { prefix, needsMounts } = asUnprivileged(site);
+  const { prefix, needsMounts } = asUnprivileged(backend);
   return needsMounts ? { ...command, argv: [...prefix, ...argv] } : { ...command, id: UNPRIVILEGED_ID };
 }
 
@@ -89,25 +89,25 @@ const FIREJAIL_KEEPS: Array<[folder: string, option: string]> = [
   ['/var/tmp', '--keep-var-tmp'],
 ];
 
-/** One firejail holds one cell. It will not run for `nobody`, so root changes user inside it. */
-function firejail(site: Site): Command {
-  const sources = site.view.entries.flatMap((entry) =>
+/** One firejail holds one jail. It will not run for `nobody`, so root changes user inside it. */
+function firejail(backend: InstalledBackend): Command {
+  const sources = backend.view.entries.flatMap((entry) =>
     'host' in entry && entry.host !== FONT_CACHE ? entry.host : [],
   );
   const kept = FIREJAIL_KEEPS.filter(([folder]) =>
     sources.some((source) => isWithin(source, folder) || isWithin(folder, source)),
   );
   const argv = [
-    ...[site.binPath, '--noprofile', '--quiet', '--net=none', '--ipc-namespace', `--hostname=${HOST_NAME}`],
+    ...[backend.binPath, '--noprofile', '--quiet', '--net=none', '--ipc-namespace', `--hostname=${HOST_NAME}`],
     ...['--nonewprivs', '--nogroups', '--deterministic-shutdown'],
     isRoot() ? '--caps.keep=setuid,setgid,setfcap,sys_admin,dac_override,dac_read_search' : '--caps.drop=all',
     ...kept.map(([, option]) => option),
     // No `--` here: firejail would hand the command to the user's login shell, which a service's account lacks.
-    ...(isRoot() ? asUnprivileged(site).prefix : []),
-    ...script(site.python, `${LAUNCHER_ON_HOST}/sitecustomize.py`),
+    ...(isRoot() ? asUnprivileged(backend).prefix : []),
+    ...script(backend.python, `${LAUNCHER_ON_HOST}/sitecustomize.py`),
   ];
   return { argv, env: { LANG: 'C.UTF-8' }, inputs: [], steps: [] };
 }
 
-export const launcherCommand: typeof bubblewrap = (site, warm) =>
-  site.backend === 'bwrap' ? bubblewrap(site, warm) : firejail(site);
+export const launcherCommand: typeof bubblewrap = (backend, warm) =>
+  backend.name === 'bwrap' ? bubblewrap(backend, warm) : firejail(backend);

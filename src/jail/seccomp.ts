@@ -26,7 +26,7 @@ const ARCHITECTURES = new Map([
 
 export const hasFilter = (arch: string): boolean => ARCHITECTURES.has(arch);
 
-/** The calls of a table cell that this architecture has. */
+/** The calls of a row that this architecture has. */
 export function syscallNumbers(calls: string, arch: string): Array<[name: string, number: number]> {
   const column = ARCHITECTURES.get(arch)?.column as number;
   return calls

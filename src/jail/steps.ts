@@ -1,4 +1,4 @@
-/** What a cell does to become one run's jail: its mounts and its resource limits, as data for the launcher. */
+/** What a jail does to become one run's jail: its mounts and its resource limits, as data for the launcher. */
 import { existsSync, statSync } from 'node:fs';
 import type { Backend } from '../protocol/types.js';
 import { type Entry, isSystemPath, isWithin } from './bwrap.js';
@@ -9,7 +9,7 @@ export type Step = [name: string, ...args: Array<string | number | boolean>];
 const [MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC, MS_PRIVATE] = [2, 4, 8, 0x1000, 0x4000, 0x40000];
 const [ATTR_RDONLY, ATTR_NOSUID, ATTR_NODEV, AT_RECURSIVE] = [1, 2, 4, 0x8000];
 
-/** Settings of the cell's own namespaces. */
+/** Settings of the jail's own namespaces. */
 const SYSCTLS: Array<[path: string, value: string]> = [
   ['user/max_user_namespaces', '0'],
   // Without these, one run could use up what all of the host's user has.
@@ -37,7 +37,7 @@ function restrict({ kind }: Entry, target: string): Step {
 /** Both back ends let in what the host mounts later, and it arrives writable even below a read-only mount. */
 const NO_LATER_MOUNTS: Step = ['mount', '', '/', '', MS_REC | MS_PRIVATE, ''];
 
-/** What a launcher in bubblewrap does once, for all of its cells. It also covers what came in while it started. */
+/** What a launcher in bubblewrap does once, for all of its jails. It also covers what came in while it started. */
 export function launcherSteps({ entries }: View): Step[] {
   const holdsWritable = ({ path }: Entry) =>
     entries.some((inner) => inner.kind === 'writable' && isWithin(inner.path, path));
@@ -61,7 +61,7 @@ function place(entry: Entry, target: string, built: boolean): Step[] {
 }
 
 export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplace, diskBytes: number): Step[] {
-  // bubblewrap builds the view once, for all cells. firejail leaves the host's files, so each cell builds its own.
+  // bubblewrap builds the view once, for all jails. firejail leaves the host's files, so each jail builds its own.
   const built = backend === 'bwrap';
   const needsRoot = !built || kind === 'new';
   // One file system holds all scratch folders. It is put together in a place that is later covered or left behind.
@@ -107,7 +107,7 @@ export function mountSteps(view: View, backend: Backend, { cwd, kind }: Workplac
 
 export function resourceLimits(view: View, tasks: number, diskBytes: number): Array<[name: string, value: number]> {
   const limits: Array<[string, number]> = [
-    // The kernel counts tasks for each user namespace, and the cell's own process is one.
+    // The kernel counts tasks for each user namespace, and the jail's own process is one.
     ['RLIMIT_NPROC', tasks + 1],
     ['RLIMIT_NOFILE', 1024],
     // Unlike 0, a limit of 1 also keeps a dump from being piped to the host's crash handler.

@@ -30,7 +30,7 @@ export interface SyscallRow {
   except?: Array<{ when: Condition[]; verdict: Verdict }>;
 }
 
-/** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. A cell is made with all of them, and a program may use none. */
+/** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. A jail is made with all of them, and a program may use none. */
 export const NAMESPACE_FLAGS = 0x7e020000;
 const SET_ID_BITS = 0o6000;
 const [O_CREAT, O_TMPFILE] = [0o100, 0o20000000];

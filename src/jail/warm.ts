@@ -39,7 +39,7 @@ export const WARM_NODE_TASKS = 32;
 
 export const WARM_NODE_PATH = '/.glovebox/wait.cjs';
 
-/** Given to `node --require`. It holds Node just before it opens its script, until the cell has a job. */
+/** Given to `node --require`. It holds Node just before it opens its script, until the jail has a job. */
 export const WARM_NODE_SOURCE = `
 delete require.cache[__filename];
 // Each worker thread inherits the option, and runs this again.

@@ -1,21 +1,21 @@
-/** One task in one cell: sends it, takes its output, and holds the last word on its time. */
+/** One task in one jail: sends it, takes its output, and holds the last word on its time. */
 
 import { MIB } from '../../protocol/limits.js';
 import type { Status } from '../../protocol/types.js';
 import type { Ending } from '../result.js';
-import type { Cell, CellUser } from './cell.js';
 import { DONE, EXITED, FAILED, FILE, FILE_DATA, message, STDERR, STDOUT, WAITING, WORKING } from './frames.js';
 import { MAX_FILES } from './options.js';
 import { Output } from './output.js';
+import type { JailUser, RunJail } from './run-jail.js';
 import { extraCollectBytes, type Task } from './task.js';
 
-/** The cell keeps the deadline itself. It is killed if it is this late, or takes this long to collect files. */
+/** The jail keeps the deadline itself. It is killed if it is this late, or takes this long to collect files. */
 const GRACE_MS = 1000;
 const COLLECT_MS = 30_000;
 /** How many more times it gets the grace if the host has yet to read what it said. */
 const REPRIEVES = 5;
 
-export interface Outcome extends Ending {
+export interface ExecutionReport extends Ending {
   /** As wait(2) gives it. Undefined if the program never started. */
   waitStatus?: number;
   stdout?: string;
@@ -23,11 +23,11 @@ export interface Outcome extends Ending {
   files?: Array<[name: string, data: Uint8Array]>;
 }
 
-export class Execution implements CellUser {
+export class Execution implements JailUser {
   /** Rejects only with what one of the caller's listeners threw. */
-  readonly outcome: Promise<Outcome>;
-  #resolve!: (outcome: Outcome | Promise<never>) => void;
-  readonly #cell: Cell;
+  readonly outcome: Promise<ExecutionReport>;
+  #resolve!: (outcome: ExecutionReport | Promise<never>) => void;
+  readonly #jail: RunJail;
   readonly #task: Task;
   readonly #setWorking: (working: boolean) => void;
   readonly #stdout: Output;
@@ -38,18 +38,18 @@ export class Execution implements CellUser {
   #filled = 0;
   #bytesLeft: number;
   #cause: Ending | undefined;
-  #exit: Omit<Outcome, 'status'> | undefined;
+  #exit: Omit<ExecutionReport, 'status'> | undefined;
   #done = false;
   #thrown: { error: unknown } | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(cell: Cell, task: Task, setWorking: (working: boolean) => void) {
-    this.#cell = cell;
+  constructor(jail: RunJail, task: Task, setWorking: (working: boolean) => void) {
+    this.#jail = jail;
     this.#task = task;
     this.#setWorking = setWorking;
     const fail = (error: unknown) => {
       this.#thrown ??= { error };
-      if (!cell.closed) this.abort();
+      if (!jail.closed) this.abort();
     };
     this.#stdout = new Output(task.request.onStdout, fail);
     this.#stderr = new Output(task.request.onStderr, fail);
@@ -57,7 +57,7 @@ export class Execution implements CellUser {
     this.outcome = new Promise((resolve) => {
       this.#resolve = resolve;
     });
-    cell.user = this;
+    jail.user = this;
   }
 
   async start(env: Record<string, string>, isWarm: boolean): Promise<void> {
@@ -78,35 +78,35 @@ export class Execution implements CellUser {
       collectFrom,
       leave: isRun && inputs[0]?.folder === collectFrom ? [inputs[0].name] : [],
     });
-    await this.#cell.send([job, ...inputs.map(({ data }) => data)]);
+    await this.#jail.send([job, ...inputs.map(({ data }) => data)]);
     if (!this.#timer) this.#killAfter(request.timeout + GRACE_MS, 'timeout');
     if (stdin.length === 0) return;
-    await this.#cell.send([stdin]);
-    this.#cell.endInput();
+    await this.#jail.send([stdin]);
+    this.#jail.endInput();
   }
 
   abort(): void {
     this.#cause ??= { status: 'aborted' };
-    this.#cell.stop();
+    this.#jail.stop();
     this.#killAfter(GRACE_MS, 'aborted');
   }
 
   #killAfter(ms: number, status: Status, reprieves = REPRIEVES): void {
     clearTimeout(this.#timer);
-    if (this.#cell.closed) return;
-    // If it was the host that was held up, the cell's report is waiting, and arrives before the immediate.
+    if (this.#jail.closed) return;
+    // If it was the host that was held up, the jail's report is waiting, and arrives before the immediate.
     const timer = setTimeout(setImmediate, ms, () => {
       if (this.#timer !== timer) return;
-      if (this.#cell.hasUnread && reprieves > 0) return this.#killAfter(GRACE_MS, status, reprieves - 1);
+      if (this.#jail.hasUnread && reprieves > 0) return this.#killAfter(GRACE_MS, status, reprieves - 1);
       this.#cause ??= { status };
-      this.#cell.kill();
+      this.#jail.kill();
     });
     this.#timer = timer;
   }
 
   #spend(bytes: number): void {
     this.#bytesLeft -= bytes;
-    if (this.#bytesLeft < 0 || this.#files.length > MAX_FILES) throw new RangeError('The cell has sent too much');
+    if (this.#bytesLeft < 0 || this.#files.length > MAX_FILES) throw new RangeError('The jail has sent too much');
   }
 
   frame(kind: number, payload: Buffer): void {
@@ -128,9 +128,9 @@ export class Execution implements CellUser {
       if (kind === FAILED) this.#cause ??= { status: 'error', error: `Could not run: ${payload}` };
       else if (payload.length > 0) this.#cause ??= { status: 'output', error: this.#tooManyFiles() };
       this.#done = true;
-      // A cell that failed in mid-run may still have a program.
-      if (kind === FAILED) this.#cell.kill();
-      else this.#cell.close();
+      // A jail that failed in mid-run may still have a program.
+      if (kind === FAILED) this.#jail.kill();
+      else this.#jail.close();
     } else throw new TypeError('Unknown frame');
   }
 

@@ -1,32 +1,32 @@
-/** Takes a task through the queue to a cell that no run has used. */
+/** Takes a task through the queue to a jail that no run has used. */
 import { noJail, refused } from '../../jail/advice.js';
 import { MIB } from '../../protocol/limits.js';
 import type { RunNetwork } from '../gateway/run-network.js';
+import type { Admission } from './admission.js';
 import type { Call } from './call.js';
-import { Execution, type Outcome } from './execution.js';
-import { BRIDGE_PORT, type Jail, type Lease } from './jail.js';
-import type { Slots } from './slots.js';
+import { Execution, type ExecutionReport } from './execution.js';
+import { BRIDGE_PORT, type JailFactory, type JailLease } from './jail-factory.js';
 import { environmentOf, type Task } from './task.js';
-import { Warmth } from './warmth.js';
+import { WarmStartPolicy } from './warm-start.js';
 
-const ABORTED: Outcome = { status: 'aborted' };
+const ABORTED: ExecutionReport = { status: 'aborted' };
 
 type Env = Record<string, string>;
 
 export class Executor {
-  readonly jail: Jail;
-  readonly #warmth: Warmth;
-  /** Until a cell has been built, a failure to build one means that this host cannot. */
+  readonly jail: JailFactory;
+  readonly #warmth: WarmStartPolicy;
+  /** Until a jail has been built, a failure to build one means that this host cannot. */
   #hasWorked = false;
 
-  constructor(jail: Jail, defaultCwd: string) {
+  constructor(jail: JailFactory, defaultCwd: string) {
     this.jail = jail;
-    this.#warmth = new Warmth(jail, defaultCwd);
+    this.#warmth = new WarmStartPolicy(jail, defaultCwd);
   }
 
-  async execute(call: Call, task: Task, slots: Slots, network?: RunNetwork): Promise<Outcome> {
+  async execute(call: Call, task: Task, slots: Admission, network?: RunNetwork): Promise<ExecutionReport> {
     const slot = slots.request(task.request.tenant);
-    let lease: Lease | undefined;
+    let lease: JailLease | undefined;
     try {
       if (!(await call.until(slot.granted))) return call.aborted ? ABORTED : { status: 'busy' };
       const networkEnv = network?.environment(BRIDGE_PORT);
@@ -37,15 +37,15 @@ export class Executor {
       );
       lease = typeof got === 'object' ? got : undefined;
       if (call.aborted) return ABORTED;
-      if (!lease || lease.cell.closed) {
+      if (!lease || lease.jail.closed) {
         return { status: 'crashed', error: `The jail could not be built: ${lease ? 'its process ended' : got}` };
       }
 
-      if (network) lease.cell.openBridge((socket) => network.accept(socket));
-      const execution = new Execution(lease.cell, task, slot.setWorking);
+      if (network) lease.jail.openBridge((socket) => network.accept(socket));
+      const execution = new Execution(lease.jail, task, slot.setWorking);
       call.onAbort = () => execution.abort();
       void execution.start(env, lease.isWarm);
-      // With others waiting, throughput matters, so the next cell is built now. Otherwise latency does.
+      // With others waiting, throughput matters, so the next jail is built now. Otherwise latency does.
       if (slots.waiting > 0) lease.refill(slots.waiting);
       const outcome = await execution.outcome;
       setImmediate(lease.refill, slots.waiting).unref();
@@ -56,8 +56,8 @@ export class Executor {
     }
   }
 
-  /** A cell that is ready, or why none could be built. */
-  async #lease(task: Task, env: Env, networkEnv: Env | undefined, retries = 2): Promise<Lease | string> {
+  /** A jail that is ready, or why none could be built. */
+  async #lease(task: Task, env: Env, networkEnv: Env | undefined, retries = 2): Promise<JailLease | string> {
     const { request, workplace, language } = task;
     const warm = await this.#warmth.of(task, env, networkEnv ?? {});
     const diskBytes = request.diskLimit * MIB;
@@ -68,7 +68,7 @@ export class Executor {
       hasBridge: !!networkEnv,
       warm,
     });
-    const failure = await lease.cell.ready;
+    const failure = await lease.jail.ready;
     if (failure === undefined) {
       this.#hasWorked = true;
       return lease;
@@ -81,6 +81,6 @@ export class Executor {
     }
     // The launcher may just have died. Nothing of the run has happened yet, so another can take over.
     if (this.#hasWorked) return retries > 0 ? this.#lease(task, env, networkEnv, retries - 1) : failure;
-    throw noJail([refused(this.jail.site.backend, failure)]);
+    throw noJail([refused(this.jail.backend.name, failure)]);
   }
 }

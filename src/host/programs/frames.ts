@@ -1,4 +1,4 @@
-/** What passes between the host and a cell. The other end is src/jail/launcher/glovebox_launcher/wire.py. */
+/** What passes between the host and a jail. The other end is src/jail/launcher/glovebox_launcher/wire.py. */
 
 export const [READY, STDOUT, STDERR, WAITING, WORKING, EXITED, FILE, FILE_DATA, DONE, FAILED] = [
   0, 1, 2, 3, 4, 5, 6, 7, 8, 9,
@@ -8,7 +8,7 @@ const HEADER_BYTES = 5;
 const MAX_FRAME_BYTES = 1024 * 1024;
 const SLICE = 256 * 1024;
 
-/** To a cell: a length, and that much JSON. */
+/** To a jail: a length, and that much JSON. */
 export function message(value: object): Buffer {
   const bytes = Buffer.from(`    ${JSON.stringify(value)}`);
   bytes.writeUInt32LE(bytes.length - 4);
@@ -27,8 +27,8 @@ export function* slices(data: string | Uint8Array): Generator<string | Uint8Arra
   }
 }
 
-/** From a cell: a kind, a length and a payload. A cell shares its jail with the program, so they are untrusted. */
-export class FrameReader {
+/** From a jail: a kind, a length and a payload. A jail shares its jail with the program, so they are untrusted. */
+export class JailFrameParser {
   #unread: Buffer | undefined;
 
   /** Throws on a frame that is too large. */

@@ -1,4 +1,4 @@
-/** One launcher process, inside its back end. It forks cells, and hands us a socket to each. */
+/** One launcher process, inside its back end. It forks jails, and hands us a socket to each. */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -10,7 +10,7 @@ import type { Step } from '../../jail/steps.js';
 import { NAMESPACE_FLAGS } from '../../jail/syscalls.js';
 import { USER_ID } from '../../jail/view.js';
 import { PYTHON_REHEARSAL, type WarmPython } from '../../jail/warm.js';
-import { Cell } from './cell.js';
+import { RunJail } from './run-jail.js';
 
 const START_MS = 60_000;
 const STOP_MS = 2000;
@@ -36,7 +36,7 @@ export class Launcher {
   readonly exited: Promise<void>;
   alive = true;
   readonly #child: ChildProcess;
-  readonly #cells = new Map<number, Cell>();
+  readonly #jails = new Map<number, RunJail>();
   #lastCell = 0;
 
   constructor({ argv, env, inputs, steps, id }: Command, warm?: WarmPython) {
@@ -72,9 +72,9 @@ export class Launcher {
       child.on('exit', () => (child.stderr?.closed ? resolve() : child.stderr?.on('close', resolve)));
     });
     this.ready = new Promise((resolve, reject) => {
-      child.on('message', (message: { cell: number; failure?: string; modules?: string[] }, handle) => {
-        if (message.failure) return this.#cells.get(message.cell)?.orphan(message.failure);
-        if (!message.modules) return this.#receive(message.cell, handle as Socket);
+      child.on('message', (message: { jail: number; failure?: string; modules?: string[] }, handle) => {
+        if (message.failure) return this.#jails.get(message.jail)?.orphan(message.failure);
+        if (!message.modules) return this.#receive(message.jail, handle as Socket);
         clearTimeout(tooSlow);
         resolve(new Set(message.modules));
       });
@@ -90,34 +90,34 @@ export class Launcher {
 
   #gone(): void {
     this.alive = false;
-    for (const cell of [...this.#cells.values()]) cell.orphan();
+    for (const jail of [...this.#jails.values()]) jail.orphan();
   }
 
-  /** After the configuration, a message is a cell's number and a signal for it, or 0 to make it. */
+  /** After the configuration, a message is a jail's number and a signal for it, or 0 to make it. */
   #send(message: object): void {
     if (this.#child.connected) this.#child.send(message, () => {});
   }
 
   #receive(number: number, handle: Socket): void {
-    const cell = this.#cells.get(number);
-    if (cell) cell.receive(handle);
-    else Cell.discard(handle);
+    const jail = this.#jails.get(number);
+    if (jail) jail.receive(handle);
+    else RunJail.discard(handle);
   }
 
-  /** Call once `ready`. `setup` is the first message on the cell's own socket. */
-  newCell(setup: Buffer, hasBridge: boolean): Cell {
+  /** Call once `ready`. `setup` is the first message on the jail's own socket. */
+  newJail(setup: Buffer, hasBridge: boolean): RunJail {
     const number = ++this.#lastCell;
-    const cell = new Cell(setup, hasBridge, {
+    const jail = new RunJail(setup, hasBridge, {
       signal: (name) => this.#send([number, constants.signals[name]]),
-      forget: () => this.#cells.delete(number),
+      forget: () => this.#jails.delete(number),
     });
-    this.#cells.set(number, cell);
+    this.#jails.set(number, jail);
     if (this.alive) this.#send([number, 0]);
-    else cell.orphan();
-    return cell;
+    else jail.orphan();
+    return jail;
   }
 
-  /** The launcher exits when its channel closes, and its PID namespace takes every cell with it. */
+  /** The launcher exits when its channel closes, and its PID namespace takes every jail with it. */
   async close(): Promise<void> {
     if (this.#child.connected) this.#child.disconnect();
     const stuck = setTimeout(() => this.#child.kill('SIGKILL'), STOP_MS).unref();

@@ -6,8 +6,8 @@ import { languageTable } from '../../jail/languages.js';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { Backend, Lack, LanguageInfo } from '../../protocol/types.js';
 import { programRequest, type Settings, sandboxSettings } from '../options.js';
-import type { Outcome } from './execution.js';
-import type { Jail } from './jail.js';
+import type { ExecutionReport } from './execution.js';
+import type { JailFactory } from './jail-factory.js';
 import type { Language } from './survey.js';
 import { runTask, type Task } from './task.js';
 
@@ -19,8 +19,8 @@ export interface JailProbe {
   lacks: Lack[];
 }
 
-type Execute = (task: Task) => Promise<Outcome>;
-type WithJail = (work: (jail: Jail, execute: Execute) => Promise<JailProbe>) => Promise<JailProbe>;
+type Execute = (task: Task) => Promise<ExecutionReport>;
+type WithJail = (work: (jail: JailFactory, execute: Execute) => Promise<JailProbe>) => Promise<JailProbe>;
 
 const NAMESPACES = ['user', 'pid', 'mnt', 'uts', 'ipc', 'net'];
 
@@ -54,14 +54,14 @@ const LAYERS: Array<[layer: string, holds: (seen: string) => boolean]> = [
   ['resource limits', (seen) => /^Disk: 256\nTasks: \d{1,3}$/m.test(seen)],
 ];
 
-function commandTask(jail: Jail, language: Language, command: string[]): Task {
+function commandTask(jail: JailFactory, language: Language, command: string[]): Task {
   const request = programRequest(sandboxSettings({}), { lang: language.name, code: '', cwd: '/dev/shm' });
   return { ...runTask(jail, language, request), command, isRun: false };
 }
 
-async function look(jail: Jail, execute: Execute): Promise<JailProbe> {
+async function look(jail: JailFactory, execute: Execute): Promise<JailProbe> {
   const python = jail.languages.get('python3') as Language;
-  const seen = await execute(commandTask(jail, python, [jail.site.python, '-I', '-S', '-c', LOOK]));
+  const seen = await execute(commandTask(jail, python, [jail.backend.python, '-I', '-S', '-c', LOOK]));
   const missing = LAYERS.filter(([, holds]) => !holds(seen.stdout ?? '')).map(([layer]) => layer);
   if (missing.length > 0) {
     const said = seen.error ?? seen.stderr?.trim().split('\n').at(-1) ?? '';
@@ -86,7 +86,7 @@ async function look(jail: Jail, execute: Execute): Promise<JailProbe> {
         : `Install it, or give its path as languages.${name}.binary.`,
     });
   }
-  const { backend, binPath } = jail.site;
+  const { name: backend, binPath } = jail.backend;
   return { backend, binPath, layers: [backend, ...LAYERS.map(([layer]) => layer)], languages, lacks };
 }
 

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Backend, ProcessResult, ProgramResult } from '../../protocol/types.js';
 import type { ProgramRequest } from '../options.js';
 import { baseResult, type Traffic } from '../result.js';
-import type { Outcome } from './execution.js';
+import type { ExecutionReport } from './execution.js';
 
 /** Where a number has two names, as SIGABRT and SIGIOT, the first is the usual one. */
 const SIGNAL_NAMES = new Map(
@@ -19,7 +19,7 @@ function exitOf(waitStatus: number | undefined): Pick<ProcessResult, 'exitCode' 
   return { exitCode: 128 + number, signal: SIGNAL_NAMES.get(number) ?? `SIG${number}` };
 }
 
-export function processResult(outcome: Outcome, request: ProgramRequest, traffic?: Traffic): ProcessResult {
+export function processResult(outcome: ExecutionReport, request: ProgramRequest, traffic?: Traffic): ProcessResult {
   const { stdout = '', stderr = '' } = outcome;
   const exit = exitOf(outcome.waitStatus);
   const how = exit.signal ? `Killed by ${exit.signal}` : `Exited with code ${exit.exitCode}`;
@@ -28,7 +28,7 @@ export function processResult(outcome: Outcome, request: ProgramRequest, traffic
 }
 
 export function programResult(
-  outcome: Outcome,
+  outcome: ExecutionReport,
   request: ProgramRequest,
   backend: Backend,
   traffic?: Traffic,

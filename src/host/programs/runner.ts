@@ -5,13 +5,13 @@ import type { ProgramResult } from '../../protocol/types.js';
 import { onAbort } from '../abort.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import type { ProgramRequest, Settings } from '../options.js';
+import { Admission } from './admission.js';
 import { Call } from './call.js';
-import type { Outcome } from './execution.js';
+import type { ExecutionReport } from './execution.js';
 import { Executor } from './executor.js';
-import { Jail } from './jail.js';
+import { JailFactory } from './jail-factory.js';
 import { type JailProbe, probeJail } from './probe.js';
 import { buildError, processResult, programResult } from './result.js';
-import { Slots } from './slots.js';
 import { type Language, survey } from './survey.js';
 import { buildTask, languageOf, runTask } from './task.js';
 
@@ -27,7 +27,7 @@ interface Built {
 export class ProgramRunner {
   readonly #settings: Settings;
   readonly #openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>;
-  readonly #slots: Slots;
+  readonly #slots: Admission;
   readonly #calls = new Map<Call, Promise<unknown>>();
   /** Everything else is unreferenced, so this alone keeps the process alive, and only while there is work. */
   readonly #keepAlive = setInterval(() => {}, 2 ** 30).unref();
@@ -37,7 +37,7 @@ export class ProgramRunner {
   constructor(settings: Settings, openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>) {
     this.#settings = settings;
     this.#openNetwork = openNetwork;
-    this.#slots = new Slots(settings.workers, settings.maxQueue);
+    this.#slots = new Admission(settings.workers, settings.maxQueue);
   }
 
   run(request: ProgramRequest): Promise<ProgramResult> {
@@ -63,7 +63,7 @@ export class ProgramRunner {
 
   probe(): Promise<JailProbe> {
     // It has a queue of its own, so that a full one does not read as a missing jail.
-    const slots = new Slots(this.#settings.workers, Number.POSITIVE_INFINITY);
+    const slots = new Admission(this.#settings.workers, Number.POSITIVE_INFINITY);
     return probeJail(this.#settings, (work) =>
       this.#call({}, (call, executor) => work(executor.jail, (task) => executor.execute(call, task, slots))),
     );
@@ -83,7 +83,7 @@ export class ProgramRunner {
 
   #find(): Promise<Executor> {
     this.#found ??= survey(this.#settings).then(
-      (found) => new Executor(new Jail(found, this.#settings.workers), this.#settings.cwd ?? '/tmp'),
+      (found) => new Executor(new JailFactory(found, this.#settings.workers), this.#settings.cwd ?? '/tmp'),
       (error) => {
         // What is missing may be installed before the next call.
         this.#found = undefined;
@@ -122,7 +122,7 @@ export class ProgramRunner {
     }
     const compile = processResult(outcome, task.request);
     const asRun = compile.success ? outcome : { ...outcome, error: buildError(compile) };
-    return { result: { ...programResult(asRun, task.request, executor.jail.site.backend), compile }, program };
+    return { result: { ...programResult(asRun, task.request, executor.jail.backend.name), compile }, program };
   }
 
   async #run(
@@ -137,13 +137,13 @@ export class ProgramRunner {
     if (request.files && Object.keys(request.files).length > MANY_FILES) await sleep(1);
     const task = runTask(executor.jail, language, request, built?.program);
     const network = await call.until(this.#openNetwork(request), (late) => late?.close());
-    let outcome: Outcome;
+    let outcome: ExecutionReport;
     try {
       outcome = await executor.execute(call, task, this.#slots, network);
     } finally {
       network?.close();
     }
-    const result = programResult(outcome, request, executor.jail.site.backend, network?.traffic);
+    const result = programResult(outcome, request, executor.jail.backend.name, network?.traffic);
     if (built?.program) result.compile = built.result.compile;
     return result;
   }

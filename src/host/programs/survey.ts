@@ -1,7 +1,7 @@
 /** What this host has for programs: back ends, interpreters, and the files that a jail must show. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NOT_LINUX, noJail, notInstalled } from '../../jail/advice.js';
-import type { Site } from '../../jail/backends.js';
+import type { InstalledBackend } from '../../jail/backends.js';
 import { findProgram, isSystemPath, SYSTEM_PATH } from '../../jail/bwrap.js';
 import { findInterpreter, interpreterOf } from '../../jail/interpreters.js';
 import { languageTable, type Row } from '../../jail/languages.js';
@@ -23,7 +23,7 @@ export interface Language {
 export interface Survey {
   languages: Map<string, Language>;
   /** One for each back end that is installed, the preferred one first. */
-  sites: Site[];
+  backends: InstalledBackend[];
   lacks: Lack[];
 }
 
@@ -38,12 +38,14 @@ export async function survey(settings: Settings): Promise<Survey> {
   // Loading these modules has used up a turn of the event loop, and starting a launcher takes another.
   await sleep(1);
   const lacks: Lack[] = [];
-  const backends = PACKAGES.filter(([name]) => [name, 'auto'].includes(settings.backend)).flatMap(([backend, from]) => {
-    const binPath = findProgram(backend);
-    if (!binPath) lacks.push(notInstalled(backend, from));
-    return binPath ? { backend, binPath } : [];
-  });
-  if (backends.length === 0) throw noJail(lacks.slice(0, 1));
+  const installed = PACKAGES.filter(([name]) => [name, 'auto'].includes(settings.backend)).flatMap(
+    ([backend, from]) => {
+      const binPath = findProgram(backend);
+      if (!binPath) lacks.push(notInstalled(backend, from));
+      return binPath ? { name: backend, binPath } : [];
+    },
+  );
+  if (installed.length === 0) throw noJail(lacks.slice(0, 1));
 
   const rows = [...languageTable(settings.languages)];
   const found = await Promise.all(rows.map(([, row]) => interpreterOf(row)));
@@ -61,6 +63,6 @@ export async function survey(settings: Settings): Promise<Survey> {
     const env = { PATH: [...own, ...SYSTEM_PATH].join(':'), HOME, LANG: 'C.UTF-8', ...zone, ...row.env };
     return [name, { name, row, binary, env: env as Record<string, string> }];
   });
-  const sites = backends.map((each) => ({ ...each, python: python.path, view }));
-  return { languages: new Map(languages), sites, lacks };
+  const backends = installed.map((each) => ({ ...each, python: python.path, view }));
+  return { languages: new Map(languages), backends, lacks };
 }

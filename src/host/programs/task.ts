@@ -3,7 +3,7 @@ import { type Workplace, workplaceIn } from '../../jail/view.js';
 import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js';
 import { MIB } from '../../protocol/limits.js';
 import type { ProgramRequest } from '../options.js';
-import type { Jail } from './jail.js';
+import type { JailFactory } from './jail-factory.js';
 import type { Language } from './survey.js';
 
 /** The name of what a compiler builds. */
@@ -36,7 +36,7 @@ export interface Task {
   isRun: boolean;
 }
 
-export function languageOf(jail: Jail, name: string): Language {
+export function languageOf(jail: JailFactory, name: string): Language {
   const language = jail.languages.get(name);
   if (language?.binary) return language;
   const message = language
@@ -89,7 +89,7 @@ function inputsOf(language: Language, request: ProgramRequest, workplace: Workpl
 }
 
 /** `built` is what the language's compiler made. */
-export function runTask(jail: Jail, language: Language, request: ProgramRequest, built?: Uint8Array): Task {
+export function runTask(jail: JailFactory, language: Language, request: ProgramRequest, built?: Uint8Array): Task {
   const workplace = workplaceIn(jail.view, request.cwd);
   return {
     language,
@@ -103,7 +103,7 @@ export function runTask(jail: Jail, language: Language, request: ProgramRequest,
 }
 
 /** Compiles, or checks the syntax. Limits that suit a run, such as a judge's, would be too small for a compiler. */
-export function buildTask(jail: Jail, language: Language, given: ProgramRequest): Task {
+export function buildTask(jail: JailFactory, language: Language, given: ProgramRequest): Task {
   const { compile, check = ['/bin/true'], compileLimits } = language.row;
   const timeout = compileLimits?.timeout ?? COMPILE_LIMITS.timeout;
   const request: ProgramRequest = {

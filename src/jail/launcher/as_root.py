@@ -8,7 +8,7 @@ import json
 import os
 import sys
 
-from glovebox_launcher import kernel
+from glovebox_launcher import syscalls
 
 OPEN_TREE_CLONE = 1
 MOVE_MOUNT_F_EMPTY_PATH = 4
@@ -22,13 +22,13 @@ def namespace_mapping(owner: os.stat_result, user: int) -> int:
     pid = os.fork()
     if pid == 0:
         os.close(done[1])
-        kernel.libc.unshare(kernel.CLONE_NEWUSER)
+        syscalls.libc.unshare(syscalls.CLONE_NEWUSER)
         os.write(made[1], b".")
         os.read(done[0], 1)
         os._exit(0)
     os.read(made[0], 1)
-    kernel.write_file(f"/proc/{pid}/uid_map", f"{owner.st_uid} {user} 1")
-    kernel.write_file(f"/proc/{pid}/gid_map", f"{owner.st_gid} {user} 1")
+    syscalls.write_file(f"/proc/{pid}/uid_map", f"{owner.st_uid} {user} 1")
+    syscalls.write_file(f"/proc/{pid}/gid_map", f"{owner.st_gid} {user} 1")
     namespace = os.open(f"/proc/{pid}/ns/user", os.O_RDONLY)
     os.close(done[1])
     os.waitpid(pid, 0)
@@ -36,13 +36,13 @@ def namespace_mapping(owner: os.stat_result, user: int) -> int:
 
 
 def copy_tree(path: str, lend_to: int | None) -> int:
-    tree = kernel.syscall(
-        "open_tree", kernel.AT_FDCWD, os.fsencode(path), OPEN_TREE_CLONE | kernel.AT_RECURSIVE | os.O_CLOEXEC
+    tree = syscalls.syscall(
+        "open_tree", syscalls.AT_FDCWD, os.fsencode(path), OPEN_TREE_CLONE | syscalls.AT_RECURSIVE | os.O_CLOEXEC
     )
     if lend_to is not None:
         try:
             namespace = namespace_mapping(os.stat(path), lend_to)
-            kernel.set_mount_attributes(tree, "", kernel.AT_EMPTY_PATH, MOUNT_ATTR_IDMAP, namespace)
+            syscalls.set_mount_attributes(tree, "", syscalls.AT_EMPTY_PATH, MOUNT_ATTR_IDMAP, namespace)
         except OSError as error:
             sys.exit(f"{path} is closed to user {lend_to}, and cannot be ID-mapped ({error.strerror})")
     return tree
@@ -53,18 +53,18 @@ def main() -> None:
     end = sys.argv.index("--")
     plan, command = json.loads("".join(sys.argv[1:end])), sys.argv[end + 1:]
     user = plan["user"]
-    kernel.SYSCALLS.update(plan["syscalls"])
+    syscalls.SYSCALLS.update(plan["syscalls"])
     os.umask(0o022)
     if plan["paths"]:
-        kernel.check(kernel.libc.unshare(kernel.CLONE_NEWNS), "unshare")
-        kernel.mount("", "/", "", MS_REC_SLAVE, "")
+        syscalls.check(syscalls.libc.unshare(syscalls.CLONE_NEWNS), "unshare")
+        syscalls.mount("", "/", "", MS_REC_SLAVE, "")
     # Every tree is copied before any folder is covered.
     trees = [(path, os.path.isdir(path), copy_tree(path, user if lend else None)) for path, lend in plan["paths"]]
     for folder in plan["cover"]:
-        kernel.mount("tmpfs", folder, "tmpfs", 0, "mode=755")
+        syscalls.mount("tmpfs", folder, "tmpfs", 0, "mode=755")
     for path, is_folder, tree in trees:
-        kernel.make_mount_point(path, is_folder)
-        kernel.syscall("move_mount", tree, b"", kernel.AT_FDCWD, os.fsencode(path), MOVE_MOUNT_F_EMPTY_PATH)
+        syscalls.make_mount_point(path, is_folder)
+        syscalls.syscall("move_mount", tree, b"", syscalls.AT_FDCWD, os.fsencode(path), MOVE_MOUNT_F_EMPTY_PATH)
     os.setgroups([])
     os.setresgid(user, user, user)
     os.setresuid(user, user, user)

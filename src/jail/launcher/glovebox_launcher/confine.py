@@ -10,7 +10,7 @@ import signal
 import struct
 from typing import Any, Callable
 
-from . import kernel
+from . import syscalls
 
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_NO_NEW_PRIVS, PR_SET_THP_DISABLE = 1, 4, 24, 38, 41
 SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER = 1, 8
@@ -18,25 +18,25 @@ SIOCSIFFLAGS = 0x8914
 LOOPBACK_UP = struct.pack("16sH22x", b"lo", 1)
 MNT_DETACH = 2
 
-# The supervisor keeps CAP_DAC_READ_SEARCH and CAP_SYS_PTRACE, over its own cell only, to look into what the program
+# The supervisor keeps CAP_DAC_READ_SEARCH and CAP_SYS_PTRACE, over its own jail only, to look into what the program
 # has closed. Holding more than the program also stops the program from lowering the supervisor's priority.
 SUPERVISOR_CAPABILITIES = 1 << 2 | 1 << 19
 
-die_with_launcher = kernel.setting(PR_SET_PDEATHSIG, signal.SIGKILL)
-keep_supervisor_capabilities = kernel.keeping_capabilities(SUPERVISOR_CAPABILITIES)
-drop_capabilities = kernel.keeping_capabilities(0)
-close_own_proc, open_own_proc = kernel.setting(PR_SET_DUMPABLE, 0), kernel.setting(PR_SET_DUMPABLE, 1)
-unblock_signals = kernel.blocking_signals(kernel.signal_set())
+die_with_launcher = syscalls.setting(PR_SET_PDEATHSIG, signal.SIGKILL)
+keep_supervisor_capabilities = syscalls.keeping_capabilities(SUPERVISOR_CAPABILITIES)
+drop_capabilities = syscalls.keeping_capabilities(0)
+close_own_proc, open_own_proc = syscalls.setting(PR_SET_DUMPABLE, 0), syscalls.setting(PR_SET_DUMPABLE, 1)
+unblock_signals = syscalls.blocking_signals(syscalls.signal_set())
 
 
 def pivot(root: str) -> None:
     os.chdir(root)
-    kernel.syscall("pivot_root", b".", b".")
-    kernel.check(kernel.libc.umount2(b".", MNT_DETACH), "umount")
+    syscalls.syscall("pivot_root", b".", b".")
+    syscalls.check(syscalls.libc.umount2(b".", MNT_DETACH), "umount")
 
 
 def restrict(path: str, flags: int, attributes: int) -> None:
-    kernel.set_mount_attributes(kernel.AT_FDCWD, path, flags, attributes)
+    syscalls.set_mount_attributes(syscalls.AT_FDCWD, path, flags, attributes)
 
 
 def expect(path: str, device: str) -> None:
@@ -46,10 +46,10 @@ def expect(path: str, device: str) -> None:
 
 # What the steps of src/jail/steps.ts can do.
 STEPS: dict[str, Callable[..., None]] = {
-    "mount": kernel.mount,
+    "mount": syscalls.mount,
     "mkdir": os.mkdir,
-    "point": kernel.make_mount_point,
-    "write": kernel.write_file,
+    "point": syscalls.make_mount_point,
+    "write": syscalls.write_file,
     "link": os.symlink,
     "restrict": restrict,
     "expect": expect,
@@ -64,12 +64,12 @@ def take_steps(steps: list[list[Any]]) -> None:
 
 
 class Confinement:
-    """Made once, in the launcher, so that a cell has the least left to do."""
+    """Made once, in the launcher, so that a jail has the least left to do."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         # Forks into new namespaces. fork() and then unshare() would need a second fork to enter the PID namespace.
         flags = config["namespaces"] | signal.SIGCHLD
-        self.clone = kernel.prepared("clone", flags, 0, 0, 0, 0)
+        self.clone = syscalls.prepared("clone", flags, 0, 0, 0, 0)
         self.host_name: str = config["hostName"]
         self.maps = [
             ("/proc/self/setgroups", "deny"),
@@ -81,18 +81,18 @@ class Confinement:
         code = bytes.fromhex(config["filter"])
         self.filter = ctypes.create_string_buffer(code)
         program = struct.pack("HP", len(code) // 8, ctypes.addressof(self.filter))
-        self.install_filter = kernel.prepared(
+        self.install_filter = syscalls.prepared(
             "seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, program
         )
         with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
             self.capabilities = range(int(last.read()) + 1)
-        kernel.setting(PR_SET_NO_NEW_PRIVS, 1)()
-        kernel.setting(PR_SET_THP_DISABLE, 1)()
+        syscalls.setting(PR_SET_NO_NEW_PRIVS, 1)()
+        syscalls.setting(PR_SET_THP_DISABLE, 1)()
 
     def enter(self) -> None:
         die_with_launcher()
         for path, text in self.maps:
-            kernel.write_file(path, text)
+            syscalls.write_file(path, text)
         socket.sethostname(self.host_name)
         any_socket = socket.socket(socket.AF_UNIX)
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, LOOPBACK_UP)
@@ -107,7 +107,7 @@ class Confinement:
             value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
             resource.setrlimit(kind, (value, value))
         for number in self.capabilities:
-            kernel.check(kernel.libc.prctl(PR_CAPBSET_DROP, ctypes.c_ulong(number)), "dropping a capability")
+            syscalls.check(syscalls.libc.prctl(PR_CAPBSET_DROP, ctypes.c_ulong(number)), "dropping a capability")
         keep_supervisor_capabilities()
         # The program has the same user ID. This closes /proc/1/mem and /proc/1/fd to it.
         close_own_proc()

@@ -22,7 +22,7 @@ from functools import partial
 from itertools import starmap
 from typing import Any
 
-from .kernel import libc
+from .syscalls import libc
 
 # Up to Python 3.11, the hook's calls of next() and of the C function each count toward the recursion limit.
 HOOK_DEPTH = 2

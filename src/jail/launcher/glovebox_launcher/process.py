@@ -5,7 +5,7 @@ import os
 import resource
 import time
 
-from . import kernel
+from . import syscalls
 
 TICKS_PER_S = os.sysconf("SC_CLK_TCK")
 KCMP_VM = 1
@@ -73,7 +73,7 @@ class Process:
     def has_memory_of(self, other: Process | None) -> bool:
         """True of a child between vfork() and execve()."""
         try:
-            return other is not None and kernel.syscall("kcmp", self.pid, other.pid, KCMP_VM, 0, 0) == 0
+            return other is not None and syscalls.syscall("kcmp", self.pid, other.pid, KCMP_VM, 0, 0) == 0
         except OSError:
             return False
 

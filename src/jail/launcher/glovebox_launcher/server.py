@@ -1,4 +1,4 @@
-"""The process that is forked. It learns nothing of a run but a number: all else goes straight to the run's cell."""
+"""The process that is forked. It learns nothing of a run but a number: all else goes straight to the run's jail."""
 from __future__ import annotations
 
 import _socket as socket
@@ -9,11 +9,11 @@ import signal
 import sys
 from typing import Any
 
-from . import kernel, thrift, warm_python, wire
-from .cell import run_cell
+from . import syscalls, prefork, warm_python, wire
+from .run_jail import run_jail
 from .confine import Confinement, drop_capabilities, take_steps
 
-WATCHED_SIGNALS = kernel.signal_set(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT)
+WATCHED_SIGNALS = syscalls.signal_set(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT)
 
 
 def check_isolation(host_namespaces: dict[str, str]) -> None:
@@ -34,8 +34,8 @@ class Server:
         self.channel = socket.socket(fileno=wire.CHANNEL)
         self.channel.setblocking(True)
         self.unread = b""
-        # Process ID -> the host's number for the cell.
-        self.cells: dict[int, int] = {}
+        # Process ID -> the host's number for the jail.
+        self.jails: dict[int, int] = {}
         self.messages: list[Any] = []
         while not self.messages:
             self.receive()
@@ -43,18 +43,18 @@ class Server:
 
         check_isolation(config["hostNamespaces"])
         os.umask(0o022)
-        kernel.SYSCALLS.update(config["syscalls"])
+        syscalls.SYSCALLS.update(config["syscalls"])
         take_steps(config["steps"])
         drop_capabilities()
         self.confinement = Confinement(config)
         if config["warm"]:
             warm_python.prepare(*config["warm"])
-        # A signalfd reads the signals of whichever process reads it, so each cell uses this one too.
-        kernel.blocking_signals(WATCHED_SIGNALS)()
-        self.signals = kernel.signal_reader(WATCHED_SIGNALS)
+        # A signalfd reads the signals of whichever process reads it, so each jail uses this one too.
+        syscalls.blocking_signals(WATCHED_SIGNALS)()
+        self.signals = syscalls.signal_reader(WATCHED_SIGNALS)
 
         self.tell({"modules": sorted({name.partition(".")[0] for name in sys.modules})})
-        thrift.settle()
+        prefork.freeze_heap()
 
     def tell(self, message: object) -> None:
         self.channel.sendall(json.dumps(message).encode() + b"\n")
@@ -62,7 +62,7 @@ class Server:
     def receive(self) -> None:
         data = os.read(wire.CHANNEL, wire.CHUNK_BYTES)
         if not data:
-            # The host has closed the sandbox, or died. Every cell dies with this process.
+            # The host has closed the sandbox, or died. Every jail dies with this process.
             os._exit(0)
         *lines, self.unread = (self.unread + data).split(b"\n")
         for line in lines:
@@ -72,34 +72,34 @@ class Server:
 
     def reap(self) -> None:
         os.read(self.signals, 128)
-        while self.cells:
+        while self.jails:
             pid, status = os.waitpid(-1, os.WNOHANG)
             if pid == 0:
                 return
-            cell = self.cells.pop(pid, None)
-            if cell and status:
-                self.tell({"cell": cell, "failure": "its process ended"})
+            jail = self.jails.pop(pid, None)
+            if jail and status:
+                self.tell({"jail": jail, "failure": "its process ended"})
 
-    def send_signal(self, cell: int, number: int) -> None:
-        for pid, each in self.cells.items():
-            if each == cell:
+    def send_signal(self, jail: int, number: int) -> None:
+        for pid, each in self.jails.items():
+            if each == jail:
                 os.kill(pid, number)
 
     def run(self) -> None:
         """Returns only in a warm Python that is about to run its program."""
         while True:
-            for cell, number in self.messages:
+            for jail, number in self.messages:
                 if number:
-                    self.send_signal(cell, number)
+                    self.send_signal(jail, number)
                     continue
                 try:
                     pid = self.confinement.clone()
                 except OSError as error:
-                    self.tell({"cell": cell, "failure": str(error)})
+                    self.tell({"jail": jail, "failure": str(error)})
                     continue
                 if pid == 0:
-                    return run_cell(cell, self.channel, self.signals, self.confinement)
-                self.cells[pid] = cell
+                    return run_jail(jail, self.channel, self.signals, self.confinement)
+                self.jails[pid] = jail
             self.messages.clear()
             readable, _, _ = select.select([wire.CHANNEL, self.signals], [], [])
             if self.signals in readable:

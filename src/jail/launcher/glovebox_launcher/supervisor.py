@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from . import wire
-from .crowd import CORES, thin_out
+from .priority import CORES, lower_priority
 from .meter import Meter
 
 WAIT_FOR_ALL = 0x40000000
@@ -112,7 +112,7 @@ class Supervisor:
         """Returns when to look next."""
         if self.waiting and now < self.looked + LONGEST_LOOK_S and self.meter.is_still():
             return self.next_look()
-        thin_out(main, self.meter)
+        lower_priority(main, self.meter)
         cpu_before = self.meter.cpu_seconds
         self.memory, runnable = self.meter.sample(self.memory_limit)
         self.check_limits()

@@ -34,7 +34,7 @@ def prepare(env: dict[str, str], required: list[str], rehearsal: str) -> None:
         importlib.import_module(name)
     exec(rehearsal, {})
 
-    # A cell is made with clone(), which runs no fork handlers. One real fork lets libraries such as OpenBLAS
+    # A jail is made with clone(), which runs no fork handlers. One real fork lets libraries such as OpenBLAS
     # stop their threads, which they start again when they are used.
     pid = os.fork()
     if pid == 0:

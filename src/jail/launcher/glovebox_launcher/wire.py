@@ -1,4 +1,4 @@
-"""What the launcher and a cell say to the host. The other end is src/host/programs/launcher.ts and cell.ts."""
+"""What the launcher and a jail say to the host. The other end is src/host/programs/launcher.ts and jail.ts."""
 from __future__ import annotations
 
 import _socket as socket
@@ -37,17 +37,17 @@ def write_all(file: int, data: bytes) -> None:
         data = data[os.write(file, data):]
 
 
-def hand_over(channel: socket.socket, given: socket.socket, kind: bytes, cell: int) -> None:
+def hand_over(channel: socket.socket, given: socket.socket, kind: bytes, jail: int) -> None:
     """Moves a socket to the host, in the form in which a Node child sends a handle."""
     # Node uses a handle as it comes, and its event loop would stop on one that blocks.
     os.set_blocking(given.fileno(), False)
-    line = b'{"cmd":"NODE_HANDLE","type":"%s","msg":{"cell":%d}}\n' % (kind, cell)
+    line = b'{"cmd":"NODE_HANDLE","type":"%s","msg":{"jail":%d}}\n' % (kind, jail)
     channel.sendmsg([line], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, given.fileno().to_bytes(4, "little"))])
     given.close()
 
 
 class Inbox:
-    """The bytes that the host sends to a cell: its set-up, a job, the job's files, and then standard input."""
+    """The bytes that the host sends to a jail: its set-up, a job, the job's files, and then standard input."""
 
     def __init__(self, file: int) -> None:
         self.file = file

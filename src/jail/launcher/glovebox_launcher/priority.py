@@ -13,7 +13,7 @@ CROWD = max(16, 2 * CORES)
 NICE_STEP, NICEST = 1.25, 19
 
 
-def thin_out(main: int, meter: Meter) -> None:
+def lower_priority(main: int, meter: Meter) -> None:
     """Lowers the run's priority until all of its tasks together weigh about as much as one task for each core."""
     names = meter.listing()
     tasks = max(len(names), sum(process.threads for process in meter.last_seen))

@@ -8,12 +8,12 @@ import sys
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Iterable
 
-from . import kernel
+from . import syscalls
 
-# Besides modules and our own classes, what a cell looks up attributes on.
-BUILT_IN = (bytes, str, list, dict, int, socket.socket, struct.Struct, type(kernel.libc))
+# Besides modules and our own classes, what a jail looks up attributes on.
+BUILT_IN = (bytes, str, list, dict, int, socket.socket, struct.Struct, type(syscalls.libc))
 # What is never freed.
-KEPT: list[object] = []
+NEVER_FREED: list[object] = []
 
 
 def names_in(values: Iterable[object]) -> set[str]:
@@ -42,15 +42,15 @@ def keep_stack() -> None:
     """A program starts by returning from these calls. Freeing their code and variables would write to them all."""
     frame: FrameType | None = sys._getframe(1)
     while frame:
-        KEPT.append(frame)
+        NEVER_FREED.append(frame)
         frame = frame.f_back
 
 
-def settle() -> None:
+def freeze_heap() -> None:
     keep_stack()
     fill_attribute_cache()
     # The collector would write to every object that it visits.
     gc.collect()
     gc.freeze()
-    if hasattr(kernel.libc, "malloc_trim"):
-        kernel.libc.malloc_trim(0)
+    if hasattr(syscalls.libc, "malloc_trim"):
+        syscalls.libc.malloc_trim(0)

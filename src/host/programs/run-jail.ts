@@ -1,19 +1,19 @@
-/** The host's end of a cell: a jail that is built ahead of time and serves one run. */
+/** The host's end of a jail: a jail that is built ahead of time and serves one run. */
 import { createServer, type Server, Socket } from 'node:net';
 import { Pace } from '../pace.js';
-import { FAILED, FrameReader, READY, slices } from './frames.js';
+import { FAILED, JailFrameParser, READY, slices } from './frames.js';
 
 const BUILD_MS = 60_000;
 const [BATCH_BYTES, BATCH_WRITES] = [65_536, 500];
 
-/** What only the cell's launcher can do. */
+/** What only the jail's launcher can do. */
 interface Parent {
   signal(name: 'SIGTERM' | 'SIGKILL'): void;
   forget(): void;
 }
 
-export interface CellUser {
-  /** May throw, which ends the cell. */
+export interface JailUser {
+  /** May throw, which ends the jail. */
   frame(kind: number, untrustedPayload: Buffer): void;
   closed(): void;
 }
@@ -21,16 +21,16 @@ export interface CellUser {
 /** The raw handle of a listening socket, as Node's IPC channel delivers it. */
 type Listener = { close(): void };
 
-export class Cell {
-  /** Gives undefined when the cell can take a job, or else why it never will. */
+export class RunJail {
+  /** Gives undefined when the jail can take a job, or else why it never will. */
   readonly ready: Promise<string | undefined>;
   closed = false;
-  user: CellUser | undefined;
+  user: JailUser | undefined;
   readonly #setup: Buffer;
   readonly #parent: Parent;
   readonly #pace = new Pace();
   #settle!: (failure?: string) => void;
-  /** The cell's word that it is ready, and the bridge's listener, which comes by another road. */
+  /** The jail's word that it is ready, and the bridge's listener, which comes by another road. */
   #awaited: number;
   #socket: Socket | undefined;
   #listener: Listener | undefined;
@@ -61,7 +61,7 @@ export class Cell {
       return;
     }
     this.#socket = handle;
-    const reader = new FrameReader();
+    const reader = new JailFrameParser();
     const take = (chunk: Buffer): void => {
       try {
         for (const [kind, payload] of reader.frames(chunk)) this.#take(kind, payload);
@@ -96,10 +96,10 @@ export class Cell {
     this.#listener = undefined;
   }
 
-  /** Resolves when the kernel has taken it all, or the cell has closed. */
+  /** Resolves when the kernel has taken it all, or the jail has closed. */
   async send(parts: Array<string | Uint8Array>): Promise<void> {
     const socket = this.#socket as Socket;
-    // Small parts go in one write, which wakes the cell once.
+    // Small parts go in one write, which wakes the jail once.
     socket.cork();
     let writes = 0;
     for (const part of parts) {
@@ -107,7 +107,7 @@ export class Cell {
         if (this.closed) return;
         if (socket.writableLength + slice.length < BATCH_BYTES && ++writes % BATCH_WRITES > 0) socket.write(slice);
         else {
-          // When the cell keeps up, a write ends at once, and would give the event loop no turn.
+          // When the jail keeps up, a write ends at once, and would give the event loop no turn.
           await this.#pace.run(
             () =>
               new Promise((written) => {
@@ -131,7 +131,7 @@ export class Cell {
     if (!this.closed) this.#socket?.end();
   }
 
-  /** Asks the cell to end its program and report. */
+  /** Asks the jail to end its program and report. */
   stop(): void {
     this.#parent.signal('SIGTERM');
   }
@@ -141,13 +141,13 @@ export class Cell {
     this.close();
   }
 
-  /** Its process has gone. A cell that has a run learns of that through its socket, after its last frames. */
+  /** Its process has gone. A jail that has a run learns of that through its socket, after its last frames. */
   orphan(why?: string): void {
     if (why) this.#settle(why);
     if (!this.user) this.close();
   }
 
-  /** A cell that has no program exits when its socket closes. */
+  /** A jail that has no program exits when its socket closes. */
   close(): void {
     if (this.closed) return;
     this.closed = true;

@@ -2,18 +2,18 @@
 import { workplaceIn } from '../../jail/view.js';
 import { startsAlike, WARM_NODE_PATH, WARM_NODE_TASKS } from '../../jail/warm.js';
 import { invalidOption } from '../../protocol/errors.js';
-import type { Jail, Shape } from './jail.js';
+import type { JailFactory, JailSpec } from './jail-factory.js';
 import { expand, type Task } from './task.js';
 
 type Env = Record<string, string>;
 
-export class Warmth {
-  readonly #jail: Jail;
+export class WarmStartPolicy {
+  readonly #jail: JailFactory;
   readonly #defaultCwd: string;
   /** Languages whose interpreter could not be started ahead, such as a Python without ctypes. */
   readonly #cold = new Set<string>();
 
-  constructor(jail: Jail, defaultCwd: string) {
+  constructor(jail: JailFactory, defaultCwd: string) {
     this.#jail = jail;
     this.#defaultCwd = defaultCwd;
   }
@@ -23,9 +23,9 @@ export class Warmth {
   }
 
   /** `env` is the run's whole environment, and `networkEnv` the part of it that leads to the gateway. */
-  async of(task: Task, env: Env, networkEnv: Env): Promise<Shape['warm']> {
+  async of(task: Task, env: Env, networkEnv: Env): Promise<JailSpec['warm']> {
     const { row } = task.language;
-    if (!task.isRun || this.#jail.site.backend !== 'bwrap' || row.compile || row.run.at(-1) !== '{file}')
+    if (!task.isRun || this.#jail.backend.name !== 'bwrap' || row.compile || row.run.at(-1) !== '{file}')
       return undefined;
     if (this.#cold.has(task.language.name)) return undefined;
     if (row.warm === 'python') return this.#python(task, env, networkEnv);
@@ -38,7 +38,7 @@ export class Warmth {
     return { argv: task.command.toSpliced(1, 0, '--require', WARM_NODE_PATH), env: started };
   }
 
-  async #python({ language, workplace, inputs }: Task, env: Env, networkEnv: Env): Promise<Shape['warm']> {
+  async #python({ language, workplace, inputs }: Task, env: Env, networkEnv: Env): Promise<JailSpec['warm']> {
     const { name, row } = language;
     // The script's path is fixed when the interpreter starts, and other flags would keep `site` from finding us.
     const { sourceFolder } = workplaceIn(this.#jail.view, this.#defaultCwd);

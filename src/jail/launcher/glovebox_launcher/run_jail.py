@@ -1,4 +1,4 @@
-"""The life of a cell: process 1 of one run's jail. It is built ahead of time, takes one job, and ends."""
+"""The life of a jail: process 1 of one run's jail. It is built ahead of time, takes one job, and ends."""
 from __future__ import annotations
 
 import _socket as socket
@@ -7,7 +7,7 @@ import os
 import signal
 from typing import Any
 
-from . import files, thrift, warm_python, wire
+from . import files, prefork, warm_python, wire
 from .confine import Confinement, become_program
 from .meter import Meter
 from .supervisor import Supervisor
@@ -25,7 +25,7 @@ def spawn(argv: list[str], env: dict[str, str], descriptors: list[int]) -> int:
     )
 
 
-class Cell:
+class Jail:
     def __init__(self, link: int) -> None:
         self.link = link
         self.inbox = wire.Inbox(link)
@@ -71,7 +71,7 @@ class Cell:
         outputs = {self.stdout: wire.STDOUT, self.stderr: wire.STDERR}
         supervisor = Supervisor(job, self.inbox, self.stdin, outputs, meter)
         if self.launch(job) == 0:
-            thrift.KEPT.append((self, supervisor, job))
+            prefork.NEVER_FREED.append((self, supervisor, job))
             return True
         last_words = supervisor.watch(self.pid, signals)
         fits = True
@@ -84,7 +84,7 @@ class Cell:
         return False
 
 
-def run_cell(number: int, channel: socket.socket, signals: int, confinement: Confinement) -> None:
+def run_jail(number: int, channel: socket.socket, signals: int, confinement: Confinement) -> None:
     """Returns only in a forked Python that is about to run its program."""
     try:
         ours, theirs = socket.socketpair()
@@ -92,8 +92,8 @@ def run_cell(number: int, channel: socket.socket, signals: int, confinement: Con
         link = ours.detach()
         try:
             confinement.enter()
-            cell = Cell(link)
-            setup = cell.inbox.message()
+            jail = Jail(link)
+            setup = jail.inbox.message()
             if setup["bridgePort"]:
                 # The listener stays in this network namespace wherever its descriptor goes, so the host accepts
                 # the program's connections itself.
@@ -107,9 +107,9 @@ def run_cell(number: int, channel: socket.socket, signals: int, confinement: Con
                 os.dup2(signals, standard)
             meter = Meter(confinement.seal(setup["steps"], setup["limits"]), setup["hasOwnProc"])
             if setup["ahead"]:
-                cell.start_ahead(setup["ahead"])
-            if cell.serve(signals, meter):
-                thrift.KEPT.append(setup)
+                jail.start_ahead(setup["ahead"])
+            if jail.serve(signals, meter):
+                prefork.NEVER_FREED.append(setup)
                 return
         except OSError as error:
             wire.write_all(link, wire.failure(error))

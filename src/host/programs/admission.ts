@@ -19,7 +19,7 @@ export interface Slot {
   release(): void;
 }
 
-export class Slots {
+export class Admission {
   readonly #workers: number;
   readonly #maxQueue: number;
   readonly #queue = new FairQueue<Slot>();

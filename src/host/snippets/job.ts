@@ -1,14 +1,14 @@
 /** One snippet run, as the host knows it: its inputs, its logs and host calls, and its one result. */
 import { AsyncResource } from 'node:async_hooks';
-import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIB, NETWORK_FUNCTION } from '../../protocol/limits.js';
-import type { Engine, LogLine, RunContext, SnippetResult, Status } from '../../protocol/types.js';
-import { encode } from '../../protocol/value/encode.js';
+import { Reply } from '../../protocol/host-calls.js';
+import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIB } from '../../protocol/limits.js';
+import type { Engine, LogLine, SnippetResult, Status } from '../../protocol/types.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
-import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
 import type { RunNetwork } from '../gateway/run-network.js';
+import { HostCalls } from '../host-calls.js';
 import type { SnippetRequest } from '../options.js';
 import { baseResult } from '../result.js';
-import { currentRun, errorWire, HostFunctions } from './host-functions.js';
+import { currentRun, HostFunctions } from './host-functions.js';
 import { encodeInputs, type Inputs } from './inputs.js';
 import { type Outcome, readOutcome } from './outcome.js';
 import { Reading } from './reading.js';
@@ -56,15 +56,11 @@ export class Job {
   roomBytes: number;
   onEnd: (() => void) | undefined;
 
-  readonly #functions: HostFunctions;
+  readonly #calls: HostCalls;
   /** The caller's async context, for its callbacks. They would otherwise get that of whoever started the worker. */
   readonly #caller: AsyncResource | undefined;
-  readonly #budget = newBudget();
   readonly #reading = new Reading();
   #logs: LogLine[] = [];
-  #callsInFlight = 0;
-  #context: RunContext | undefined;
-  #ended: AbortController | undefined;
   #callbackFailure: { thrown: unknown } | undefined;
   #isOver = false;
   #resolve!: (result: SnippetResult) => void;
@@ -75,11 +71,18 @@ export class Job {
     this.tenant = request.tenant;
     this.source = request.code;
     this.session = session;
-    this.#functions = session?.functions ?? new HostFunctions();
-    this.inputs = encodeInputs(request, this.#functions);
+    const functions = session?.functions ?? new HostFunctions();
+    this.inputs = encodeInputs(request, functions);
+    this.#calls = new HostCalls(functions, {
+      tenant: this.tenant,
+      limit: Number.POSITIVE_INFINITY,
+      network: () => this.network,
+      reply: (call, kind, wire) => this.#reply(call, kind, wire),
+      overLimit: () => this.worker?.stop(this, 'error'),
+    });
     this.largestMessage = this.inputs.reduce((sum, wire) => sum + lengthOf(wire), 0);
     this.roomBytes = request.outputLimit;
-    this.#caller = request.onLog || !this.#functions.isEmpty ? new AsyncResource('Glovebox') : undefined;
+    this.#caller = request.onLog ? new AsyncResource('Glovebox') : undefined;
     this.result = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -126,9 +129,9 @@ export class Job {
   call(call: number, untrustedFunction: number, untrustedArgs: Wire): void {
     if (this.cause) return;
     const isTooMuch = this.#reading.backlog > MAX_LENGTH_IN_FLIGHT + MAX_CALLS_IN_FLIGHT;
-    if (++this.#callsInFlight > MAX_CALLS_IN_FLIGHT || isTooMuch) throw new Error('Too many host calls');
+    if (isTooMuch) throw new Error('Too many host calls');
     this.visible = true;
-    this.#reading.add(untrustedArgs, this.#answer(call, untrustedFunction, untrustedArgs));
+    this.#reading.add(untrustedArgs, this.#calls.answer(call, untrustedFunction, untrustedArgs));
   }
 
   /** Finishes with what the worker has sent, after the calls before it. Gives a promise unless that is done already. */
@@ -170,7 +173,7 @@ export class Job {
     this.#reading.stop();
     this.onEnd?.();
     this.network?.close();
-    this.#ended?.abort();
+    this.#calls.close();
     return true;
   }
 
@@ -178,36 +181,10 @@ export class Job {
     this.finish(yield* outcome, engine, usage);
   }
 
-  *#answer(call: number, untrustedFunction: number, untrustedArgs: Wire): Generator<void, void> {
-    const succeed = (value: unknown): void => this.#reply(call, true, encode(value, { name: 'result' }));
-    const fail = (thrown: unknown): void => this.#reply(call, false, errorWire(thrown));
-    try {
-      const args = yield* decodeInSlices(untrustedArgs, this.#budget);
-      if (this.cause) return;
-      if (!Array.isArray(args)) throw new TypeError('Malformed arguments');
-      const result = this.#invoke(untrustedFunction, args);
-      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') succeed(result);
-      else Promise.resolve(result).then(succeed).catch(fail);
-    } catch (thrown) {
-      fail(thrown);
-    }
-  }
-
-  #invoke(untrustedFunction: number, args: unknown[]): unknown {
-    if (untrustedFunction === NETWORK_FUNCTION && this.network) return this.network.call(args);
-    if (!this.#context) {
-      this.#ended = new AbortController();
-      this.#context = { tenant: this.tenant, signal: this.#ended.signal };
-    }
-    const invoke = (): unknown => this.#functions.call(untrustedFunction, args, this.#context as RunContext);
-    return this.#caller ? this.#caller.runInAsyncScope(invoke) : invoke();
-  }
-
-  #reply(call: number, ok: boolean, wire: Wire): void {
-    this.#callsInFlight--;
-    if (this.cause) return;
+  #reply(call: number, kind: Reply, wire: Wire): void {
+    if (this.cause || kind === Reply.Pending) return;
     this.largestMessage = Math.max(this.largestMessage, lengthOf(wire));
     if (this.isTooLarge) this.worker?.stop(this, 'memory');
-    else this.worker?.reply(this, call, ok, wire);
+    else this.worker?.reply(this, call, kind === Reply.Value, wire);
   }
 }

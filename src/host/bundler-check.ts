@@ -50,6 +50,7 @@ const NAMES: { [Name in OptionName]: Name } = {
   onStderr: 'onStderr',
   workers: 'workers',
   maxQueue: 'maxQueue',
+  memoryBudget: 'memoryBudget',
   timezone: 'timezone',
   engine: 'engine',
   backend: 'backend',

@@ -89,6 +89,7 @@ const SNIPPET_FIELDS: Fields = [
 const SANDBOX_FIELDS: Fields = [
   ['workers', integer(1, 1024)],
   ['maxQueue', integer(0, 1e9)],
+  ['memoryBudget', between(64, 2 ** 24)],
   ['timezone', timezone],
   ['engine', oneOf('auto', 'v8', 'quickjs')],
   ['tor', checkTor],

@@ -119,6 +119,8 @@ export interface SandboxOptions extends SnippetOptions, ProgramOptions {
   workers?: number;
   /** How many runs may wait before the next is `busy`. Default 10000. */
   maxQueue?: number;
+  /** MiB for all workers and jails together. Default: half of the machine's or the container's memory. */
+  memoryBudget?: number;
   /** An IANA name. Default `UTC`. */
   timezone?: string;
   engine?: 'auto' | Engine;

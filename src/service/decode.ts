@@ -1,36 +1,30 @@
 /** Reads what encode.ts writes, from a client who is not trusted. */
+import { setOwn } from '../protocol/primordials.js';
+import {
+  type Budget,
+  makeError,
+  makeRegExp,
+  meterKeys,
+  newBudget,
+  VIEWS,
+  withoutStacks,
+} from '../protocol/value/build.js';
+import { MAX_DEPTH } from '../protocol/value/format.js';
 import { type Fields, MAX_DECIMAL_DIGITS, TAG } from './encode.js';
 import { invalid } from './refusal.js';
 
-const MAX_DEPTH = 1000;
 const BIGINT = new RegExp(`^-?(\\d{1,${MAX_DECIMAL_DIGITS}}|0x[\\da-f]+)$`);
 
-type View = new (buffer: ArrayBuffer) => ArrayBufferView;
-
-const VIEWS = new Map<string, View>(
-  [
-    Int8Array,
-    Uint8ClampedArray,
-    Int16Array,
-    Uint16Array,
-    Int32Array,
-    Uint32Array,
-    Float32Array,
-    Float64Array,
-    BigInt64Array,
-    BigUint64Array,
-    DataView,
-    // From Node 24.
-    ...[(globalThis as { Float16Array?: View }).Float16Array ?? []].flat(),
-  ].map((view) => [view.name, view]),
-);
+const HIDDEN_IN_ERRORS = ['message', 'stack', 'cause', 'errors'];
 
 class Decoder {
   readonly #open: object[] = [];
   readonly #field: string;
+  readonly #budget: Budget;
 
-  constructor(field: string) {
+  constructor(field: string, budget: Budget) {
     this.#field = field;
+    this.#budget = budget;
   }
 
   decode(json: unknown): unknown {
@@ -39,7 +33,7 @@ class Decoder {
     if (!(TAG in json)) return this.#fill(json, json);
     const { [TAG]: type, value } = json as Fields;
     if (type === 'undefined') return undefined;
-    const decoded = typeof value === 'string' ? fromText(type, value) : this.#container(type, value);
+    const decoded = typeof value === 'string' ? fromText(type, value, this.#budget) : this.#container(type, value);
     if (decoded !== undefined) return decoded;
     throw invalid(this.#field, `holds a "${TAG}" object with an unknown type or a value that does not fit it`);
   }
@@ -64,21 +58,32 @@ class Decoder {
     if (typeof value !== 'object' || value === null) return undefined;
     if (!Array.isArray(value)) {
       if (type === 'object') return this.#fill(value, value);
-      if (type !== 'Error') return undefined;
-      const error = new Error();
-      // This one names the service's own files.
-      error.stack = '';
-      return Object.defineProperties(error, Object.getOwnPropertyDescriptors(this.#fill(error, value)));
+      return type === 'Error' ? this.#error(value as Fields) : undefined;
     }
     if (type === 'Set') {
       const set = new Set();
-      for (const item of this.#fill(set, value)) set.add(item);
+      const items = this.#fill(set, value);
+      this.#addKeys(items.length, (index) => set.add(items[index]));
       return set;
     }
     if (type !== 'Map' || !value.every((pair) => Array.isArray(pair) && pair.length === 2)) return undefined;
     const map = new Map();
-    for (const pair of value) map.set(...this.#fill<[unknown, unknown]>(map, pair));
+    const pairs = value.map((pair) => this.#fill<[unknown, unknown]>(map, pair));
+    this.#addKeys(pairs.length, (index) => map.set(...(pairs[index] as [unknown, unknown])));
     return map;
+  }
+
+  #addKeys(count: number, add: (index: number) => void): void {
+    const metered = meterKeys(add, this.#budget);
+    for (let index = 0; index < count; index++) metered(index);
+  }
+
+  #error(fields: Fields): Error {
+    const error = makeError(typeof fields.name === 'string' ? fields.name : 'Error', '');
+    for (const [key, value] of Object.entries(this.#fill(error, fields))) {
+      if (key !== 'name') setOwn(error, key, value, !HIDDEN_IN_ERRORS.includes(key));
+    }
+    return error;
   }
 }
 
@@ -87,8 +92,10 @@ function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
   return /^[\w+/\s-]*(={1,2}\s*)?$/.test(text) ? new Uint8Array(Buffer.from(text, 'base64')) : undefined;
 }
 
+const isPastBudget = (error: unknown): error is Error => (error as Error).name === 'DataCloneError';
+
 /** Undefined if the text is not one of that type. */
-function fromText(type: unknown, text: string): unknown {
+function fromText(type: unknown, text: string, budget: Budget): unknown {
   try {
     switch (type) {
       case 'number':
@@ -100,22 +107,33 @@ function fromText(type: unknown, text: string): unknown {
         return Number.isNaN(Date.parse(text)) ? undefined : new Date(text);
       case 'RegExp': {
         const end = text.lastIndexOf('/');
-        return text[0] === '/' && end > 0 ? new RegExp(text.slice(1, end), text.slice(end + 1)) : undefined;
+        return text[0] === '/' && end > 0 ? makeRegExp(text.slice(1, end), text.slice(end + 1), budget) : undefined;
       }
       case 'bytes':
         return fromBase64(text);
       case 'ArrayBuffer':
         return fromBase64(text)?.buffer;
       default: {
-        const View = VIEWS.get(type as string);
+        const View = typeof type === 'string' && VIEWS[type];
         const bytes = fromBase64(text);
-        return View && bytes && new View(bytes.buffer);
+        return View && bytes ? new View(bytes.buffer) : undefined;
       }
     }
-  } catch {
+  } catch (error) {
+    if (isPastBudget(error)) throw error;
     return undefined;
   }
 }
 
-/** Turns parsed JSON into the value that it stands for, in place. A mistake in it is blamed on `field`. */
-export const decode = (json: unknown, field: string): unknown => new Decoder(field).decode(json);
+/**
+ * Turns parsed JSON into the value that it stands for, in place. A mistake in it is blamed on `field`. One budget
+ * serves all the values of a request.
+ */
+export function decode(json: unknown, field: string, budget: Budget = newBudget()): unknown {
+  if (typeof json !== 'object') return json;
+  try {
+    return withoutStacks(() => new Decoder(field, budget).decode(json));
+  } catch (error) {
+    throw isPastBudget(error) ? invalid(field, `is refused: ${error.message}`) : error;
+  }
+}

@@ -90,11 +90,9 @@ export class Encoder {
       if (ArrayBuffer.isView(value)) return this.#tag(value.constructor.name, base64(value));
       if (value instanceof ArrayBuffer) return this.#tag('ArrayBuffer', base64(new Uint8Array(value)));
       if (value instanceof Error) {
-        const { name, message, stack, cause } = value;
-        return this.#tag(
-          'Error',
-          this.#fields({ ...(value as object), name, message, stack, ...(cause !== undefined && { cause }) }),
-        );
+        const { name, message, stack, cause, errors } = value as AggregateError;
+        const hidden = { name, message, stack, ...(cause !== undefined && { cause }), ...(errors && { errors }) };
+        return this.#tag('Error', this.#fields({ ...(value as object), ...hidden }));
       }
       if ([Number, String, Boolean, BigInt].some((box) => value instanceof box)) return this.encode(value.valueOf());
     }

@@ -102,6 +102,32 @@ test('a tag that makes no sense is refused, and names the field', () => {
   }
 });
 
+test('values that cost more to make than their length are refused, as they are from a guest', () => {
+  const colliding = Array.from({ length: 60_000 }, (_, n) => tag('bigint', String(BigInt(n) << 64n)));
+  for (const [json, message] of [
+    [tag('RegExp', `/${'\\p{L}'.repeat(2000)}/iu`), /regular expressions/],
+    [Array.from({ length: 100 }, () => tag('RegExp', '/\\p{L}/iu')), /regular expressions/],
+    [tag('Set', structuredClone(colliding)), /collide/],
+    [
+      tag(
+        'Map',
+        colliding.map((key) => [key, 1]),
+      ),
+      /collide/,
+    ],
+  ]) {
+    assert.throws(() => decode(json, 'params'), { code: 'GLOVEBOX_INVALID_OPTION', field: 'params', message });
+  }
+  assert.equal(decode(tag('Set', [...Array(300_000).keys()]), 'params').size, 300_000);
+});
+
+test('an error keeps its class, its fields and the errors that it gathers', () => {
+  const inner = Object.assign(new TypeError('inner'), { code: 'E_INNER' });
+  const { name, errors } = roundTrip(new AggregateError([inner], 'all'));
+  assert.equal(name, 'AggregateError');
+  assert.deepEqual(errors, [inner]);
+});
+
 test('each typed array that this Node has is read', () => {
   const TypedArray = Object.getPrototypeOf(Int8Array);
   const views = Object.getOwnPropertyNames(globalThis).filter((name) => /\dArray$|ClampedArray$/.test(name));

@@ -1,17 +1,32 @@
 /** The operator's one file: the options of `new Sandbox()`, and the service's own. */
 import * as z from 'zod';
-import type { SandboxOptions } from '../index.js';
+import type { NetworkOptions, SandboxOptions } from '../index.js';
 import { isModule, loadModule } from './config-module.js';
 import { parseJsonText, readBytes, toText } from './files.js';
 import { check, invalid } from './refusal.js';
-import { MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
+import { anyLimits, MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
+
+const isPlainObject = (value: unknown): boolean => Object.prototype.toString.call(value) === '[object Object]';
 
 const apiKey = z.string().regex(/^[!-~]{16,512}$/, 'expected a key of 16 or more ASCII characters, with no spaces');
 
+/** What one tenant has in place of the service's own settings. */
+const tenantOptions = z.strictObject({
+  key: z.union([apiKey, z.array(apiKey).min(1)], 'expected a key, or a list of keys'),
+  ...anyLimits.shape,
+  snippets: snippetLimits.optional(),
+  programs: programLimits.optional(),
+  // The sandbox checks its fields.
+  network: z.custom<NetworkOptions>().optional(),
+  maxRuns: z.int().min(1).optional(),
+});
+
+export type TenantOptions = z.output<typeof tenantOptions>;
+
+const withOptions = (given: unknown): unknown => (isPlainObject(given) ? given : { key: given });
+
 const serviceOptions = z.object({
-  keys: z
-    .record(tenantName, z.union([apiKey, z.array(apiKey).min(1)], 'expected a key, or a list of keys'))
-    .default({}),
+  keys: z.record(tenantName, z.preprocess(withOptions, tenantOptions)).default({}),
   snippets: snippetLimits.default({}),
   programs: programLimits.default({}),
   allowLanguages: z.array(z.string()).min(1).optional(),
@@ -38,11 +53,11 @@ export const SERVICE_OPTIONS = Object.keys(serviceOptions.shape);
 
 /** Checks the service's options. The sandbox checks the rest when it is made. */
 function parseConfig(given: unknown): Config {
-  if (Object.prototype.toString.call(given) !== '[object Object]') {
+  if (!isPlainObject(given)) {
     throw new Error('it must be a JSON object, or a module whose default export is an object');
   }
   const service = check(serviceOptions, given);
-  const keys = Object.values(service.keys).flat();
+  const keys = Object.values(service.keys).flatMap(({ key }) => key);
   if (new Set(keys).size < keys.length) throw invalid('keys', 'holds the same key twice');
   if ('keys' in (given as object) && keys.length === 0) {
     throw invalid('keys', 'is empty. Leave it out to serve this machine without keys.');

@@ -1,15 +1,16 @@
 /** Turns a client's request into a run. A client can ask for less than the operator gives, and never for more. */
 
-import type { LanguageInfo, NetworkOptions, ProgramRun, SnippetRun } from '../index.js';
+import type { LanguageInfo, Limits, NetworkOptions, ProgramRun, SandboxOptions, SnippetRun } from '../index.js';
 import { DEFAULT_LIMITS } from '../index.js';
-import type { Config } from './config.js';
+import { newBudget } from '../protocol/value/build.js';
+import type { Config, TenantOptions } from './config.js';
 import { decode } from './decode.js';
 import { check, invalid, Refusal } from './refusal.js';
-import { type programLimits, programRun, type snippetLimits, snippetRun } from './schemas.js';
+import { type anyLimits, programRun, snippetRun } from './schemas.js';
 
 type Kind = LanguageInfo['kind'];
-type LimitName = keyof typeof programLimits.shape;
-export type Ceilings = Record<keyof typeof snippetLimits.shape, number> & Partial<Record<LimitName, number>>;
+type LimitName = keyof typeof anyLimits.shape;
+export type Ceilings = Record<keyof Limits, number> & Partial<Record<LimitName, number>>;
 export type Language = LanguageInfo & { limits: Ceilings };
 /** A run of either kind, with every limit filled in. */
 export type Run = Omit<SnippetRun, 'lang'> & ProgramRun & Ceilings;
@@ -29,43 +30,82 @@ const KINDS = {
 
 const ENCODED = ['params', 'ocpvars', 'globals', 'stdin', 'files'] as const;
 
-function ceilings(config: Config, kind: Kind): Ceilings {
+/** What one tenant may have. */
+interface Terms {
+  languages: Language[];
+  network: NetworkOptions | undefined;
+}
+
+function ceilings(config: Config, kind: Kind, own: TenantOptions | undefined): Ceilings {
   const { section, defaults } = KINDS[kind];
-  const own: Partial<Ceilings> = config[section];
+  // The first of these that sets a limit decides it.
+  const layers: (Partial<Ceilings> | undefined)[] = [own?.[section], own, config[section], config.sandbox, defaults];
   const limits: Partial<Ceilings> = {};
-  for (const [name, otherwise] of Object.entries(defaults) as [LimitName, number | undefined][]) {
-    limits[name] = own[name] ?? config.sandbox[name] ?? otherwise ?? limits.timeout;
+  for (const name of Object.keys(defaults) as LimitName[]) {
+    limits[name] = layers.find((layer) => layer?.[name] !== undefined)?.[name];
   }
+  limits.cpuTimeout ??= limits.timeout;
   return limits as Ceilings;
 }
 
+/** `./a`, `a.js` and `a/index.js` can all answer the same `require`, so they count as one name. */
+const moduleStem = (name: string): string =>
+  name.replace(/^(\.\/)+/, '').replace(/(\/index)?(\.([cm]?[jt]s|json))?$/, '');
+
+/** The library lets a run's names win over its sandbox's. Here that would let a client replace the operator's code. */
+function checkNames({ globals, modules = {} }: Run, operator: SandboxOptions): void {
+  const problem = 'has a name that this service defines';
+  for (const name of Object.keys(operator.globals ?? {})) {
+    if (globals && Object.hasOwn(globals, name)) throw invalid(`globals.${name}`, problem);
+  }
+  const names = Object.keys(modules);
+  if (names.length === 0) return;
+  const taken = new Set(Object.keys(operator.modules ?? {}).map(moduleStem));
+  const clash = names.find((name) => taken.has(moduleStem(name)));
+  if (clash !== undefined) throw invalid(`modules.${clash}`, problem);
+}
+
 export class Policy {
+  /** With the limits of a client whose key has none of its own. */
   readonly languages: Language[];
   readonly allowsEval: boolean;
-  readonly #network: NetworkOptions | undefined;
+  readonly #operator: SandboxOptions;
+  readonly #common: Terms;
+  readonly #byTenant = new Map<string | undefined, Terms>();
 
   constructor(config: Config, known: LanguageInfo[]) {
     const names = known.map(({ name }) => name);
     const allowed = config.allowLanguages ?? names;
     const unknown = allowed.find((name) => !names.includes(name));
     if (unknown) throw invalid('allowLanguages', `names "${unknown}", but the languages are: ${names.join(', ')}`);
-    this.languages = known
-      .filter(({ name }) => allowed.includes(name))
-      .map((language) => ({ ...language, limits: ceilings(config, language.kind) }));
+    const termsOf = (own?: TenantOptions): Terms => {
+      const limits = { snippet: ceilings(config, 'snippet', own), program: ceilings(config, 'program', own) };
+      const { network } = config.sandbox;
+      return {
+        languages: known
+          .filter(({ name }) => allowed.includes(name))
+          .map((language) => ({ ...language, limits: limits[language.kind] })),
+        network: own?.network ? { ...network, ...own.network } : network,
+      };
+    };
+    this.#common = termsOf();
+    for (const [tenant, own] of Object.entries(config.keys)) this.#byTenant.set(tenant, termsOf(own));
+    this.languages = this.#common.languages;
     this.allowsEval = config.sandbox.allowEval ?? config.sandbox.preset === 'miniapps';
-    this.#network = config.sandbox.network;
+    this.#operator = config.sandbox;
   }
 
   /** `request` is parsed JSON, and becomes the run. `tenant` is the API key's, if there is one. */
   admit(request: unknown, tenant: string | undefined): Run {
-    const { name, kind, limits } = this.language((request as Partial<Run> | null)?.lang ?? 'javascript');
+    const { name, kind, limits } = this.language((request as Partial<Run> | null)?.lang ?? 'javascript', tenant);
     // The schema's copy would drop a key named `__proto__`, so the run is made from the original.
     check(KINDS[kind].request, request);
     const run = request as Run;
     run.lang = name;
 
     for (const limit in limits) {
-      const ceiling = limits[limit as LimitName] as number;
+      const ceiling = limits[limit as LimitName];
+      if (ceiling === undefined) continue;
       run[limit as LimitName] ??= ceiling;
       if ((run[limit as LimitName] as number) > ceiling)
         throw invalid(limit, `is above this service's limit of ${ceiling}`);
@@ -79,26 +119,40 @@ export class Policy {
       // Said outright, because a preset would switch it on.
       run.allowEval = false;
     }
-    run.network = this.#narrowed(run.network?.allow, kind);
+    run.network = narrowed(this.networkOf(tenant), run.network?.allow, kind);
+    const budget = newBudget();
     for (const field of ENCODED) {
-      if (run[field] !== undefined) (run[field] as unknown) = decode(run[field], field);
+      if (run[field] !== undefined) (run[field] as unknown) = decode(run[field], field, budget);
     }
+    // After decoding, since a tag can stand for an object with any names.
+    checkNames(run, this.#operator);
     return run;
   }
 
-  language(name: unknown): Language {
-    const language = this.languages.find((each) => each.name === name);
+  languagesOf(tenant: string | undefined): Language[] {
+    return (this.#byTenant.get(tenant) ?? this.#common).languages;
+  }
+
+  networkOf(tenant: string | undefined): NetworkOptions | undefined {
+    return (this.#byTenant.get(tenant) ?? this.#common).network;
+  }
+
+  language(name: unknown, tenant?: string): Language {
+    const language = this.languagesOf(tenant).find((each) => each.name === name);
     if (language) return language;
     const names = this.languages.map((each) => each.name).join(', ');
     throw new Refusal('GLOVEBOX_NO_LANGUAGE', `Option "lang" must be one of: ${names}`, 'lang');
   }
+}
 
-  #narrowed(allow: string[] | undefined, kind: Kind): NetworkOptions | undefined {
-    const given = this.#network;
-    const wider = allow?.findIndex((entry) => !given?.allow?.includes(entry)) ?? -1;
-    if (wider >= 0) throw invalid(`network.allow[${wider}]`, "is not an entry of this service's list");
-    if (!given && !allow) return undefined;
-    // The gateway cannot add headers to a program's TLS, so the operator's are for snippets alone.
-    return { ...given, allow: allow ?? given?.allow, headers: kind === 'snippet' ? given?.headers : undefined };
-  }
+function narrowed(
+  given: NetworkOptions | undefined,
+  allow: string[] | undefined,
+  kind: Kind,
+): NetworkOptions | undefined {
+  const wider = allow?.findIndex((entry) => !given?.allow?.includes(entry)) ?? -1;
+  if (wider >= 0) throw invalid(`network.allow[${wider}]`, "is not an entry of this service's list");
+  if (!given && !allow) return undefined;
+  // The gateway cannot add headers to a program's TLS, so the operator's are for snippets alone.
+  return { ...given, allow: allow ?? given?.allow, headers: kind === 'snippet' ? given?.headers : undefined };
 }

@@ -5,7 +5,7 @@ import { TAG } from './encode.js';
 export const MIB = 1024 * 1024;
 const DAY_MS = 86_400_000;
 
-export const snippetLimits = z
+const commonLimits = z
   .strictObject({
     timeout: z.number().min(1).max(DAY_MS).describe('Wall milliseconds, not counting time in the queue'),
     cpuTimeout: z.number().min(1).max(DAY_MS).describe('CPU milliseconds'),
@@ -18,10 +18,14 @@ export const snippetLimits = z
   })
   .partial();
 
-export const programLimits = snippetLimits.extend({
+export const snippetLimits = commonLimits;
+
+export const programLimits = commonLimits.extend({
   processLimit: z.int().min(1).max(32768).optional().describe('Processes and threads'),
   diskLimit: z.int().min(1).max(65536).optional().describe('MiB of files'),
 });
+
+export const anyLimits = snippetLimits.extend(programLimits.shape);
 
 export const tenantName = z.string().regex(/^[^\p{Cc}\u2028\u2029]{1,1024}$/u, 'expected one line of text');
 

@@ -22,7 +22,11 @@ test('a config gives the same settings however it was saved', async () => {
     ['config.cjs', asWindowsSaves(`module.exports = ${JSON_TEXT}`)],
   ]) {
     const { keys, sandbox } = await loadConfig(saved(name, contents));
-    assert.deepEqual({ keys, sandbox }, { keys: { café: '0123456789abcdef' }, sandbox: { timeout: 500 } }, name);
+    assert.deepEqual(
+      { keys, sandbox },
+      { keys: { café: { key: '0123456789abcdef' } }, sandbox: { timeout: 500 } },
+      name,
+    );
   }
 });
 
@@ -45,6 +49,7 @@ test('a config that cannot be used names the file and the cause, and shows no ke
     [saved('a.mjs', 'export const timeout = 5'), /default export/],
     [configFile('export default { keys: { acme: process.env.NOT_SET } }'), /keys\.acme/],
     [configFile({ keys: { acme: 'SHORT' } }), /keys\.acme.*16/],
+    [configFile({ keys: { acme: { key: 'SHORT-0123456789', maxRun: 1 } } }), /keys\.acme\.maxRun/],
     [configFile({ keys: {} }), /"keys" is empty/],
     [configFile({ keys: { a: 'SHORT-0123456789', b: 'SHORT-0123456789' } }), /same key twice/],
     [configFile({ snippets: { timout: 5 } }), /snippets\.timout/],

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { readdirSync, readlinkSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { afterEach, test } from 'node:test';
@@ -22,26 +23,89 @@ test('a full queue is a 429 with Retry-After, and the service recovers', async (
   assert.equal((await server.run({ code: '1 + 1' })).body.value, 2);
 });
 
+function linkOf(path) {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return '';
+  }
+}
+
+const metric = async (server, name) =>
+  Number(RegExp(`^${name} (\\d+)`, 'm').exec((await server.send('/metrics')).body)?.[1]);
+
 test("large requests in hand are bounded, and one tenant's do not shut out another", async () => {
   const keys = { greedy: 'greedy-0123456789', modest: 'modest-0123456789' };
-  const server = await serve({ keys });
-  const uploads = Array.from({ length: 8 }, () => {
-    const upload = request(`${server.url}/v1/run`, {
-      method: 'POST',
-      ...withKey(keys.greedy, { 'content-length': 2 ** 24 }),
-    });
-    upload.on('error', () => {}).write('{');
-    return upload;
-  });
-  await until(async () => (await inFlight(server, withKey(keys.modest))) === 8);
+  const server = await serve(`
+    import { once } from 'node:events';
+    const released = once(process, 'SIGUSR2');
+    const wait = async () => void (console.log('{"msg":"waiting"}'), await released);
+    export default { keys: ${JSON.stringify(keys)}, timeout: 60_000, globals: { wait } };`);
+  const waiting = Array.from({ length: 6 }, () =>
+    server.run('{"code": "await wait()"}'.padEnd(2 ** 24), withKey(keys.greedy)),
+  );
+  await until(() => server.logs().filter(({ msg }) => msg === 'waiting').length === 6);
 
   const large = { code: 'params.length', params: 'x'.repeat(1e6) };
   assert.equal((await server.run(large, withKey(keys.greedy))).code, 429);
   assert.equal((await server.run(large, withKey(keys.greedy, { 'transfer-encoding': 'chunked' }))).code, 429);
   assert.equal((await server.run(large, withKey(keys.modest))).body.value, 1e6);
-  for (const upload of uploads) upload.destroy();
+  server.child.kill('SIGUSR2');
+  assert.ok((await Promise.all(waiting)).every(({ body }) => body.status === 'ok'));
   await until(async () => (await server.run(large, withKey(keys.greedy))).code === 200);
 });
+
+test('with no keys, uploads that stall do not shut out other clients', async () => {
+  const server = await serve();
+  const large = { code: 'params.length', params: 'x'.repeat(1e6) };
+  const stall = (sent) =>
+    new Promise((resolve) => {
+      const upload = request(`${server.url}/v1/run`, { method: 'POST', headers: { 'content-length': 2 ** 24 } });
+      upload.on('error', resolve).write(Buffer.alloc(sent, ' '), resolve);
+    });
+  await Promise.all(Array.from({ length: 8 }, () => stall(1)));
+  await until(async () => (await inFlight(server)) === 8);
+  assert.equal((await server.run(large)).body.value, 1e6);
+
+  // These have filled the room, and give it up once they are seen to have stalled.
+  for (let n = 0; n < 6; n++) await stall(2 ** 24 - 2);
+  await until(async () => (await server.run(large)).body.value === 1e6, 10_000);
+});
+
+for (const accept of ['application/json', 'text/event-stream']) {
+  test(`answers that nobody reads do not fill the memory, and are whole when they are read: ${accept}`, async () => {
+    const server = await serve(`
+      import { setFlagsFromString } from 'node:v8';
+      import { runInNewContext } from 'node:vm';
+      setFlagsFromString('--expose-gc');
+      const gc = runInNewContext('gc');
+      const liveMiB = () => (gc(), gc(), (process.memoryUsage().heapUsed + process.memoryUsage().external) / 2 ** 20);
+      export default { timeout: 60_000, globals: { liveMiB } };`);
+    const liveMiB = async () => (await server.run({ code: 'liveMiB()' })).body.value;
+    const before = await liveMiB();
+    const unread = await Promise.all(
+      Array.from({ length: 20 }, async (_, n) => {
+        const outgoing = request(`${server.url}/v1/run`, { method: 'POST', headers: { accept } });
+        outgoing.end(JSON.stringify({ code: 'console.log(params); "x".repeat(7e6) + params', params: n }));
+        return (await once(outgoing, 'response'))[0];
+      }),
+    );
+    await until(async () => (await metric(server, 'glovebox_runs_total{lang="javascript",status="ok"}')) === 21);
+    // The answers are 267 MiB.
+    const grown = (await liveMiB()) - before;
+    assert.ok(grown < 64, `${grown} MiB`);
+    assert.equal((await server.run({ code: '"y".repeat(1e6)' })).body.value.length, 1e6);
+
+    for (const response of unread.splice(10)) response.destroy();
+    for (const [n, response] of unread.entries()) {
+      const text = Buffer.concat(await response.toArray()).toString();
+      assert.ok(JSON.parse(text.split('data: ').at(-1)).value === 'x'.repeat(7e6) + n);
+    }
+    const files = () =>
+      readdirSync(`/proc/${server.child.pid}/fd`).map((fd) => linkOf(`/proc/${server.child.pid}/fd/${fd}`));
+    await until(() => !files().some((path) => /glovebox-.*deleted/.test(path)));
+  });
+}
 
 test('pipelined requests whose connection drops are all ended', async () => {
   const server = await serve({ timeout: 60_000 });

@@ -24,7 +24,7 @@ export class Access {
 
   constructor(keys: Config['keys']) {
     for (const [tenant, own] of Object.entries(keys)) {
-      for (const key of [own].flat()) this.#tenants.set(digest(key), tenant);
+      for (const key of [own.key].flat()) this.#tenants.set(digest(key), tenant);
     }
   }
 

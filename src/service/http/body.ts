@@ -6,72 +6,89 @@ import { MIB } from '../schemas.js';
 import { HeldBytes } from './held-bytes.js';
 
 declare module 'fastify' {
-  interface FastifyRequest {
-    heldBytes: number;
-    /** Counts bytes against the tenant until the request is over. */
-    hold(bytes: number): void;
+  interface FastifyContextConfig {
+    /** The route reads its body as a stream, and bounds it itself. */
+    streamsBody?: boolean;
   }
 }
 
 /** The route options of a request whose body is text, or absent. */
 export type TextBody = { Body: string | undefined };
 
-/** How long a client may take to send its request, or stall in reading a long answer. */
-export const CLIENT_PATIENCE_MS = 60_000;
-/** The kernel takes a shorter answer whole, whether the client reads or not. */
-const LONG_ANSWER = 4096;
+/** A body up to this long is counted whole when it is announced. A longer one is counted as it arrives. */
+const STEP_BYTES = 64 * 1024;
+/** An upload that takes longer than this for one step has stalled, and loses its room to a request that needs it. */
+const STALL_MS = 1000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Returns the function that gives back what a request held. */
-export function readBodies(app: FastifyInstance, requestLimit: number): (request: FastifyRequest) => void {
-  const held = new HeldBytes(Math.max(128 * MIB, 4 * requestLimit));
+/** The bodies of the requests in hand. Each is counted until its request is over, since its run holds what it said. */
+export class Bodies {
+  readonly #held: HeldBytes;
+  /** The requests whose body is still arriving, and when each last completed a step. */
+  readonly #uploads = new Map<FastifyRequest, number>();
 
-  app.decorateRequest('heldBytes', 0).decorateRequest('hold', function (bytes) {
-    if (this.over) return;
-    this.heldBytes += bytes;
-    held.add(this.tenant, bytes);
-  });
+  constructor(app: FastifyInstance, requestLimit: number) {
+    this.#held = new HeldBytes(Math.max(96 * MIB, 4 * requestLimit));
 
-  function admit(request: FastifyRequest, bytes: number): Refusal | null {
-    if (!held.hasRoom(request.tenant, bytes)) return BUSY;
-    request.hold(bytes);
-    return null;
+    app.addHook('preParsing', (request, _reply, payload, done) => {
+      const { headers, method, routeOptions } = request;
+      if (method === 'GET' || routeOptions.config.streamsBody) return done(null, payload);
+      const length = headers['transfer-encoding'] === undefined ? Number(headers['content-length'] ?? 0) : undefined;
+      // Fastify refuses this one unread.
+      if (length !== undefined && length > requestLimit) return done(null, payload);
+      this.#uploads.set(request, performance.now());
+      if (length !== undefined && length <= STEP_BYTES) return done(this.#take(request, length), payload);
+      const counter = this.#counter(request);
+      // After a refusal the rest is read and dropped, as Node does for a body that nobody reads.
+      counter.on('error', () => payload.resume());
+      done(null, payload.pipe(counter));
+    });
+
+    // The content type is not looked at: `curl -d` and piston-client send JSON under other types.
+    app.removeAllContentTypeParsers();
+    app.addContentTypeParser('*', { parseAs: 'buffer' }, (request, body, done) => {
+      this.#uploads.delete(request);
+      let text: string;
+      try {
+        text = utf8.decode(body as Buffer);
+      } catch {
+        return done(new Refusal('GLOVEBOX_BAD_REQUEST', 'The body is not UTF-8 text'));
+      }
+      done(null, text);
+    });
   }
 
-  app.addHook('preParsing', (request, _reply, payload, done) => {
-    if (request.method !== 'POST') return done(null, payload);
-    if (request.headers['transfer-encoding'] === undefined) {
-      const length = Number(request.headers['content-length'] ?? 0);
-      return done(length > requestLimit ? null : admit(request, length), payload);
-    }
-    const counter = new Transform({
-      transform: (chunk, _encoding, next) => next(admit(request, chunk.length), chunk),
+  release(request: FastifyRequest): void {
+    this.#uploads.delete(request);
+    this.#held.release(request);
+  }
+
+  #counter(request: FastifyRequest): Transform {
+    let inStep = 0;
+    return new Transform({
+      transform: (chunk: Buffer, _encoding, next) => {
+        if (!this.#uploads.has(request)) return next(BUSY);
+        inStep += chunk.length;
+        if (inStep >= STEP_BYTES) {
+          this.#uploads.set(request, performance.now());
+          inStep = 0;
+        }
+        next(this.#take(request, chunk.length), chunk);
+      },
     });
-    // After a refusal the rest is read and dropped, as Node does for a body that nobody reads.
-    counter.on('error', () => payload.resume());
-    done(null, payload.pipe(counter));
-  });
+  }
 
-  // The content type is not looked at: `curl -d` and piston-client send JSON under other types.
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => {
-    let text: string;
-    try {
-      text = utf8.decode(body as Buffer);
-    } catch {
-      return done(new Refusal('GLOVEBOX_BAD_REQUEST', 'The body is not UTF-8 text'));
+  #take(request: FastifyRequest, bytes: number): Refusal | null {
+    if (this.#held.take(request, bytes)) return null;
+    const longAgo = performance.now() - STALL_MS;
+    for (const [other, steppedAt] of this.#uploads) {
+      if (other === request || steppedAt > longAgo || other.raw.complete) continue;
+      this.release(other);
+      other.raw.socket.destroy();
+      if (this.#held.take(request, bytes)) return null;
     }
-    done(null, text);
-  });
-
-  app.addHook('onSend', (request, reply, payload, done) => {
-    if ((typeof payload === 'string' || Buffer.isBuffer(payload)) && payload.length > LONG_ANSWER) {
-      request.hold(payload.length);
-      reply.raw.setTimeout(CLIENT_PATIENCE_MS);
-    }
-    done();
-  });
-
-  return (request) => held.add(request.tenant, -request.heldBytes);
+    this.release(request);
+    return BUSY;
+  }
 }

@@ -1,6 +1,7 @@
-/** The queue bounds how many requests wait. This bounds how many bytes they and their unread answers hold. */
+/** A bound on the bytes that requests hold together, which one tenant cannot take from the others. */
 export class HeldBytes {
   readonly #byTenant = new Map<string | undefined, number>();
+  readonly #byHolder = new WeakMap<Holder, number>();
   readonly #limit: number;
   #total = 0;
 
@@ -8,18 +9,31 @@ export class HeldBytes {
     this.#limit = limit;
   }
 
-  /** Past the limit, only a tenant that holds less than an equal share gets more. */
-  hasRoom(tenant: string | undefined, bytes: number): boolean {
-    if (this.#total + bytes <= this.#limit) return true;
-    const held = this.#byTenant.get(tenant) ?? 0;
-    return held + bytes <= this.#limit / (this.#byTenant.size + (held ? 0 : 1));
+  /** Counts the bytes if there is room. Past the limit, there is only for a tenant that holds less than an equal share. */
+  take(holder: Holder, bytes: number): boolean {
+    const held = this.#byTenant.get(holder.tenant) ?? 0;
+    const share = this.#limit / (this.#byTenant.size + (held ? 0 : 1));
+    if (this.#total + bytes > this.#limit && held + bytes > share) return false;
+    this.#add(holder, bytes);
+    return true;
   }
 
-  /** A negative count gives bytes back. */
-  add(tenant: string | undefined, bytes: number): void {
-    const held = (this.#byTenant.get(tenant) ?? 0) + bytes;
-    if (held > 0) this.#byTenant.set(tenant, held);
-    else this.#byTenant.delete(tenant);
+  /** Gives back all that it has taken. */
+  release(holder: Holder): void {
+    const bytes = this.#byHolder.get(holder);
+    if (bytes) this.#add(holder, -bytes);
+  }
+
+  #add(holder: Holder, bytes: number): void {
+    const held = (this.#byTenant.get(holder.tenant) ?? 0) + bytes;
+    if (held > 0) this.#byTenant.set(holder.tenant, held);
+    else this.#byTenant.delete(holder.tenant);
+    this.#byHolder.set(holder, (this.#byHolder.get(holder) ?? 0) + bytes);
     this.#total += bytes;
   }
+}
+
+/** A request, or whatever else holds bytes for a tenant. */
+export interface Holder {
+  readonly tenant: string | undefined;
 }

@@ -9,6 +9,10 @@ const baseResult = {
   status: z.enum(['ok', 'error', 'timeout', 'memory', 'output', 'aborted', 'crashed']),
   output: z.string().describe("A snippet's value as text, or a program's stdout"),
   error: z.string().describe('Empty, or one line that says what went wrong'),
+  limit: z
+    .enum(['timeout', 'cpuTimeout', 'memoryLimit', 'outputLimit', 'hostCallLimit'])
+    .optional()
+    .describe('The option that stopped it'),
   durationMs: z.number(),
   cpuMs: z.number(),
   memoryBytes: z.number(),

@@ -122,7 +122,7 @@ export function pistonRoutes(app: FastifyInstance, policy: Policy, runFor: RunFo
         'language',
       );
     }
-    const run = policy.admit(toRequest(body, found.ours), request.tenant);
+    const run = policy.admit(toRequest(body, policy.language(found.ours.name, request.tenant)), request.tenant);
     let output = '';
     run.onStdout = run.onStderr = (text) => {
       output += text;

@@ -6,7 +6,8 @@ import { type Log, runFacts } from '../log.js';
 import { asRefusal, BUSY, Refusal } from '../refusal.js';
 import type { Runner } from '../runner.js';
 import { Access } from './access.js';
-import { CLIENT_PATIENCE_MS, readBodies } from './body.js';
+import { Answers, CLIENT_PATIENCE_MS } from './answers.js';
+import { Bodies } from './body.js';
 import { Exchanges } from './exchange.js';
 import { jobRoutes } from './jobs.js';
 import { Metrics } from './metrics.js';
@@ -23,7 +24,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-function answerErrors(app: FastifyInstance, log: Log, requestLimit: number): void {
+function answerErrors(app: FastifyInstance, log: Log, requestLimit: number, hasJobs: boolean): void {
   function toRefusal(error: FastifyError): Refusal {
     if (error instanceof Refusal || !error.statusCode || error.statusCode >= 500) return asRefusal(error);
     if (error.statusCode !== 413) return new Refusal('GLOVEBOX_BAD_REQUEST', error.message);
@@ -40,7 +41,8 @@ function answerErrors(app: FastifyInstance, log: Log, requestLimit: number): voi
     reply.removeHeader('connection').code(status).send(body);
   });
   app.setNotFoundHandler(({ url }) => {
-    const hint = url.startsWith('/v1/jobs') ? 'Jobs need "glovebox serve --redis URL".' : '/openapi.json lists them.';
+    const needsRedis = !hasJobs && url.startsWith('/v1/jobs');
+    const hint = needsRedis ? 'Jobs need "glovebox serve --redis URL".' : '/openapi.json lists them.';
     throw new Refusal('GLOVEBOX_NOT_FOUND', `No such route. ${hint}`);
   });
 }
@@ -51,15 +53,22 @@ export async function startServer(
   { host, port, jobs }: { host: string; port: number; jobs: JobQueue | undefined },
 ): Promise<Server> {
   const { keys, requestLimit } = runner.config;
-  const app = fastify({ bodyLimit: requestLimit, requestTimeout: CLIENT_PATIENCE_MS, forceCloseConnections: true });
+  const app = fastify({
+    bodyLimit: requestLimit,
+    requestTimeout: CLIENT_PATIENCE_MS,
+    forceCloseConnections: true,
+    routerOptions: { ignoreTrailingSlash: true },
+  });
   const access = new Access(keys);
-  const release = readBodies(app, requestLimit);
+  const bodies = new Bodies(app, requestLimit);
+  const answers = new Answers(app);
   const metrics = new Metrics(() => exchanges.inFlight);
   const exchanges: Exchanges = new Exchanges(app, (request, code, ms) => {
     // The route's pattern, not the URL, in which a client could have put anything.
     const route = request.routeOptions.url ?? 'unknown';
     const { method, tenant, refusal, run } = request;
-    release(request);
+    bodies.release(request);
+    answers.release(request);
     metrics.request(route, code);
     if (route !== '/healthz') log.info({ method, route, code, ms: Math.round(ms), tenant, refusal, ...run }, 'request');
   });
@@ -76,7 +85,7 @@ export async function startServer(
     if (stopping) reply.header('connection', 'close');
     done();
   });
-  answerErrors(app, log, requestLimit);
+  answerErrors(app, log, requestLimit, !!jobs);
 
   const runFor: RunFor = async (request, run) => {
     run.signal = request.hangUp;

@@ -45,9 +45,8 @@ export default async function serve(args: string[]): Promise<number> {
     const jobs =
       redis === undefined
         ? undefined
-        : new (await import('../service/jobs/queue.js')).JobQueue(redis, config.jobs, log);
+        : await (await import('../service/jobs/queue.js')).JobQueue.open(redis, config.jobs, log);
     try {
-      await jobs?.firstContact();
       const server = await startServer(runner, log, { host, port, jobs });
       const stopped = stopSignal();
       const { engine, backend } = runner.probe;

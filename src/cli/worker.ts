@@ -41,7 +41,7 @@ export default async function worker(args: string[]): Promise<number> {
 
   return withRunner(config, async (runner) => {
     const log = openLog(runner);
-    const stop = startWorker(redis, concurrency, runner, log);
+    const stop = await startWorker(redis, concurrency, runner, log);
     const stopped = stopSignal();
     const { engine, backend } = runner.probe;
     log.info({ concurrency, engine, backend }, 'working');

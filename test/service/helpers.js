@@ -118,10 +118,10 @@ export async function freePort() {
 }
 
 /** A Redis with append-only persistence, which `start` brings back on the same port and files. */
-export async function startRedis(appendfsync = 'always') {
+export async function startRedis(appendfsync = 'always', more = {}) {
   const port = await freePort();
   const dir = mkdtempSync(join(scratch, 'redis-'));
-  const settings = { bind: '127.0.0.1', port, dir, appendonly: 'yes', appendfsync, save: '' };
+  const settings = { bind: '127.0.0.1', port, dir, appendonly: 'yes', appendfsync, save: '', ...more };
   const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
   const redis = {
     url: `redis://127.0.0.1:${port}`,

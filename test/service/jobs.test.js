@@ -1,38 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Queue } from 'bullmq';
-import { Redis } from 'ioredis';
-import { inParallel, killAll, serve, startRedis, until, withKey, work } from './helpers.js';
+import { cluster } from './cluster.js';
+import { inParallel, serve, until, withKey, work } from './helpers.js';
 
 const KEYS = { acme: 'acme-key-0123456789', zenith: 'zenith-key-0123456789' };
 const ACME = withKey(KEYS.acme);
-
-/** Redis and a service, with `worker()` to add workers. Everything is killed after the test. */
-async function cluster(t, config) {
-  t.after(killAll);
-  const redis = await startRedis();
-  const server = await serve(config, '--redis', redis.url);
-  const read = (id, options) => server.send(`/v1/jobs/${id}`, undefined, options);
-  const reaches = (state, id, options, ms) =>
-    until(async () => {
-      const { body } = await read(id, options);
-      return body.state === state && body;
-    }, ms);
-  return {
-    redis,
-    server,
-    read,
-    reaches,
-    submit: (...rest) => server.send('/v1/jobs', ...rest),
-    worker: (own = config) => work(redis, own),
-    serve: () => serve(config, '--redis', redis.url),
-    async inspect(look) {
-      const connection = new Redis(redis.url);
-      const queue = new Queue('runs', { connection, prefix: 'glovebox', skipMetasUpdate: true });
-      return look(queue, connection).finally(() => queue.close().then(() => connection.disconnect()));
-    },
-  };
-}
 
 const runsOf = (worker, id) => worker.logs().filter(({ job }) => job === id);
 
@@ -111,7 +83,7 @@ test('jobs', async (t) => {
     assert.deepEqual([stored.data.version, stored.returnvalue.version], [1, 1]);
 
     const jobId = `job_${'f'.repeat(32)}`;
-    await inspect((queue) => queue.add(stored.name, { ...stored.data, version: 2 }, { jobId, attempts: 2 }));
+    await inspect((queue) => queue.add(stored.name, { ...stored.data, version: 99 }, { jobId, attempts: 2 }));
     const { error } = await reaches('failed', jobId, ACME);
     assert.equal(error.code, 'GLOVEBOX_JOB_VERSION');
     // It was offered again, since a newer worker might have taken it.

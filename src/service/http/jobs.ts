@@ -1,4 +1,4 @@
-/** `POST /v1/jobs` and `GET /v1/jobs/:id`. */
+/** The routes under `/v1/jobs`. */
 import type { FastifyInstance } from 'fastify';
 import type { JobQueue } from '../jobs/queue.js';
 import type { Policy } from '../policy.js';
@@ -8,13 +8,14 @@ import type { TextBody } from './body.js';
 export function jobRoutes(app: FastifyInstance, policy: Policy, queue: JobQueue): void {
   app.post<TextBody>('/v1/jobs', async ({ body, tenant, headers }, reply) => {
     // Only to refuse it now rather than later. The worker admits it again, under its own config.
-    policy.admit(parseBody(body), tenant);
+    const run = policy.admit(parseBody(body), tenant);
     const key = headers['idempotency-key'] as string | undefined;
     if (key === '') throw new Refusal('GLOVEBOX_BAD_REQUEST', 'The Idempotency-Key header is empty');
-    const job = await queue.submit(body as string, tenant, key);
+    const job = await queue.submit({ request: body as string, tenant, turnOf: run.tenant, key });
     reply.code(202).header('location', `/v1/jobs/${job.id}`);
     return job;
   });
 
   app.get<{ Params: { id: string } }>('/v1/jobs/:id', ({ params, tenant }) => queue.find(params.id, tenant));
+  app.delete<{ Params: { id: string } }>('/v1/jobs/:id', ({ params, tenant }) => queue.cancel(params.id, tenant));
 }

@@ -9,6 +9,9 @@ export const FORMAT_VERSION = 1;
 /** A job's name says whose it is, so that a poll need not fetch the request to find out. */
 export const jobName = (tenant: string | undefined): string => `run for ${JSON.stringify(tenant ?? null)}`;
 
+/** Set when a job is cancelled, to the job's name. It outlives the job, and a worker that has the job looks for it. */
+export const cancelKey = (id: string): string => `${PREFIX}:cancelled:${id}`;
+
 export interface StoredJob {
   version: number;
   /** The API key's tenant. */

@@ -1,6 +1,5 @@
 /** The side of the job queue that `serve` holds: it submits jobs and reads their results. */
 import { hash, randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
@@ -8,19 +7,38 @@ import { parseJson } from '../../protocol/value/json.js';
 import type { Config } from '../config.js';
 import type { Log } from '../log.js';
 import { BUSY, Refusal } from '../refusal.js';
-import { checkVersion, FORMAT_VERSION, jobName, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
-import { connect, queueOptions } from './redis.js';
+import {
+  cancelKey,
+  checkVersion,
+  FORMAT_VERSION,
+  jobName,
+  QUEUE,
+  type StoredJob,
+  type StoredOutcome,
+} from './format.js';
+import { connect, queueOptions, REDIS_PATIENCE_MS } from './redis.js';
 import { Room } from './room.js';
+import { Turns } from './turns.js';
 
 export interface JobView extends Omit<StoredOutcome, 'version'> {
   id: string;
-  state: 'queued' | 'running' | 'done' | 'failed';
+  state: 'queued' | 'running' | 'done' | 'failed' | 'cancelled';
   expiresAt?: string;
+}
+
+export interface Submission {
+  /** The body as the client sent it. */
+  request: string;
+  /** The API key's tenant, who alone can read the job. */
+  tenant: string | undefined;
+  /** The tenant whose turn and room it takes. Without keys, that is the one that the request names. */
+  turnOf: string | undefined;
+  /** The idempotency key. */
+  key?: string | undefined;
 }
 
 /** Tries of a job whose run ended through a fault of ours. */
 const ATTEMPTS = 3;
-const REDIS_PATIENCE_MS = 2000;
 const SWEEP_BATCH = 1000;
 /** BullMQ builds a key from the id, so any other text could name one of its own keys. */
 const JOB_ID = /^job_[0-9a-f]{32}$/;
@@ -33,52 +51,67 @@ export class JobQueue {
   readonly #redis: Redis;
   readonly #queue: Queue<StoredJob, StoredOutcome, string>;
   readonly #room: Room;
+  readonly #turns: Turns;
   readonly #settings: Config['jobs'];
   readonly #log: Log;
   readonly #sweeper: NodeJS.Timeout;
 
-  constructor(url: string, settings: Config['jobs'], log: Log) {
+  /** A service whose Redis is down still starts. */
+  static async open(url: string, settings: Config['jobs'], log: Log): Promise<JobQueue> {
+    // A client is waiting, so a command fails rather than waits for the connection to come back.
+    return new JobQueue(await connect(url, log, { enableOfflineQueue: false, maxRetriesPerRequest: 0 }), settings, log);
+  }
+
+  private constructor(redis: Redis, settings: Config['jobs'], log: Log) {
     this.#settings = settings;
     this.#log = log;
-    // A client is waiting, so a command fails rather than waits for the connection to come back.
-    this.#redis = connect(url, log, { enableOfflineQueue: false, maxRetriesPerRequest: 0 });
+    this.#redis = redis;
     this.#queue = new Queue(QUEUE, {
       ...queueOptions(this.#redis),
       // BullMQ copies each result into a stream of events, which nothing here reads.
       streams: { events: { maxLen: 0 } },
     });
-    this.#room = new Room(this.#redis, log);
-    this.#redis.on('ready', () => {
+    this.#room = new Room(redis, settings.keepSeconds, log);
+    this.#turns = new Turns(redis, this.#queue, settings.maxWaiting);
+    const setUp = (): void => {
       this.#room.refresh();
       // BullMQ stores that bound only once, and this Redis may have come back empty.
-      this.#redis.hset(this.#queue.toKey('meta'), this.#queue.metaValues).catch(() => {});
-    });
+      redis.hset(this.#queue.toKey('meta'), this.#queue.metaValues).catch(() => {});
+    };
+    redis.on('ready', setUp);
+    if (redis.status === 'ready') setUp();
     // These are the client's own errors, which are logged there.
     this.#queue.on('error', () => {});
     this.#sweeper = setInterval(() => this.#sweep().catch(() => {}), Math.min(settings.keepSeconds, 60) * 1000);
   }
 
-  /** Waits for the first try at connecting. A service whose Redis is down still starts. */
-  async firstContact(): Promise<void> {
-    await once(this.#redis, 'ready', { signal: AbortSignal.timeout(REDIS_PATIENCE_MS) }).catch(() => {});
-  }
-
   /** With a key, the same request gives the same job for as long as that job is kept. */
-  submit(request: string, tenant: string | undefined, key: string | undefined): Promise<JobView> {
+  submit({ request, tenant, turnOf, key }: Submission): Promise<JobView> {
     const unique = key === undefined ? randomBytes(16).toString('hex') : hash('sha256', JSON.stringify([tenant, key]));
     const id = `job_${unique.slice(0, 32)}`;
     return this.#withRedis(async () => {
-      const [found, waiting] = await Promise.all([key && this.#queue.getJob(id), this.#queue.getWaitingCount()]);
+      const [found, isCancelled] = key
+        ? await Promise.all([this.#queue.getJob(id), this.#redis.exists(cancelKey(id))])
+        : [];
+      if (isCancelled) return { id, state: 'cancelled' };
       const earlier = found && !this.#hasExpired(found.finishedOn) && found;
       if (!earlier) {
         // Not `found.remove()`, which could remove a new job that has taken the id in the meantime.
         if (found) await this.#sweep();
-        if (waiting >= this.#settings.maxWaiting) throw BUSY;
-        await this.#room.take(request);
+        if (!(await this.#room.take(turnOf, 'request', Buffer.byteLength(request)))) throw BUSY;
         const keep = { age: this.#settings.keepSeconds };
-        const backoff = { type: 'exponential', delay: 500 };
-        const options = { jobId: id, attempts: ATTEMPTS, backoff, removeOnComplete: keep, removeOnFail: keep };
-        await this.#queue.add(jobName(tenant), { version: FORMAT_VERSION, tenant, request }, options);
+        await this.#queue.add(
+          jobName(tenant),
+          { version: FORMAT_VERSION, tenant, request },
+          {
+            jobId: id,
+            priority: await this.#turns.take(turnOf),
+            attempts: ATTEMPTS,
+            backoff: { type: 'exponential', delay: 500 },
+            removeOnComplete: keep,
+            removeOnFail: keep,
+          },
+        );
       }
       // BullMQ ignores an id that exists, so of two submissions at once only the stored job tells which won.
       const stored = earlier || (key && (await this.#queue.getJob(id)));
@@ -93,9 +126,18 @@ export class JobQueue {
 
   /** Another tenant's job is answered exactly as one that does not exist. */
   find(id: string, tenant: string | undefined): Promise<JobView> {
+    return this.#withRedis(() => this.#view(id, tenant));
+  }
+
+  /** A job that has finished stays as it is. */
+  cancel(id: string, tenant: string | undefined): Promise<JobView> {
     return this.#withRedis(async () => {
-      if (!JOB_ID.test(id)) throw NOT_FOUND;
-      return this.#view(id, tenant);
+      const job = await this.#view(id, tenant);
+      if (job.state !== 'queued' && job.state !== 'running') return job;
+      await this.#redis.set(cancelKey(id), jobName(tenant), 'EX', this.#settings.keepSeconds);
+      // This does nothing to a job that a worker holds. That worker sees the key, and aborts the run.
+      await this.#queue.remove(id);
+      return { id, state: 'cancelled' };
     });
   }
 
@@ -130,12 +172,15 @@ export class JobQueue {
 
   /** Not by `getJob`, which would fetch and parse the whole request at each poll. */
   async #view(id: string, tenant: string | undefined): Promise<JobView> {
+    if (!JOB_ID.test(id)) throw NOT_FOUND;
     const key = this.#queue.toKey(id);
     // The lease first: if the job ends between the two, it is then seen as finished and not as queued.
-    const [leased, [name, finishedOn, returned]] = await Promise.all([
+    const [leased, [name, finishedOn, returned], cancelled] = await Promise.all([
       this.#redis.exists(`${key}:lock`),
       this.#redis.hmget(key, 'name', 'finishedOn', 'returnvalue'),
+      this.#redis.get(cancelKey(id)),
     ]);
+    if (cancelled === jobName(tenant)) return { id, state: 'cancelled' };
     if (name !== jobName(tenant) || this.#hasExpired(Number(finishedOn))) throw NOT_FOUND;
     if (!finishedOn) return { id, state: leased ? 'running' : 'queued' };
     const outcome: StoredOutcome = returned

@@ -2,17 +2,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, Worker } from 'bullmq';
 import { type Log, runFacts } from '../log.js';
-import { asRefusal, BUSY, parseBody } from '../refusal.js';
+import { asRefusal, BUSY, parseBody, Refusal } from '../refusal.js';
 import { encodeResult } from '../result.js';
 import type { Runner } from '../runner.js';
-import { checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
+import { cancelKey, checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
 import { connect, queueOptions } from './redis.js';
+import { Room } from './room.js';
 
 /** How often a job may lose its worker before it is given up, in case it is the job that kills them. */
 const MAX_STALLS = 5;
 const REFUSED_PAUSE_MS = 200;
 /** How long an error that repeats stays out of the log. */
 const REPEAT_MS = 10_000;
+/** How often it asks whether a job in hand has been cancelled. Polling needs no right to Redis's channels. */
+const CANCEL_POLL_MS = 200;
+/** A shorter result fits in the room that is kept for results, and is stored without asking. */
+const LONG_RESULT_CHARS = 16 * 1024;
+
+const CANCELLED = new Refusal('GLOVEBOX_NOT_FOUND', 'The job was cancelled');
+const NO_ROOM = new Refusal('GLOVEBOX_ANSWER_DROPPED', 'The job ran, but Redis has no room for its result');
 
 /** When Redis refuses to hand out a job, as a full or read-only one does, BullMQ asks again at once and without end. */
 class PatientWorker extends Worker<StoredJob, StoredOutcome> {
@@ -52,16 +60,46 @@ async function attempt(
     outcome = { version: FORMAT_VERSION, error: body };
     ourFault = status >= 429;
   }
+  if (signal?.reason === CANCELLED.message) return { version: FORMAT_VERSION, error: CANCELLED.body };
   if (ourFault && !isLast) throw new Error(outcome.error?.code ?? outcome.result?.status);
   return outcome;
 }
 
 /** Returns the function that stops taking jobs, and resolves when those in hand are stored. */
-export function startWorker(url: string, concurrency: number, runner: Runner, log: Log): () => Promise<void> {
-  const leaseMs = runner.config.jobs.leaseSeconds * 1000;
+export async function startWorker(
+  url: string,
+  concurrency: number,
+  runner: Runner,
+  log: Log,
+): Promise<() => Promise<void>> {
+  const { keepSeconds, leaseSeconds } = runner.config.jobs;
+  const leaseMs = leaseSeconds * 1000;
   // BullMQ requires that a worker's commands wait for the connection, however long that takes.
-  const redis = connect(url, log, { maxRetriesPerRequest: null });
-  const worker = new PatientWorker(QUEUE, (job, _token, signal) => attempt(job, signal, runner, log), {
+  const redis = await connect(url, log, { maxRetriesPerRequest: null });
+  const room = new Room(redis, keepSeconds, log);
+  const inHand = new Set<string>();
+
+  async function work(job: Job<StoredJob>, _token?: string, signal?: AbortSignal): Promise<StoredOutcome> {
+    const id = job.id as string;
+    // A job that was cancelled under a worker that then died is still in the queue.
+    if (job.attemptsStarted > 1 && (await redis.exists(cancelKey(id))))
+      return { version: FORMAT_VERSION, error: CANCELLED.body };
+    inHand.add(id);
+    const outcome = await attempt(job, signal, runner, log).finally(() => inHand.delete(id));
+    const chars = JSON.stringify(outcome).length;
+    const fits = chars < LONG_RESULT_CHARS || (await room.take(job.data.tenant, 'result', chars));
+    return fits ? outcome : { version: FORMAT_VERSION, error: NO_ROOM.body };
+  }
+
+  async function abortCancelled(): Promise<void> {
+    if (inHand.size === 0 || redis.status !== 'ready') return;
+    const ids = [...inHand];
+    const marks = await redis.mget(ids.map(cancelKey));
+    for (const id of ids.filter((_id, index) => marks[index])) worker.cancelJob(id, CANCELLED.message);
+  }
+  const poll = setInterval(() => abortCancelled().catch(() => {}), CANCEL_POLL_MS);
+
+  const worker = new PatientWorker(QUEUE, work, {
     ...queueOptions(redis),
     concurrency,
     lockDuration: leaseMs,
@@ -85,6 +123,7 @@ export function startWorker(url: string, concurrency: number, runner: Runner, lo
     let done = false;
     do done = await Promise.race([closed, sleep(leaseMs, false, { ref: false })]);
     while (!done && redis.status === 'ready');
+    clearInterval(poll);
     redis.disconnect();
   };
 }

@@ -11,7 +11,7 @@ import { Bodies } from './body.js';
 import { Exchanges } from './exchange.js';
 import { jobRoutes } from './jobs.js';
 import { Metrics } from './metrics.js';
-import { openApi } from './openapi.js';
+import { openApi } from './openapi/document.js';
 import { pistonRoutes } from './piston.js';
 import { playgroundRoutes } from './playground.js';
 import { type RunFor, runRoutes } from './run.js';

@@ -31,6 +31,8 @@ export enum Tag {
   Boolean = 't',
   Undefined = 'u',
   Null = 'z',
+  /** An option that is an object. Its text follows; as a boolean it is true whatever that is. */
+  Object = 'o',
   /** JSON follows: a list of tagged values. */
   List = 'l',
   /** JSON follows: a list of pairs of a key and a tagged value. */

@@ -1,6 +1,9 @@
-/** Local time, date parsing and date text come from the thread's own `Date`, so they are V8's to the letter. */
+/**
+ * Local time, date parsing, date text and the setters come from the thread's own `Date`, so they are V8's to the letter.
+ * QuickJS's own setters leave a date as it was when an argument is NaN.
+ */
 import { Op } from '../../protocol/portable.js';
-import { apply, defineProperty, isObject, setOwn, uncurry } from '../../protocol/primordials.js';
+import { apply, defineProperty, is, isObject, setOwn, uncurry } from '../../protocol/primordials.js';
 import { named, setMethod } from './members.js';
 import { thread } from './thread.js';
 
@@ -11,8 +14,16 @@ const SafeTypeError = TypeError;
 export const getTime = uncurry(NativeDate.prototype.getTime);
 const setTime = uncurry(NativeDate.prototype.setTime);
 
-const FIELDS = ['FullYear', 'Month', 'Date', 'Hours', 'Minutes', 'Seconds', 'Milliseconds', 'Year'];
-const LOCAL_METHODS = [...FIELDS.flatMap((field) => [`get${field}`, `set${field}`]), 'getDay', 'getTimezoneOffset'];
+const FIELDS = ['FullYear', 'Month', 'Date', 'Hours', 'Minutes', 'Seconds', 'Milliseconds'];
+const SETTERS = [...FIELDS.flatMap((field) => [`set${field}`, `setUTC${field}`]), 'setYear'];
+/** QuickJS works in UTC, so its own serve in that zone. */
+const LOCAL_GETTERS = [
+  ...FIELDS.map((field) => `get${field}`),
+  'getYear',
+  'getDay',
+  'getTimezoneOffset',
+  'toDateString',
+];
 /** They name the zone, which QuickJS does not, even in UTC. */
 const TEXT_METHODS = ['toString', 'toTimeString'];
 
@@ -69,7 +80,7 @@ function replaceConstructor(): void {
   defineProperty(named(StandIn, 'Date', 7), 'prototype', { value: NativeDate.prototype, writable: false });
   setOwn(StandIn, 'now', NativeDate.now, false);
   setMethod(StandIn, 'parse', 1, (_self, args) => parse(args[0]));
-  setOwn(StandIn, 'UTC', NativeDate.UTC, false);
+  setMethod(StandIn, 'UTC', 7, (_self, args) => ask('UTC', undefined, args, 7));
   setOwn(NativeDate.prototype, 'constructor', StandIn, false);
   setOwn(globalThis, 'Date', StandIn, false);
 }
@@ -78,12 +89,16 @@ export function installDates(): void {
   replaceConstructor();
   const prototype = NativeDate.prototype as unknown as Record<string, () => unknown>;
   const isUtc = ask('isUtc', undefined, [], 0) === 1;
-  for (const name of isUtc ? TEXT_METHODS : [...TEXT_METHODS, 'toDateString', ...LOCAL_METHODS]) {
+  for (const name of isUtc ? TEXT_METHODS : [...TEXT_METHODS, ...LOCAL_GETTERS])
+    setMethod(prototype, name, 0, (self) => ask(name, getTime(self), [], 0));
+  for (const name of SETTERS) {
     const { length } = prototype[name] as () => unknown;
-    const isSetter = name.startsWith('set');
+    const setsYear = name.endsWith('Year');
     setMethod(prototype, name, length, (self, args) => {
-      const result = ask(name, getTime(self), args, length);
-      return isSetter ? setTime(self, result) : result;
+      const before = getTime(self);
+      const after = ask(name, before, args, length);
+      // Only a year makes an invalid date valid. Any other setter leaves it alone, even if an argument has changed it.
+      return setsYear || !is(before, 0 / 0) ? setTime(self, after) : after;
     });
   }
 }

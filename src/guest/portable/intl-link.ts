@@ -34,12 +34,10 @@ export function tagRecord(record: unknown): string {
   const pairs: string[] = [];
   for (const key in record) {
     const value = (record as Record<string, unknown>)[key];
-    if (typeof value !== 'function') pairs.push(json([key, tagAmountOrText(value)]));
+    if (typeof value !== 'function') pairs.push(json([key, isObject(value) ? `${Tag.Object}${value}` : tag(value)]));
   }
   return `${Tag.Record}[${pairs.join()}]`;
 }
-
-const tagAmountOrText = (value: unknown): string => (value instanceof Boolean ? tagAmount(value) : tag(value));
 
 export const settingsOf = (locales: string, options: unknown): string => json([locales, tagRecord(options)]);
 

@@ -66,8 +66,24 @@ export const STRIP_SOURCE = 1 << 4;
 export const INTRINSICS = 2 ** 10 - 1;
 
 export const PAGE_BYTES = 65536;
-/** The C stack comes first in memory and grows down from here. Static data and the heap follow. */
-export const STACK_TOP = MIB;
+
+/**
+ * A guest's memory, from the bottom up:
+ *
+ *   0           the stack that the module was linked with. It is too small, and serves only as the thread's scratch.
+ *   DATA_START  static data, and the first piece of the heap
+ *   DATA_END    the stack in use, which grows down from STACK_TOP
+ *   STACK_TOP   the rest of the heap
+ *
+ * The allocator knows only the size that the module was linked with, DATA_END, and what it has added itself. So it
+ * never hands out the stack.
+ */
+export const DATA_START = MIB;
+export const DATA_END = DATA_START + 2 * PAGE_BYTES;
+/** About 12,000 small frames, as in Node. */
+export const STACK_BYTES = 3 * MIB;
+/** The extra half MiB is the margin that quickjs-wasi advises for C code that does not check its depth. */
+export const STACK_TOP = DATA_END + STACK_BYTES + MIB / 2;
 
 // Node's types leave WebAssembly to the DOM's.
 export interface Memory {

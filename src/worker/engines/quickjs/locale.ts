@@ -48,6 +48,8 @@ function untag(tagged: string): unknown {
       return (JSON.parse(text) as string[]).map(untag);
     case Tag.Record:
       return Object.fromEntries((JSON.parse(text) as [string, string][]).map(([key, value]) => [key, untag(value)]));
+    case Tag.Object:
+      return { toString: () => text };
     case Tag.Null:
       return null;
     default:
@@ -109,9 +111,10 @@ export function answerIntl(owner: string, settings: string, name: string, untrus
   return JSON.stringify(answer);
 }
 
-/** `construct` takes a local date's fields. Any other method takes the time first. */
+/** `construct` and `UTC` take a date's fields. Any other method takes the time first. */
 export function dateMethod(name: string, numbers: number[]): number | string {
   if (name === 'construct') return new Date(...(numbers as [number, number])).getTime();
+  if (name === 'UTC') return Date.UTC(...(numbers as [number]));
   if (name === 'isUtc') return Number(process.env.TZ === 'UTC');
   const date = new Date(numbers[0] as number);
   return (memberOf(date, Date.prototype, name) as () => number | string).apply(date, numbers.slice(1) as []);

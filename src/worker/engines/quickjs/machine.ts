@@ -1,6 +1,16 @@
 /** QuickJS attached to one memory, on this thread: moving data and values in and out, and calling. */
 import type { Part } from '../../../protocol/value/format.js';
-import { type EvalFlag, type Exports, type Handle, type Memory, type Module, PLAIN_PROPERTY, Wasm } from './abi.js';
+import {
+  DATA_START,
+  type EvalFlag,
+  type Exports,
+  type Handle,
+  type Memory,
+  type Module,
+  PLAIN_PROPERTY,
+  STACK_TOP,
+  Wasm,
+} from './abi.js';
 import { readText, writeText } from './wtf8.js';
 
 /** Thrown through QuickJS when it has no memory left. The memory is of no use afterwards. */
@@ -15,7 +25,7 @@ export interface Hooks {
   rejection(machine: Machine, promise: Handle, reason: Handle, isHandled: boolean): void;
 }
 
-/** The stack never gets this low, so these addresses are free for the thread's use. */
+/** Addresses below the module's data, which are free for the thread's use. */
 export enum Low {
   /** The handles that the prelude returned. They are in the memory, since another thread may need them. */
   TakeTurn = 16,
@@ -76,6 +86,8 @@ export class Machine {
       fd_write: unsupported,
     };
     this.c = new Wasm.Instance(module, { env, wasi_snapshot_preview1 }).exports;
+    if (this.c.__stack_pointer.value !== DATA_START) throw new Error('This quickjs.wasm has another layout');
+    this.c.__stack_pointer.value = STACK_TOP;
   }
 
   get size(): number {

@@ -1,13 +1,13 @@
 /** A guest's memory, which holds all of its state. */
 
 import { MIB } from '../../../protocol/limits.js';
-import { type Memory, PAGE_BYTES, Wasm } from './abi.js';
+import { type Memory, PAGE_BYTES, STACK_TOP, Wasm } from './abi.js';
 
 /**
  * The size of every memory to begin with. Only the pages in use are resident. A memory cannot shrink, and the
  * allocator in an image knows only this size, so one that has grown serves no further run.
  */
-export const INITIAL_BYTES = 6 * MIB;
+export const INITIAL_BYTES = STACK_TOP + 5 * MIB;
 /** Addresses stay positive as 32-bit integers. */
 const MAX_BYTES = 2048 * MIB;
 

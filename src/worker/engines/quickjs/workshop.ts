@@ -7,20 +7,29 @@ import { join } from 'node:path';
 import { MIB } from '../../../protocol/limits.js';
 import { readGuestFile } from '../../engine.js';
 import { dropped } from '../../garbage.js';
-import { EvalFlag, INTRINSICS, type Module, PAGE_BYTES, STACK_TOP, STRIP_SOURCE } from './abi.js';
+import {
+  DATA_END,
+  DATA_START,
+  EvalFlag,
+  INTRINSICS,
+  type Module,
+  PAGE_BYTES,
+  STACK_BYTES,
+  STACK_TOP,
+  STRIP_SOURCE,
+} from './abi.js';
 import { type Hooks, Low, Machine } from './machine.js';
 import { heapLimit, INITIAL_BYTES, newMemory } from './memory.js';
 
-/** The most that quickjs-wasi supports. The other half is a margin for C code that does not check. */
-const STACK_BYTES = STACK_TOP / 2;
 const FIRST_COLLECTION_BYTES = 2 * MIB;
 const MAX_KEPT_BYTES = 32 * MIB;
 /** Enough to compile the runtime and the libraries. */
 const OWN_LIMIT_MIB = 64;
 
 export interface Image {
-  /** Static data and the heap, which follow the stack. */
-  bytes: Uint8Array;
+  /** What lies below the stack, from DATA_START, and above it. */
+  data: Uint8Array;
+  heap: Uint8Array;
   takeTurn: number;
   describe: number;
 }
@@ -46,8 +55,9 @@ export class Workshop {
 
   /** Gives a machine a context that no run has used. */
   restore(machine: Machine, flavour: number, memoryLimitMib: number): void {
-    const { bytes, takeTurn, describe } = this.image(flavour);
-    machine.write(bytes, STACK_TOP);
+    const { data, heap, takeTurn, describe } = this.image(flavour);
+    machine.write(data, DATA_START);
+    machine.write(heap, STACK_TOP);
     machine.setWord(Low.TakeTurn, takeTurn);
     machine.setWord(Low.Describe, describe);
     machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
@@ -83,17 +93,15 @@ export class Workshop {
     const machine = this.#blank(memoryLimitMib);
     machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
     const bytecode = machine.compile(code, url, EvalFlag.Global, url === 'glovebox' ? STRIP_SOURCE : 0);
-    dropped(machine.size);
+    dropped(machine.size - STACK_BYTES);
     return bytecode;
   }
 
   #blank(memoryLimitMib: number): Machine {
-    // The allocator knows only the size that the module was linked with, and what it has added itself.
-    const memory = newMemory(memoryLimitMib, STACK_TOP + this.#staticData.length);
-    const machine = new Machine(this.#module, memory, this.#hooks);
+    if (this.#staticData.length !== DATA_END - DATA_START) throw new Error('This quickjs.wasm has another layout');
+    const machine = new Machine(this.#module, newMemory(memoryLimitMib, STACK_TOP), this.#hooks);
     const { c } = machine;
-    if (c.__stack_pointer.value !== STACK_TOP) throw new Error('This quickjs.wasm has another layout');
-    machine.write(this.#staticData, STACK_TOP);
+    machine.write(this.#staticData, DATA_START);
     c._initialize();
     if (c.qjs_init2(INTRINSICS) !== 0) throw new Error('QuickJS did not start');
     c.qjs_set_max_stack_size(STACK_BYTES);
@@ -121,6 +129,7 @@ export class Workshop {
     const end = c.wasm_malloc(INITIAL_BYTES - machine.size - PAGE_BYTES);
     c.wasm_free(end);
     if (machine.size > INITIAL_BYTES) throw new Error('The guest runtime does not fit in a new memory');
-    return { bytes: new Uint8Array(machine.bytes(end).subarray(STACK_TOP, end)), takeTurn, describe };
+    const copy = (from: number, to: number): Uint8Array => new Uint8Array(machine.bytes(to).subarray(from, to));
+    return { data: copy(DATA_START, DATA_END), heap: copy(STACK_TOP, end), takeTurn, describe };
   }
 }

@@ -30,6 +30,7 @@ const NAMES: { [Name in OptionName]: Name } = {
   params: 'params',
   globals: 'globals',
   modules: 'modules',
+  entry: 'entry',
   filename: 'filename',
   lineOffset: 'lineOffset',
   columnOffset: 'columnOffset',

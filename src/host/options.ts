@@ -39,7 +39,10 @@ export const DEFAULT_LIMITS = Object.freeze({
 
 type Filled<T, K extends keyof T> = T & Required<Pick<T, K>>;
 export type Settings = Filled<SandboxOptions, 'workers' | 'maxQueue' | 'timezone' | 'engine' | 'backend'>;
-export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEval'>;
+export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEval'> & {
+  /** Name → bundle, for each of its packages. Not an option: the sandbox sets it once they are bundled. */
+  packageBundles?: Record<string, string>;
+};
 export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 'diskLimit' | 'cwd'> & {
   /** Defines ONLINE_JUDGE, in the way that each language's solutions look for it. Not an option: the judge sets it. */
   onlineJudge?: boolean;
@@ -77,6 +80,7 @@ const SNIPPET_FIELDS: Fields = [
   ['params', anything],
   ['globals', record],
   ['modules', recordOf(source)],
+  ['entry', label],
   ['filename', label],
   ['lineOffset', integer(-1e9, 1e9)],
   ['columnOffset', integer(-1e9, 1e9)],

@@ -58,6 +58,8 @@ export interface SnippetOptions extends CommonOptions {
   globals?: Record<string, unknown>;
   /** Name → source, for `require` and `import`. */
   modules?: Record<string, string>;
+  /** The export to call with `params`, in place of the default one. */
+  entry?: string;
   filename?: string;
   lineOffset?: number;
   columnOffset?: number;

@@ -71,7 +71,9 @@ const COMMON_FIELDS: Fields = [
   ['cpuTimeout', between(1, DAY_MS)],
   ['memoryLimit', between(8, 65536)],
   ['outputLimit', integer(0, 256 * MIB)],
+  ['hostCallLimit', integer(0, Number.MAX_SAFE_INTEGER)],
   ['tenant', label],
+  ['runId', label],
   ['signal', must('an AbortSignal', (value) => value instanceof AbortSignal)],
   ['network', checkNetwork],
 ];
@@ -79,6 +81,7 @@ const COMMON_FIELDS: Fields = [
 const SNIPPET_FIELDS: Fields = [
   ['params', anything],
   ['globals', record],
+  ['prelude', source],
   ['modules', recordOf(source)],
   ['entry', label],
   ['filename', label],

@@ -10,6 +10,7 @@ export interface Ending {
   durationMs?: number;
   cpuMs?: number;
   memoryBytes?: number;
+  hostCalls?: number;
 }
 
 export interface Traffic {
@@ -25,7 +26,8 @@ const USUAL_LIMIT: Partial<Record<Status, LimitName>> = {
   output: 'outputLimit',
 };
 
-function describe(status: Status, limits: Required<Limits>): string {
+function describe({ status, limit }: Ending, limits: Required<Limits>): string {
+  if (limit === 'hostCallLimit') return 'Exceeded the limit on host calls';
   switch (status) {
     case 'ok':
       return '';
@@ -59,10 +61,11 @@ export function baseResult(ending: Ending, output: string, limits: Required<Limi
     status: ending.status,
     limit: ending.limit ?? USUAL_LIMIT[ending.status],
     output,
-    error: (ending.error && oneLine(ending.error)) || describe(ending.status, limits),
+    error: (ending.error && oneLine(ending.error)) || describe(ending, limits),
     durationMs: ending.durationMs ?? 0,
     cpuMs: ending.cpuMs ?? 0,
     memoryBytes: ending.memoryBytes ?? 0,
+    hostCalls: ending.hostCalls ?? 0,
     torEnabled: traffic?.torEnabled ?? false,
     connections: traffic?.connections ?? [],
   };

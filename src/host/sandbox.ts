@@ -5,6 +5,7 @@ import type {
   ProgramOptions,
   ProgramResult,
   ProgramRun,
+  ResultFor,
   SandboxOptions,
   Script,
   Session,
@@ -53,7 +54,7 @@ export class Sandbox implements AsyncDisposable {
 
   /** Resolves with a result whatever the code does. Rejects only for a mistake in the call or a missing requirement. */
   run<Value = unknown>(options: SnippetRun): Promise<SnippetResult<Value>>;
-  run(options: ProgramRun): Promise<ProgramResult>;
+  run<Lang extends string>(options: ProgramRun & { lang: Lang }): Promise<ResultFor<Lang>>;
   run(options: AnyRun): Promise<AnyResult>;
   run(given: AnyRun): Promise<AnyResult> {
     try {
@@ -69,7 +70,7 @@ export class Sandbox implements AsyncDisposable {
 
   /** Checks or builds code once, and runs nothing. Rejects with `GLOVEBOX_COMPILE_FAILED` if it does not compile. */
   compile<Value = unknown>(options: SnippetRun): Promise<Script<SnippetOptions, SnippetResult<Value>>>;
-  compile(options: ProgramRun): Promise<Script<ProgramOptions, ProgramResult>>;
+  compile<Lang extends string>(options: ProgramRun & { lang: Lang }): Promise<Script<ProgramOptions, ResultFor<Lang>>>;
   async compile(source: AnyRun): Promise<Script<never, AnyResult>> {
     this.#checkOpen();
     const options = withLanguage(this.#settings, source);

@@ -47,6 +47,10 @@ export interface NetworkOptions {
 export interface CommonOptions extends Limits {
   /** Whose code it is. It decides fairness, attribution and what may share a context. */
   tenant?: string;
+  /** What `currentRun().id` gives in its host functions. Default: a random UUID. */
+  runId?: string;
+  /** The most host functions that it may call. Default: no bound but time. */
+  hostCallLimit?: number;
   signal?: AbortSignal;
   network?: NetworkOptions;
 }
@@ -54,8 +58,10 @@ export interface CommonOptions extends Limits {
 export interface SnippetOptions extends CommonOptions {
   /** The snippet's input, copied in. */
   params?: unknown;
-  /** Data is copied in. A function at any depth is a host function, async in the guest. */
-  globals?: Record<string, unknown>;
+  /** Data is copied in. A function at any depth is a host function, and behaves in the guest as it does here. */
+  globals?: object;
+  /** JavaScript that runs before the snippet, in a scope of its own, to build an API for it. */
+  prelude?: string;
   /** Name → source, for `require` and `import`. */
   modules?: Record<string, string>;
   /** The export to call with `params`, in place of the default one. */
@@ -174,6 +180,8 @@ export interface BaseResult {
   durationMs: number;
   cpuMs: number;
   memoryBytes: number;
+  /** How many host functions it called. */
+  hostCalls: number;
   torEnabled: boolean;
   connections: Connection[];
 }
@@ -200,6 +208,16 @@ export interface ProgramResult extends ProcessResult {
   backend: Backend;
 }
 
+/**
+ * The result for a `lang` that is not known to be a snippet's. A plain `string` may be either kind. `ProgramLanguage`
+ * also takes any string, and is told apart by the names that it lists.
+ */
+export type ResultFor<Lang extends string> = [Extract<Lowercase<Lang>, SnippetLanguage>] extends [never]
+  ? [string, Extract<Lang, 'node'>] extends [Lang, never]
+    ? SnippetResult | ProgramResult
+    : ProgramResult
+  : SnippetResult | ProgramResult;
+
 /** Code that `compile` has checked or built. */
 export interface Script<Options, Result> {
   /** How compiling went. */
@@ -215,6 +233,8 @@ export interface Session extends AsyncDisposable {
 
 /** The run that a host function is serving. */
 export interface RunContext {
+  /** The same in all of a run's calls, and in no other run's. */
+  id: string;
   tenant: string | undefined;
   /** Aborts when the run ends, for whatever reason. */
   signal: AbortSignal;

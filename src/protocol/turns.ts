@@ -43,12 +43,14 @@ export enum Post {
   Halt,
   /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
   Dirty,
+  /** As for `Value`, but host calls keep the run going. This value stands if the deadline comes before they end. */
+  Provisional,
 }
 
 export type PostFunction = (post: Post, number: number, note: string, head: string, tail: Part) => void;
 
 /** Source text from a service that writes code. Otherwise a wire: of the value, or of `{ name, message, code }`. */
-export type Answer = string | [isValue: 0 | 1, head: string, tail: Part];
+export type Answer = string | [isValue: number, head: string, tail: Part];
 
 export type ServiceFunction = (name: string, head: string, tail: Part) => Answer;
 

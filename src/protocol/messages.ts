@@ -30,6 +30,8 @@ export type RunHead = [
   modules: [name: string, source: number][],
   /** 0 for none. */
   session: number,
+  entry: string | null,
+  packages: [name: string, source: number][],
 ];
 
 export enum RunFlag {

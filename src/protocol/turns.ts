@@ -98,6 +98,9 @@ export interface RunSetup {
   /** Four random 32-bit words for `Math.random`. */
   seed: number[];
   modules: [name: string, source: number][];
+  packages: [name: string, source: number][];
+  /** The export to call. */
+  entry: string | null;
 }
 
 /** What compiled code calls its Scope. */

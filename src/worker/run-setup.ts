@@ -33,7 +33,7 @@ function numberOf(compiled: Compiled): number {
 /** The parts of its `Start` turn. */
 export function startParts(run: Run): Part[] {
   const { code, positions, isFunction, mayDelete } = run.compiled as Compiled;
-  const { name, lineOffset, columnOffset, outputLimit, modules } = run;
+  const { name, lineOffset, columnOffset, outputLimit, modules, packages, entry } = run;
   const network = run.has(RunFlag.Network);
   const longCode = code.length >= LONG_CODE && !run.session ? numberOf(run.compiled as Compiled) : 0;
   const setup: RunSetup = {
@@ -48,6 +48,8 @@ export function startParts(run: Run): Part[] {
     network,
     seed: nextSeed(),
     modules,
+    packages,
+    entry,
   };
   return [JSON.stringify(setup), longCode ? '' : code, ...run.inputs];
 }

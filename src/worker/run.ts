@@ -39,6 +39,9 @@ export class Run {
   readonly columnOffset: number;
   readonly modules: [name: string, source: number][];
   readonly moduleSources: Source[];
+  readonly packages: [name: string, source: number][];
+  readonly packageSources: Source[];
+  readonly entry: string | null;
   readonly session: number;
   /** The wires of params, globals and ocpvars. */
   readonly inputs: Part[];
@@ -87,13 +90,17 @@ export class Run {
     this.modules = head[12];
     this.moduleSources = this.modules.map(([, id]) => sourceById(id));
     this.session = head[13];
+    this.entry = head[14];
+    this.packages = head[15];
+    this.packageSources = this.packages.map(([, id]) => sourceById(id));
     this.inputs = inputs;
     for (const input of inputs) this.crossed(lengthOfPart(input));
 
     this.flavour =
       (this.has(RunFlag.AllowEval) ? Flavour.AllowEval : 0) | (this.has(RunFlag.Miniapps) ? Flavour.Miniapps : 0);
     this.isolateKey = `${this.memoryLimitMib} ${this.tenant ?? ''}`;
-    const code = this.tenant === undefined ? [this.source, ...this.moduleSources].map(({ id }) => id) : '';
+    const code =
+      this.tenant === undefined ? [this.source, ...this.moduleSources, ...this.packageSources].map(({ id }) => id) : '';
     this.contextKey = `${this.flavour} ${code} ${this.isolateKey}`;
   }
 

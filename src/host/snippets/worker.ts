@@ -128,6 +128,8 @@ export class Worker {
         request.columnOffset ?? 0,
         modules ? Object.entries(modules).map(([name, text]) => [name, this.#sourceId(text)]) : [],
         session?.id ?? 0,
+        request.entry ?? null,
+        Object.entries(request.packageBundles ?? {}).map(([name, text]) => [name, this.#sourceId(text)]),
       ],
       params.head,
       params.tail,

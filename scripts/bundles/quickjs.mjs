@@ -156,7 +156,7 @@ export default async function bundleQuickJs() {
     target: 'node20',
   });
   await build({
-    entryPoints: ['src/guest/portable/prelude.ts', 'src/guest/portable/intl.ts'],
+    entryPoints: ['src/guest/portable/boot.ts', 'src/guest/portable/intl.ts'],
     outdir: 'dist/guest/portable',
     bundle: true,
     format: 'esm',

@@ -1,57 +1,54 @@
-/** The guest's side of host functions. */
-import type { ErrorData } from '../protocol/host-calls.js';
-import { MAX_CALLS_IN_FLIGHT, MAX_LENGTH_IN_FLIGHT, MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
+/**
+ * The guest's side of host functions. A call to an `async` one gives a promise at once, and its reply comes in a later
+ * turn. For any other the guest's thread sleeps until the host replies: with the value, with the error, or to say that
+ * the function gave a promise, whose outcome again comes in a later turn.
+ */
+import { callNumber, type ErrorData, hasRoomForCall, Reply } from '../protocol/host-calls.js';
+import { MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
 import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
 import { Post } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { toWire } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
-import { errorFrom, isQuickJs, postPaced } from './port.js';
-import { state } from './state.js';
+import { awaitReply, errorFrom, isQuickJs, pace, post } from './port.js';
+import { runHasEnded, state } from './state.js';
 import { readValue, treeOf } from './values.js';
 
 interface Call {
-  id: number;
   fn: number;
+  /** Dropped once they are sent. */
   args: Wire;
-  size: number;
-  ok: boolean;
+  length: number;
+  /** The final reply, once that has come. */
+  kind: Reply;
   reply: Wire;
-  resolve: () => void;
+  /** Settles the promise that the snippet holds, if it holds one. */
+  wake: (() => void) | undefined;
+  promise: Promise<unknown> | undefined;
+  /** In the queue of unsent calls. */
   next: Call | undefined;
 }
 
+/** Sent, by number, and still without a final reply. */
 let inFlight: Record<number, Call | undefined> = create(null);
 let callsInFlight = 0;
 let lengthInFlight = 0;
+/** Calls for which the host has no room yet. They wait here, at the guest's own expense. */
 let firstUnsent: Call | undefined;
 let lastUnsent: Call | undefined;
-let lastId = 0;
+let callsSent = 0;
+/** isolated-vm does not report a rejected promise that is collected within its turn, so this holds the call's. */
+const latest: { answered: Call | undefined } = { answered: undefined };
 
 export const hasCallsInFlight = (): boolean => callsInFlight > 0;
 export const hasUnsentCalls = (): boolean => firstUnsent !== undefined;
 
 /** Replies to the calls made so far will be ignored. */
 export function dropCalls(): void {
-  if (lastId === 0) return;
+  if (callsSent === 0) return;
   inFlight = create(null);
-  callsInFlight = lengthInFlight = lastId = 0;
-  firstUnsent = lastUnsent = undefined;
-}
-
-function sendCalls(): void {
-  while (firstUnsent && callsInFlight < MAX_CALLS_IN_FLIGHT && lengthInFlight < MAX_LENGTH_IN_FLIGHT) {
-    const call = firstUnsent;
-    firstUnsent = call.next;
-    if (!firstUnsent) lastUnsent = undefined;
-    inFlight[call.id] = call;
-    callsInFlight++;
-    lengthInFlight += call.size;
-    const { args } = call;
-    call.args = NOTHING;
-    call.next = undefined;
-    if (state.run?.closed === false) postPaced(Post.Call, call.id, `${call.fn}`, args);
-  }
+  callsInFlight = lengthInFlight = callsSent = 0;
+  firstUnsent = lastUnsent = latest.answered = undefined;
 }
 
 function checkLength(length: number): void {
@@ -61,59 +58,130 @@ function checkLength(length: number): void {
   }
 }
 
-/** A function of its own, so that a call which waits does not hold the tree. */
-function encodeArguments(values: unknown[]): Wire {
+function newCall(fn: number, values: unknown[]): Call {
   const tree = treeOf(values, 'arguments');
   checkLength(tree.byteCount);
-  return toWire(tree);
-}
-
-export async function callHost(fn: number, values: unknown[]): Promise<unknown> {
-  const args = encodeArguments(values);
-  const size = lengthOf(args);
-  checkLength(size);
-  const call: Call = {
-    id: ++lastId,
+  const args = toWire(tree);
+  const length = lengthOf(args);
+  checkLength(length);
+  return {
     fn,
     args,
-    size,
-    ok: false,
+    length,
+    kind: Reply.Pending,
     reply: NOTHING,
-    resolve: undefined as never,
+    wake: undefined,
+    promise: undefined,
     next: undefined,
   };
-  const replied = new SafePromise<void>((resolve) => {
-    call.resolve = resolve;
-  });
-  if (lastUnsent) lastUnsent.next = call;
-  else firstUnsent = call;
-  lastUnsent = call;
-  sendCalls();
+}
+
+function send(call: Call, waits: boolean): number {
+  const number = callNumber(++callsSent, waits);
+  // Nothing between these lines can overflow the stack, so the guest's count is never below the host's.
+  if (state.run?.state === 'running') post(Post.Call, number, `${call.fn}`, call.args);
+  call.args = NOTHING;
+  inFlight[number] = call;
+  callsInFlight++;
+  lengthInFlight += call.length;
+  return number;
+}
+
+function takeUnsent(call: Call): Call {
+  firstUnsent = call.next;
+  if (!firstUnsent) lastUnsent = undefined;
+  call.next = undefined;
+  return call;
+}
+
+function sendWhileThereIsRoom(): void {
+  while (firstUnsent && hasRoomForCall(callsInFlight, lengthInFlight)) {
+    send(takeUnsent(firstUnsent), false);
+    pace();
+  }
+}
+
+function record(number: number, kind: Reply, reply: Wire): Call | undefined {
+  const call = inFlight[number];
+  if (!call) return undefined;
+  delete inFlight[number];
+  callsInFlight--;
+  lengthInFlight -= call.length;
+  call.kind = kind;
+  // As a wire: a promise that is resolved with an object shows it to any `then` that the guest has put on a prototype.
+  call.reply = reply;
+  return call;
+}
+
+/** A reply that comes as a turn. With `deliver` false it only makes room for the next call. */
+export function receiveReply(number: number, kind: Reply, reply: Wire, deliver: boolean): void {
+  latest.answered = record(number, kind, reply);
+  if (deliver) latest.answered?.wake?.();
+  sendWhileThereIsRoom();
+}
+
+/** Sleeps until the host has called the function. The host holds the call back meanwhile, if it has no room. */
+function sendAndWait(call: Call): void {
+  const { run } = state;
+  if (run?.state !== 'running') throw runHasEnded();
+  const number = send(call, true);
+  const { kind, reply } = awaitReply(number);
+  if (kind === Reply.Cancelled) {
+    run.state = 'abandoned';
+    throw runHasEnded();
+  }
+  if (kind !== Reply.Pending) record(number, kind, reply)?.wake?.();
+}
+
+const errorOf = (call: Call): Error => errorFrom(readValue(call.reply) as ErrorData);
+
+async function awaitOutcome(call: Call): Promise<unknown> {
+  // QuickJS's stacks do not follow an `await`.
   const caller = isQuickJs ? new SafeError() : undefined;
-  await replied;
-  if (call.ok) return readValue(call.reply);
+  await new SafePromise<void>((resolve) => {
+    call.wake = resolve;
+  });
+  if (call.kind === Reply.Value) return readValue(call.reply);
   // Made after the await, so that the error's stack holds the author's line that waits for it.
-  const error = errorFrom(readValue(call.reply) as ErrorData);
+  const error = errorOf(call);
   if (caller) setOwn(error, 'stack', `${error.stack}${slice(`${caller.stack}`, 'Error'.length)}`, false);
   throw error;
 }
 
-/** With `deliver` false the reply only makes room for the next call. */
-export function receiveReply(id: number, ok: boolean, wire: Wire, deliver: boolean): void {
-  const call = inFlight[id];
-  if (!call) return;
-  delete inFlight[id];
-  callsInFlight--;
-  lengthInFlight -= call.size;
-  call.ok = ok;
-  // A promise that is resolved with an object shows it to any `then` that the guest has put on Object.prototype.
-  call.reply = wire;
-  if (deliver) call.resolve();
-  sendCalls();
+function promiseOf(call: Call): Promise<unknown> {
+  call.promise = awaitOutcome(call);
+  return call.promise;
+}
+
+async function rejection(thrown: unknown): Promise<never> {
+  throw thrown;
+}
+
+/** Calls a function that is known to give a promise. Like an `async` function, this never throws. */
+export function callHost(fn: number, values: unknown[]): Promise<unknown> {
+  try {
+    const call = newCall(fn, values);
+    if (lastUnsent) lastUnsent.next = call;
+    else firstUnsent = call;
+    lastUnsent = call;
+    sendWhileThereIsRoom();
+    return promiseOf(call);
+  } catch (thrown) {
+    return rejection(thrown);
+  }
+}
+
+export function callHostAndWait(fn: number, values: unknown[]): unknown {
+  const call = newCall(fn, values);
+  // The host must see the calls in the order in which they were made.
+  while (firstUnsent) sendAndWait(takeUnsent(firstUnsent));
+  sendAndWait(call);
+  if (call.kind === Reply.Throw) throw errorOf(call);
+  return call.kind === Reply.Value ? readValue(call.reply) : promiseOf(call);
 }
 
 export function makeHostFunction(id: number, name: string): unknown {
-  const stub = (...args: unknown[]): Promise<unknown> => callHost(id, args);
+  const stub = (...args: unknown[]): unknown => callHost(id, args);
   defineProperty(stub, 'name', { __proto__: null, value: name } as object);
   return stub;
 }

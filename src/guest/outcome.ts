@@ -12,7 +12,7 @@ export interface Outcome {
 interface Candidate {
   settled: boolean;
   value: unknown;
-  /** Given by `return` or `export default`. Once it settles, the run waits for nothing else. */
+  /** Given by `return` or `export default`. Once it has settled, timers no longer keep the run going. */
   explicit: boolean;
 }
 
@@ -62,20 +62,32 @@ export function overrideValue(value: unknown): void {
   override = follow(value, false);
 }
 
-/** The guest's code is over, though some of its host calls may be still to send. */
-export const isDecided = (): boolean => failure !== undefined || (candidate?.explicit === true && candidate.settled);
+/** No more of the guest's code runs, though some of its host calls may be still to send. */
+export const hasFailed = (): boolean => failure !== undefined;
+
+function outcomeOf(chosen: Candidate): Outcome {
+  const { value } = chosen;
+  if (chosen !== candidate || chosen.explicit) return { kind: 'given', value };
+  const isNoResult = typeof value === 'function' || state.world.clock?.isTimer(value);
+  return { kind: 'completion', value: isNoResult ? undefined : value };
+}
+
+const hasExplicitValue = (): boolean => candidate?.explicit === true && candidate.settled;
 
 /** How the run ends, or undefined if it goes on. Asked when the microtask queue is empty. */
 export function outcome(run: Run): Outcome | undefined {
   if (hasUnsentCalls()) return undefined;
   if (failure) return failure;
-  const { clock } = state.world;
+  if (hasCallsInFlight()) return undefined;
   const chosen = override ?? candidate;
-  if (!(isDecided() && chosen?.settled)) {
-    if (hasCallsInFlight() || run.externalWaits > 0 || clock?.holdsRun()) return undefined;
-    if (!chosen?.settled) return { kind: 'thrown', value: new SafeError(NEVER_SETTLES) };
-  }
-  const { value } = chosen;
-  if (chosen !== candidate || chosen.explicit) return { kind: 'given', value };
-  return { kind: 'completion', value: typeof value === 'function' || clock?.isTimer(value) ? undefined : value };
+  if (hasExplicitValue() && chosen?.settled) return outcomeOf(chosen);
+  if (run.externalWaits > 0 || state.world.clock?.holdsRun()) return undefined;
+  return chosen?.settled ? outcomeOf(chosen) : { kind: 'thrown', value: new SafeError(NEVER_SETTLES) };
+}
+
+/** For a run that goes on: its value, if that has settled and only host calls keep the run going. */
+export function provisionalOutcome(): Outcome | undefined {
+  const chosen = override ?? candidate;
+  if (failure || !candidate?.settled || !chosen?.settled || !hasCallsInFlight()) return undefined;
+  return hasExplicitValue() || !state.world.clock?.holdsRun() ? outcomeOf(chosen) : undefined;
 }

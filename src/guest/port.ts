@@ -1,11 +1,11 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
-import type { ErrorData } from '../protocol/host-calls.js';
+import type { ErrorData, Reply } from '../protocol/host-calls.js';
 import { hasOwn, SafeError, setOwn } from '../protocol/primordials.js';
 import { type Answer, Flavour, type Post, type PostFunction, type ServiceFunction } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
-import { NOTHING, type Wire } from '../protocol/value/format.js';
+import { Form, NOTHING, type Wire } from '../protocol/value/format.js';
 
 // The bundle is the body of a function with these parameters: see scripts/bundles/guest.mjs.
 declare const FERAL_POST: PostFunction;
@@ -34,10 +34,14 @@ export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {
   }
 }
 
-/** For what a guest can post in a loop. */
+/** Call it after each post that a guest can make in a loop. */
+export function pace(): void {
+  if (++posts % POSTS_BETWEEN_PAUSES === 0) ask('pause', []);
+}
+
 export function postPaced(kind: Post, number: number, note: string, wire: Wire): void {
   post(kind, number, note, wire);
-  if (++posts % POSTS_BETWEEN_PAUSES === 0) ask('pause', []);
+  pace();
 }
 
 export function errorFrom(data: ErrorData): Error {
@@ -49,16 +53,24 @@ export function errorFrom(data: ErrorData): Error {
 const read = (answer: Answer): unknown =>
   typeof answer === 'string' ? answer : decode({ head: answer[1], tail: answer[2] });
 
-function ask(service: string, args: unknown[]): Answer {
-  const wire = encode(args, { name: 'arguments' });
-  let answer: Answer;
+function callService(service: string, args: Wire): Answer {
   try {
-    answer = FERAL_SERVICE(`${service}`, wire.head, wire.tail);
+    return FERAL_SERVICE(`${service}`, args.head, args.tail);
   } catch {
     throw overflow();
   }
+}
+
+function ask(service: string, args: unknown[]): Answer {
+  const answer = callService(service, encode(args, { name: 'arguments' }));
   if (typeof answer !== 'string' && !answer[0]) throw errorFrom(read(answer) as ErrorData);
   return answer;
+}
+
+/** Sleeps until the host's next reply to a call. */
+export function awaitReply(call: number): { kind: Reply; reply: Wire } {
+  const answer = callService('reply', { head: Form.Json, tail: `[${call}]` }) as Exclude<Answer, string>;
+  return { kind: answer[0], reply: { head: answer[1], tail: answer[2] } };
 }
 
 /** Calls a service of the worker, and waits for its value. */

@@ -6,7 +6,7 @@ import { encode, toWire } from '../protocol/value/encode.js';
 import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Tree } from '../protocol/value/tree.js';
 import type { Outcome } from './outcome.js';
-import { halt, log, type Run, spend } from './state.js';
+import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
 import { treeOf } from './values.js';
 
@@ -14,6 +14,8 @@ export interface Report {
   kind: Post.Value | Post.Throw;
   wire: Wire;
   output: string;
+  /** A line for the log, or nothing. */
+  warning: string;
 }
 
 /** What the engines throw when an allocation would pass the memory limit. */
@@ -76,21 +78,23 @@ function reportThrown(run: Run, thrown: unknown): Report {
   const wire =
     attempt(() => spendOn(run, treeOf(exception, 'exception'))) ??
     spendOn(run, treeOf(describe(new SafeError('Unreadable error')), 'exception'));
-  return { kind: Post.Throw, wire, output: '' };
+  return { kind: Post.Throw, wire, output: '', warning: '' };
 }
+
+const valueReport = (wire: Wire, output = ''): Report => ({ kind: Post.Value, wire, output, warning: '' });
 
 function reportValue(run: Run, value: unknown): Report {
   if (!isObject(value)) {
     const wire = encode(value, { name: 'value' });
     const fits = spend(run, lengthOf(wire));
-    return { kind: Post.Value, wire, output: fits && isTagged(wire) ? SafeString(value) : '' };
+    return valueReport(wire, fits && isTagged(wire) ? SafeString(value) : '');
   }
   const tree = treeOf(value, 'value');
   const wire = spendOn(run, tree);
-  if (run.closed || !isTagged(wire)) return { kind: Post.Value, wire, output: '' };
+  if (run.state !== 'running' || !isTagged(wire)) return valueReport(wire);
   const output = valueText(tree, outputTextLimit(run.setup.outputLimit));
   if (output === undefined) halt(run, 'output');
-  return { kind: Post.Value, wire, output: output ?? '' };
+  return valueReport(wire, output);
 }
 
 export function report(run: Run, { kind, value }: Outcome): Report {
@@ -101,7 +105,6 @@ export function report(run: Run, { kind, value }: Outcome): Report {
     const problem = kind === 'completion' && attempt(() => cloneProblem(thrown));
     if (!problem) return reportThrown(run, thrown);
     // A last line such as `handlers.set('add', fn)` has a value that its author never meant to give.
-    log('warn', `The value of the last statement is left out: ${problem}`);
-    return reportValue(run, undefined);
+    return { ...valueReport(NOTHING), warning: `The value of the last statement is left out: ${problem}` };
   }
 }

@@ -1,5 +1,6 @@
 /** Writes `error.stack` with only the author's frames, at the author's line and column. */
 import { authorsPosition, type FileOrigin, type PositionMap, type Positions, place } from '../protocol/place.js';
+import { PRELUDE } from '../protocol/prelude.js';
 import { create, parse, setOwn, uncurry } from '../protocol/primordials.js';
 import { withoutPrefix } from './prefixed-functions.js';
 
@@ -34,9 +35,28 @@ export function forgetOrigins(): void {
   origins = create(null);
 }
 
+let showsPrelude = false;
+
+/**
+ * The prelude's frames are left out of stacks, as the runtime's are, so an error in the operator's API names the line
+ * of the author's that called it. An error that ends the prelude itself is the operator's to fix, and keeps them.
+ */
+export function withPreludeFrames(runPrelude: () => void): void {
+  showsPrelude = true;
+  try {
+    runPrelude();
+  } catch (thrown) {
+    // V8 writes a stack when it is first read.
+    void (thrown as Error | undefined)?.stack;
+    throw thrown;
+  } finally {
+    showsPrelude = false;
+  }
+}
+
 function frame(site: Site): string {
   const origin = origins[site.getScriptNameOrSourceURL?.() ?? site.getFileName() ?? ''];
-  if (!origin) return '';
+  if (!origin || (origin.name === PRELUDE && !showsPrelude)) return '';
   origin.parsed ??= parse(origin.positions) as PositionMap;
   const position = authorsPosition(origin.parsed, site.getLineNumber(), site.getColumnNumber());
   if (!position) return '';

@@ -1,34 +1,29 @@
-/** Starts a run: its inputs, then its code. */
-import { hasOwn, keys, setOwn } from '../protocol/primordials.js';
+/** Starts a run: its inputs, the prelude, and then its code. */
+import { setOwn } from '../protocol/primordials.js';
 import { Flavour, type RunSetup } from '../protocol/turns.js';
 import type { Wire } from '../protocol/value/format.js';
 import { makeHostFunction } from './host-calls.js';
 import { flavour } from './port.js';
+import { runPrelude } from './prelude.js';
 import { seedRandom } from './random.js';
 import { suspectDeletes } from './recycle/suspicion.js';
+import { setGlobals } from './run-globals.js';
 import { runSnippet } from './snippet.js';
 import { state } from './state.js';
 import { readValue } from './values.js';
 
-const global = globalThis as Record<string, unknown>;
-
-function setGlobals(wire: Wire): void {
-  const given = readValue(wire, makeHostFunction) as Record<string, unknown>;
-  const names = keys(given);
-  for (let i = 0; i < names.length; i++) {
-    const name = names[i] as string;
-    if (hasOwn(global, name)) global[name] = given[name];
-    else setOwn(global, name, given[name]);
-  }
-}
+let hasServed = false;
 
 /** Throws what the snippet throws before it first waits. */
 export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWire: Wire, ocpvarsWire: Wire): void {
   const params = readValue(paramsWire);
-  setOwn(global, 'params', params, false);
+  setOwn(globalThis, 'params', params, false);
   if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = readValue(ocpvarsWire);
-  if (globalsWire.head) setGlobals(globalsWire);
+  const lasts = flavour & Flavour.Session && hasServed ? 'run' : 'context';
+  hasServed = true;
+  if (globalsWire.head) setGlobals(readValue(globalsWire, makeHostFunction) as Record<string, unknown>, lasts);
   seedRandom(setup.seed);
   if (setup.mayDelete || flavour & Flavour.AllowEval) suspectDeletes();
+  runPrelude(setup);
   runSnippet(setup, code, params);
 }

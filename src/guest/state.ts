@@ -1,18 +1,21 @@
 /** What the runtime knows of the run in hand. All of it is dropped when the run ends. */
-import { create } from '../protocol/primordials.js';
-import { Post, type RunSetup } from '../protocol/turns.js';
+import { create, SafeError } from '../protocol/primordials.js';
+import { Flavour, Post, type RunSetup } from '../protocol/turns.js';
 import type { LogLine } from '../protocol/types.js';
 import type { Clock } from './kernel.js';
-import { post, postPaced } from './port.js';
+import { flavour, post, postPaced } from './port.js';
 
 export interface Run {
   id: number;
   setup: RunSetup;
+  /**
+   * Only a `running` run sends anything out. A `halted` one has passed a limit, and goes on unheard until the worker
+   * stops it. An `abandoned` one has been given up by the worker, and ends at its next turn without a result.
+   */
+  state: 'running' | 'halted' | 'abandoned';
   startedAt: number;
   /** Characters and bytes of output still allowed. The host counts text again, as UTF-8. */
   room: number;
-  /** Nothing more leaves the run. */
-  closed: boolean;
   /** Promises that the engine will settle by itself. */
   externalWaits: number;
 }
@@ -34,19 +37,25 @@ export function forgetWorld(): void {
   state.world = newWorld();
 }
 
-/** Asks the worker to end the run, which has passed a limit. The guest goes on for a moment, unheard. */
+/** Asks the worker to end the run, which has passed a limit. */
 export function halt(run: Run, status: 'output' | 'memory'): void {
-  if (!run.closed) post(Post.Halt, 0, status);
-  run.closed = true;
+  if (run.state !== 'running') return;
+  post(Post.Halt, 0, status);
+  run.state = 'halted';
 }
 
 /** Counts output. False, and the run halts, if it does not fit. */
 export function spend(run: Run, length: number): boolean {
   run.room -= length;
   if (run.room < 0) halt(run, 'output');
-  return !run.closed;
+  return run.state === 'running';
 }
 
+/** Thrown into code that goes on after its run was stopped. A session survives only if that code ends by itself. */
+export const runHasEnded = (): Error => new SafeError('The run has ended');
+
 export function log(level: LogLine['level'], line: string): void {
-  if (state.run && spend(state.run, line.length)) postPaced(Post.Log, 0, level, { head: '', tail: line });
+  if (!state.run) return;
+  if (spend(state.run, line.length)) postPaced(Post.Log, 0, level, { head: '', tail: line });
+  else if (flavour & Flavour.Session) throw runHasEnded();
 }

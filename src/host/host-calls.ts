@@ -1,10 +1,10 @@
 /** Answers one run's calls to host functions. It knows nothing of workers or jails, so every kind of guest can use it. */
 import { AsyncResource } from 'node:async_hooks';
-import { errorWire, Reply } from '../protocol/host-calls.js';
-import { MAX_CALLS_IN_FLIGHT, NETWORK_FUNCTION } from '../protocol/limits.js';
+import { errorWire, guestWaitsFor, hasRoomForCall, Reply } from '../protocol/host-calls.js';
+import { NETWORK_FUNCTION } from '../protocol/limits.js';
 import type { RunContext } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
-import { isAsyncFunction, NOTHING, type Wire } from '../protocol/value/format.js';
+import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../protocol/value/from-guest.js';
 import { type HostFunction, type HostFunctions, invoke, isBlocking } from './snippets/host-functions.js';
 import { encodeForGuest } from './snippets/inputs.js';
@@ -12,6 +12,8 @@ import { encodeForGuest } from './snippets/inputs.js';
 /** The run whose calls are answered. */
 export interface Caller {
   tenant: string | undefined;
+  /** The `runId` option. */
+  id?: string;
   /** The most host functions that it may call. */
   limit: number;
   /** The gateway behind its `fetch`, if it has one. */
@@ -19,6 +21,11 @@ export interface Caller {
   reply(call: number, kind: Reply, wire: Wire): void;
   /** It has tried to make one call more than `limit`. That call and all later ones get no reply. */
   overLimit(): void;
+}
+
+interface Call {
+  fn: number;
+  length: number;
 }
 
 const MAX_NAMES_IN_WARNING = 5;
@@ -35,8 +42,14 @@ export class HostCalls {
   /** The async context of whoever started the run. Its functions would otherwise get that of the worker's pipe. */
   readonly #scope: AsyncResource | undefined;
   readonly #budget = newBudget();
-  /** The number of each call that has had no final reply → the number of its function. */
-  #unanswered: Map<number, number> | undefined;
+  /** The calls that have had no final reply, by number, and the length of their arguments together. */
+  #unanswered: Map<number, Call> | undefined;
+  #unansweredLength = 0;
+  /**
+   * A guest holds its own calls back while there is no room for them. One that waits in a synchronous call cannot take
+   * the replies that make room, so it sends that call at once, and the call is held back here. There is at most one.
+   */
+  #heldBack: { call: number; length: number; start?: () => void } | undefined;
   #context: RunContext | undefined;
   #ended: AbortController | undefined;
   #isClosed = false;
@@ -54,17 +67,21 @@ export class HostCalls {
    */
   answer(call: number, untrustedFunction: number, untrustedArgs: Wire): Generator<void, void> {
     this.#unanswered ??= new Map();
-    // A synchronous call has a place of its own, since its guest cannot take the replies that would make room.
-    if (this.#unanswered.size > MAX_CALLS_IN_FLIGHT || this.#unanswered.has(call))
-      throw new Error('Too many host calls');
-    this.#unanswered.set(call, untrustedFunction);
+    const length = lengthOf(untrustedArgs);
+    const hasRoom = hasRoomForCall(this.#unanswered.size, this.#unansweredLength);
+    if (this.#unanswered.has(call) || !(hasRoom || guestWaitsFor(call))) throw new Error('Too many host calls');
+    // A guest whose stack overflowed between sending a call and waiting for it can send a second.
+    if (!hasRoom && this.#heldBack) return this.#refuse(call);
+    this.#unanswered.set(call, { fn: untrustedFunction, length });
+    this.#unansweredLength += length;
+    if (!hasRoom) this.#heldBack = { call, length };
     return this.#answer(call, untrustedFunction, untrustedArgs);
   }
 
   /** The log line for a run whose value stands though its deadline has come. */
   cutOffWarning(): string {
     const counts = new Map<string, number>();
-    for (const id of this.#unanswered?.values() ?? []) {
+    for (const { fn: id } of this.#unanswered?.values() ?? []) {
       const name = id === NETWORK_FUNCTION ? 'fetch' : (this.#functions.find(id)?.name ?? 'a host function');
       counts.set(name, (counts.get(name) ?? 0) + 1);
     }
@@ -83,17 +100,42 @@ export class HostCalls {
   *#answer(call: number, untrustedFunction: number, untrustedArgs: Wire): Generator<void, void> {
     try {
       const args = yield* decodeInSlices(untrustedArgs, this.#budget);
-      if (this.#isClosed) return;
       if (!Array.isArray(args)) throw new TypeError('Malformed arguments');
-      const network = untrustedFunction === NETWORK_FUNCTION ? this.#caller.network?.() : undefined;
-      if (network) this.#settle(call, network.call(args), (value) => encode(value, { name: 'result' }));
-      else this.#call(call, this.#functions.find(untrustedFunction), args);
+      if (this.#heldBack?.call !== call) this.#start(call, untrustedFunction, args);
+      else {
+        this.#heldBack.start = () => this.#start(call, untrustedFunction, args);
+        this.#startHeldBack();
+      }
     } catch (thrown) {
-      this.#reply(call, Reply.Throw, errorWire(thrown));
+      if (this.#heldBack?.call === call) this.#heldBack = undefined;
+      this.#fail(call, thrown);
     }
   }
 
-  #call(call: number, target: HostFunction | undefined, args: unknown[]): void {
+  *#refuse(call: number): Generator<void, void> {
+    yield this.#fail(call, new RangeError('Too many host calls'));
+  }
+
+  #startHeldBack(): void {
+    const held = this.#heldBack;
+    if (!held?.start || !hasRoomForCall((this.#unanswered?.size ?? 0) - 1, this.#unansweredLength - held.length))
+      return;
+    this.#heldBack = undefined;
+    held.start();
+  }
+
+  #start(call: number, untrustedFunction: number, args: unknown[]): void {
+    if (this.#isClosed) return;
+    try {
+      const network = untrustedFunction === NETWORK_FUNCTION ? this.#caller.network?.() : undefined;
+      if (network) this.#settle(call, network.call(args), (value) => encode(value, { name: 'result' }));
+      else this.#callFunction(call, this.#functions.find(untrustedFunction), args);
+    } catch (thrown) {
+      this.#fail(call, thrown);
+    }
+  }
+
+  #callFunction(call: number, target: HostFunction | undefined, args: unknown[]): void {
     if (!target || !this.#scope) throw new Error('This host function belongs to a run that has ended');
     if (this.count >= this.#caller.limit) {
       this.close();
@@ -101,38 +143,49 @@ export class HostCalls {
       return;
     }
     this.count++;
-    const { fn } = target;
     const result = this.#scope.runInAsyncScope(invoke, undefined, target, args, this.#runContext());
-    // The guest's thread waits to hear what kind of result this is, unless the function is known to give a promise.
-    if (isThenable(result) && !isAsyncFunction(fn) && !isBlocking(fn) && !this.#isClosed)
-      this.#caller.reply(call, Reply.Pending, NOTHING);
-    this.#settle(call, result, (value) => encodeForGuest(value, 'result'));
+    this.#settle(call, result, (value) => encodeForGuest(value, 'result'), isBlocking(target.fn));
   }
 
-  #settle(call: number, result: unknown, write: (value: unknown) => Wire): void {
+  /** `blocks` keeps a waiting guest asleep until a promise has settled. */
+  #settle(call: number, result: unknown, write: (value: unknown) => Wire, blocks = false): void {
     const succeed = (value: unknown): void => this.#reply(call, Reply.Value, write(value));
-    if (!isThenable(result)) succeed(result);
-    else {
-      Promise.resolve(result)
-        .then(succeed)
-        .catch((thrown: unknown) => this.#reply(call, Reply.Throw, errorWire(thrown)));
+    if (!isThenable(result)) {
+      succeed(result);
+      return;
     }
+    if (guestWaitsFor(call) && !blocks && !this.#isClosed) this.#caller.reply(call, Reply.Pending, NOTHING);
+    Promise.resolve(result)
+      .then(succeed)
+      .catch((thrown: unknown) => this.#fail(call, thrown));
+  }
+
+  #fail(call: number, thrown: unknown): void {
+    this.#reply(call, Reply.Throw, errorWire(thrown));
   }
 
   #reply(call: number, kind: Reply, wire: Wire): void {
     if (this.#isClosed) return;
+    this.#unansweredLength -= this.#unanswered?.get(call)?.length ?? 0;
     this.#unanswered?.delete(call);
     this.#caller.reply(call, kind, wire);
+    this.#startHeldBack();
   }
 
-  /** The signal is made when it is first read: few functions want it, and to abort one costs more than a call does. */
+  /** The id and the signal are made when first read: few functions want them, and each costs more than a call does. */
   #runContext(): RunContext {
+    if (this.#context) return this.#context;
     const signal = (): AbortSignal => {
       this.#ended ??= new AbortController();
       if (this.#isClosed) this.#ended.abort();
       return this.#ended.signal;
     };
-    this.#context ??= {
+    let { id } = this.#caller;
+    this.#context = {
+      get id() {
+        id ??= crypto.randomUUID();
+        return id;
+      },
       tenant: this.#caller.tenant,
       get signal() {
         return signal();

@@ -92,7 +92,8 @@ test('an unhandled rejection fails its own run', async () => {
 });
 
 test('a late rejection does not reach the next run', async () => {
-  equal(await valueFrom(sandbox, "host.sleep(20).then(()=>{throw Error('A')}); return 1", { tenant: 't' }), 1);
+  const code = "host.sleep(20).then(() => { throw Error('late') }); throw Error('first')";
+  equal((await sandbox.run({ code, tenant: 't' })).error, 'first');
   equal(await valueFrom(sandbox, 'await host.sleep(50); return 2', { tenant: 't' }), 2);
 });
 

@@ -40,17 +40,50 @@ test('what cannot cross is an error that the guest can catch', async () => {
   match(await caught('host.echo("x".repeat(2e6))'), /exceed the output limit/);
 });
 
-test('calls made before an explicit result still happen, however many', async () => {
-  let calls = 0;
-  const globals = { count: () => calls++ };
-  equal(
-    await valueFrom(sandbox, 'for (let i = 0; i < 10000; i++) count().then(count); return 1', {
-      globals,
-      timeout: 30_000,
-    }),
+test('after an explicit value, host calls and the code that awaits them still finish, however many', async () => {
+  const saved = [];
+  const globals = { look: async (x) => x * 2, save: async (x) => saved.push(x) };
+  const code =
+    "Array.from({ length: params }, (_, x) => x).forEach(async (x) => { await save(await look(x)) }); return 'done'";
+  for (const params of [3, 5000]) {
+    equal(await valueFrom(sandbox, code, { globals, params, timeout: 30_000 }), 'done');
+    deepStrictEqual(
+      saved.splice(0),
+      Array.from({ length: params }, (_, x) => x * 2),
+    );
+  }
+});
+
+test('after an explicit value, timers fire while a call is pending, but do not keep the run going', async () => {
+  const code = `setInterval(() => {}, 1); setTimeout(console.log, 1e6, 'late');
+    setTimeout(() => host.echo(), 1); wait(); return 1`;
+  const { pass, open } = gate();
+  const { value, logs } = await sandbox.run({ code, globals: { wait: pass, host: { echo: open } } });
+  deepStrictEqual([value, logs], [1, []]);
+});
+
+test('a host call that fails after the value has settled fails the run', async () => {
+  const broken = async () => {
+    throw new Error('not saved');
+  };
+  for (const code of ["broken(); return 'saved'", "host.sleep(1).then(() => broken()); return 'saved'"])
+    equal((await sandbox.run({ code, globals: { broken } })).error, 'not saved', code);
+  equal(await valueFrom(sandbox, "broken().catch(() => {}); return 'saved'", { globals: { broken } }), 'saved');
+});
+
+test("a session's run has its own globals for that run only", async () => {
+  const session = await sandbox.session({ globals: { rate: 1 } });
+  const globals = { rate: 2, URL: 3, extra: 4, mine: 5, secret: async () => 's' };
+  const code = 'mine = 6; kept = secret; [rate, URL, extra, await secret()]';
+  deepStrictEqual(await valueFrom(session, code, { globals }), [2, 3, 4, 's']);
+  deepStrictEqual(await valueFrom(session, '[rate, typeof URL, typeof extra, typeof secret, mine]'), [
     1,
-  );
-  equal(calls, 10_000);
+    'function',
+    'undefined',
+    'undefined',
+    6,
+  ]);
+  await session.close();
 });
 
 test('with no explicit value a run waits for its calls', async () => {

@@ -13,6 +13,8 @@ test('a result has every field', async () => {
   deepStrictEqual(rest, {
     success: true,
     status: 'ok',
+    limit: undefined,
+    hostCalls: 0,
     output: 'Hi Ada',
     error: '',
     value: 'Hi Ada',

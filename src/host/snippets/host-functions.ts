@@ -3,8 +3,6 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { NETWORK_FUNCTION } from '../../protocol/limits.js';
 import type { RunContext } from '../../protocol/types.js';
 
-export { errorWire } from '../../protocol/host-calls.js';
-
 type AnyFunction = (...args: never[]) => unknown;
 
 /** In the global registry, so that the mark also holds between two copies of this package. */
@@ -56,12 +54,6 @@ export class HostFunctions {
     this.#byId ??= new Map();
     this.#byId.set(id, { fn, owner, name });
     return id;
-  }
-
-  call(untrustedId: number, args: unknown[], context: RunContext): unknown {
-    const target = this.find(untrustedId);
-    if (!target) throw new Error('No such host function');
-    return invoke(target, args, context);
   }
 
   find(untrustedId: number): HostFunction | undefined {

@@ -1,5 +1,5 @@
 // Compiled both as an ES module and as CommonJS.
-import { type ProgramResult, Sandbox, type SnippetResult } from 'glovebox';
+import { blocking, type ProgramResult, type ProgramRun, Sandbox, type SnippetResult } from 'glovebox';
 
 async function main(): Promise<void> {
   await using sandbox = new Sandbox({ workers: 1 });
@@ -8,6 +8,24 @@ async function main(): Promise<void> {
   // @ts-expect-error: a limit is a number
   await sandbox.run({ code: '1', timeout: '50' }).catch(() => {});
   console.log(JSON.stringify([snippet.value, program.stdout]));
+}
+
+interface Tools {
+  find(id: number): Promise<string>;
+}
+
+/** Only compiled. */
+export async function typesOnly(sandbox: Sandbox, lang: string, run: ProgramRun, globals: Tools): Promise<void> {
+  // @ts-expect-error: any text may name a snippet's language, whose result has no stdout
+  (await sandbox.run({ lang, code: '' })).stdout.trim();
+  // @ts-expect-error: and so may this
+  (await sandbox.run({ lang: lang as 'sh' | 'javascript', code: '' })).stdout.trim();
+  // @ts-expect-error: nor does compiling make it known
+  (await (await sandbox.compile({ lang, code: '' })).run()).stdout.trim();
+  (await sandbox.run(run)).stdout.trim();
+  (await sandbox.run({ lang: 'zig', code: '' })).stdout.trim();
+  await sandbox.run({ code: '', globals });
+  await sandbox.run({ code: '', globals: { find: blocking(globals.find) } });
 }
 
 main();

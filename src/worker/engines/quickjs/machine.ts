@@ -27,7 +27,7 @@ export interface Hooks {
 
 /** Addresses below the module's data, which are free for the thread's use. */
 export enum Low {
-  /** The handles that the prelude returned. They are in the memory, since another thread may need them. */
+  /** The handles that the boot code returned. They are in the memory, since another thread may need them. */
   TakeTurn = 16,
   Describe = 20,
   Length = 24,
@@ -67,7 +67,7 @@ export class Machine {
       },
       host_promise_rejection: (promise: Handle, reason: Handle, isHandled: number): void =>
         hooks.rejection(this, promise, reason, isHandled !== 0),
-      // QuickJS works in UTC. The prelude sends local times to the thread's own Date.
+      // QuickJS works in UTC. The boot code sends local times to the thread's own Date.
       host_get_timezone_offset: nothing,
       // No module loader is switched on.
       host_module_normalize: nothing,

@@ -109,13 +109,13 @@ export class Workshop {
   }
 
   #boot(flavour: number): Image {
-    const [prelude, runtime] = ['portable/prelude.js', 'runtime.js'].map((file) =>
+    const [bootCode, runtime] = ['portable/boot.js', 'runtime.js'].map((file) =>
       this.bytecode(readGuestFile(file), 'glovebox'),
     );
     const machine = this.#blank(OWN_LIMIT_MIB);
     const { c } = machine;
     const load = (bytecode?: Uint8Array): number => machine.must(machine.runBytecode(bytecode as Uint8Array));
-    const boot = machine.must(machine.call(load(prelude), [c.qjs_new_host_function(Low.Text, 0, 0)]));
+    const boot = machine.must(machine.call(load(bootCode), [c.qjs_new_host_function(Low.Text, 0, 0)]));
     const booted = machine.must(machine.call(boot, [load(runtime), machine.toGuest(flavour)]));
     const takeTurn = c.qjs_get_prop_uint32(booted, 0);
     const describe = c.qjs_get_prop_uint32(booted, 1);

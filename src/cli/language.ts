@@ -10,6 +10,10 @@ const INTERPRETERS: [name: RegExp, lang: string][] = [
   [/^python[\d.]*$/, 'python3'],
   [/^bash$/, 'bash'],
   [/^(sh|dash)$/, 'sh'],
+  [/^ruby[\d.]*$/, 'ruby'],
+  [/^php[\d.]*$/, 'php'],
+  [/^perl[\d.]*$/, 'perl'],
+  [/^lua[\d.]*$/, 'lua'],
 ];
 
 const SHEBANG = /^#![ \t]*(?:\S*\/env(?:[ \t]+-\S+)*[ \t]+)?(\S+)/;

@@ -1,4 +1,4 @@
-/** The table of program languages. */
+/** The table of program languages. What a row cannot say as data is in host/programs/build/toolchains. */
 import { extname } from 'node:path';
 import type { LanguageRow } from '../protocol/language-row.js';
 
@@ -14,6 +14,30 @@ const shell = (binary: string, extensions: string[]): LanguageRow => ({
   // A shell takes a carriage return for part of the last word.
   unixLines: true,
 });
+
+const words = (command: string): string[] => command.split(' ');
+
+const script = (binary: string, file: string, check: string[]): LanguageRow => ({
+  binary,
+  file,
+  run: ['{binary}', '{file}'],
+  check: ['{binary}', ...check, '{file}'],
+});
+
+/** `-x` names the language of the sources, which GCC would guess from extensions: it takes `.C` for C++. */
+const gnu = (binary: string, language: string, standard: string, extensions: string[]): LanguageRow => ({
+  binary,
+  file: `main${extensions[0]}`,
+  extensions,
+  // `compileArgs` follow the sources because a library must come after what uses it.
+  compile: words(
+    `{binary} -std=${standard} -O2 -pipe -pthread -o {out} -x ${language} {file} {sources} -x none {compileArgs} -lm`,
+  ),
+  run: ['{out}'],
+});
+
+/** The working folder, for resources, and the jars in it. */
+const CLASS_PATH = '.:*';
 
 const BUILT_IN: Array<[string, LanguageRow]> = [
   [
@@ -34,8 +58,7 @@ const BUILT_IN: Array<[string, LanguageRow]> = [
       file: 'main.js',
       // A file that ends in .js is a snippet unless the caller says otherwise.
       extensions: [],
-      // V8 paces its collector by the machine's memory, and would pass the run's limit with garbage alone.
-      run: ['{binary}', '--max-semi-space-size=8', '--heap-growing-percent=50', '{file}'],
+      run: ['{binary}', '{file}'],
       check: ['{binary}', '--check', '{file}'],
       warm: 'node',
     },
@@ -43,46 +66,79 @@ const BUILT_IN: Array<[string, LanguageRow]> = [
   // Scripts named .sh commonly use bash's syntax, and bash runs the others too.
   ['bash', shell('bash', ['.sh', '.bash'])],
   ['sh', shell('sh', [])],
+  ['c', gnu('gcc', 'c', 'gnu17', ['.c'])],
+  ['cpp', gnu('g++', 'c++', 'gnu++20', ['.cpp', '.cc', '.cxx'])],
   [
-    'c',
+    'java',
     {
-      binary: 'gcc',
-      file: 'main.c',
-      compile: ['{binary}', '-std=gnu17', '-O2', '-pipe', '-pthread', '-o', '{out}', '{file}', '-lm'],
-      run: ['{out}'],
+      binary: 'javac',
+      file: 'Main.java',
+      compile: words(`{binary} -encoding UTF-8 -proc:none -cp ${CLASS_PATH} -d {out} {compileArgs} {file} {sources}`),
+      // The serial collector needs the least memory and no threads, whose CPU time would be charged to the program.
+      run: words(`java -XX:+UseSerialGC -XX:-UsePerfData -cp {out}:${CLASS_PATH} {mainClass}`),
     },
   ],
   [
-    'cpp',
+    'go',
     {
-      binary: 'g++',
-      file: 'main.cpp',
-      extensions: ['.cpp', '.cc', '.cxx'],
-      compile: ['{binary}', '-std=gnu++20', '-O2', '-pipe', '-pthread', '-o', '{out}', '{file}'],
+      binary: 'go',
+      file: 'main.go',
+      // Writing a debugger's tables takes a third of the linker's time. A panic's trace does not need them.
+      compile: [
+        ...words('{binary} build -buildmode=exe'),
+        '-ldflags=-s -w',
+        ...words('-o {out} {compileArgs} {file} {sources}'),
+      ],
+      run: ['{out}'],
+      // With cgo, what `net` and `os/user` compile to would depend on which C compiler the host has.
+      env: { CGO_ENABLED: '0' },
+    },
+  ],
+  [
+    'rust',
+    {
+      binary: 'rustc',
+      file: 'main.rs',
+      // rustc finds the other sources by their `mod` lines.
+      compile: words(
+        '{binary} --edition=2021 --crate-type=bin --crate-name=main -Copt-level=2 -Cstrip=debuginfo -o {out} {compileArgs} {file}',
+      ),
       run: ['{out}'],
     },
   ],
+  ['ruby', script('ruby', 'main.rb', ['-c'])],
+  // Without a php.ini, PHP would stop at 128 MiB whatever the run's limit.
+  ['php', { ...script('php', 'main.php', ['-l']), run: words('{binary} -d memory_limit=-1 {file}') }],
+  ['perl', script('perl', 'main.pl', ['-c'])],
+  ['lua', script('lua', 'main.lua', ['-e', 'assert(loadfile(arg[0])) os.exit()'])],
 ];
 
 export const isBuiltIn = (name: string): boolean => BUILT_IN.some(([known]) => known === name);
 
+/** A built-in row, if there is one, with the caller's changes. */
+function changed(builtIn: LanguageRow | undefined, changes: LanguageRow): Row {
+  const given: LanguageRow = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+  const row = { ...builtIn, ...given };
+  // A `run` that takes the source itself, such as `go run {file}`, has no use for the built-in compiler.
+  const runsSource = given.run?.some((word) => word.includes('{file}')) && !given.run.join().includes('{out}');
+  if (runsSource && !given.compile) row.compile = undefined;
+  const [program = '{binary}'] = (row.compile ? given.compile : given.run) ?? [];
+  if (program !== '{binary}') {
+    row.binary = given.binary ?? program;
+    // How an interpreter is started ahead of time holds only for that interpreter.
+    row.warm = given.warm ?? false;
+  }
+  row.binary ??= program;
+  row.extensions ??= [extname(row.file ?? '')].filter(Boolean);
+  return row as Row;
+}
+
 /** The built-in rows with the caller's changes, then the caller's own. */
 export function languageTable(rows: Rows = {}): Map<string, Row> {
-  const table = new Map(BUILT_IN);
-  for (const [name, row] of Object.entries(rows)) {
-    const given = Object.entries(row).filter(([, value]) => value !== undefined);
-    // How an interpreter is started ahead of time holds only for that interpreter.
-    const other = row.run && row.run[0] !== '{binary}' && !row.compile && !table.get(name)?.compile;
-    const own = other ? { binary: row.run?.[0], warm: false as const } : {};
-    table.set(name, { ...table.get(name), ...own, ...Object.fromEntries(given) });
-  }
-  return new Map(
-    [...table].map(([name, row]) => {
-      const binary = row.binary ?? (row.compile ?? row.run)?.[0];
-      const extensions = row.extensions ?? [extname(row.file ?? '')].filter(Boolean);
-      return [name, { ...row, binary, extensions } as Row];
-    }),
-  );
+  const builtIn = new Map(BUILT_IN);
+  const given = new Map(Object.entries(rows));
+  const names = new Set([...builtIn.keys(), ...given.keys()]);
+  return new Map([...names].map((name) => [name, changed(builtIn.get(name), given.get(name) ?? {})]));
 }
 
 /** The program language of a file, by its extension in any case. The caller's own rows come first. */

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidOption } from '../protocol/errors.js';
-import type { Mount, SandboxOptions } from '../protocol/types.js';
+import type { SandboxOptions } from '../protocol/types.js';
 import { type Entry, HOST_NAME, isWithin, readonly, systemEntries } from './bwrap.js';
 import { WARM_NODE_PATH, WARM_NODE_SOURCE } from './warm.js';
 
@@ -11,6 +11,8 @@ export const USER_ID = 1000;
 export const HOME = '/home/sandbox';
 export const LAUNCHER_ON_HOST = fileURLToPath(new URL('launcher', import.meta.url));
 export const LAUNCHER_IN_JAIL = '/.glovebox/launcher';
+/** Links to the languages' programs, for a program that starts one by name. */
+export const LINKS_FOLDER = '/.glovebox/bin';
 export const FONT_CACHE = '/var/cache/fontconfig';
 /** Folders that each run gets new and empty. They share one size limit. */
 const SCRATCH = ['/tmp', '/home', '/dev/shm'];
@@ -37,7 +39,7 @@ const ETC = [
   ...['fonts', 'matplotlibrc'],
 ];
 /** Debian keeps the start-up files of these runtimes in /etc. */
-const ETC_RUNTIMES = /^(python3(\.\d+)?|perl|java-\d+-openjdk)$/;
+const ETC_RUNTIMES = /^(python3(\.\d+)?|perl|php|java-\d+-openjdk)$/;
 
 const TEXT_FILES: Array<[path: string, text: string]> = [
   ['/etc/passwd', `sandbox:x:${USER_ID}:${USER_ID}::${HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`],
@@ -67,6 +69,8 @@ export type Bind = Extract<Entry, { host: string }>;
 export interface View {
   /** Outer ones first. */
   entries: Entry[];
+  /** Those of `entries` that the `fs` option asked for. */
+  callersBinds: Bind[];
   textFiles: Array<[path: string, text: string]>;
   /** The scratch folders that no mount of the caller's has replaced. */
   scratch: string[];
@@ -104,8 +108,8 @@ function callersBinds(fs: SandboxOptions['fs']): Bind[] {
   return binds;
 }
 
-/** `interpreters` are the host's paths outside the system folders that the languages need, and `own` our files. */
-export function viewOf(fs: SandboxOptions['fs'], interpreters: string[], own: Mount[]): View {
+/** `interpreters` are the host's paths outside the system folders that the languages need, and `own` our entries. */
+export function viewOf(fs: SandboxOptions['fs'], interpreters: string[], own: Entry[]): View {
   const binds = callersBinds(fs);
   const isFree = (path: string) => !binds.some((bind) => isWithin(path, bind.path));
   const etc = [...ETC, ...readdirSync('/etc').filter((name) => ETC_RUNTIMES.test(name))].map((name) => `/etc/${name}`);
@@ -114,13 +118,14 @@ export function viewOf(fs: SandboxOptions['fs'], interpreters: string[], own: Mo
     ...systemEntries(),
     ...DEVICES,
     { kind: 'readonly', path: LAUNCHER_IN_JAIL, host: LAUNCHER_ON_HOST },
-    ...own.map(({ host, guest }): Entry => ({ kind: 'readonly', path: guest, host })),
+    ...own,
     ...wanted
       .filter((path) => !wanted.some((outer) => path.startsWith(`${outer}/`)))
       .map((path) => ({ ...readonly(path), host: realpathSync(path) })),
   ];
   return {
     entries: [...ours.filter(({ path }) => isFree(path)), ...binds].sort((a, b) => a.path.length - b.path.length),
+    callersBinds: binds,
     textFiles: TEXT_FILES.filter(([path]) => isFree(path)),
     scratch: SCRATCH.filter(isFree),
   };

@@ -2,7 +2,9 @@ import type { Limits } from './types.js';
 
 /**
  * One row of the table of program languages. A row with a built-in name changes only the fields that it gives.
- * In a command, `{binary}` is the row's program, `{file}` the source and `{out}` what `compile` builds.
+ * In a command, `{binary}` is the row's program, `{file}` the source, `{out}` the file or folder that `compile` builds,
+ * and `{memoryLimit}` and `{stackLimit}` the limits in MiB. `{sources}` and `{compileArgs}` each stand for any number of
+ * words: the other sources in `files`, and the option of that name. `{mainClass}` is the class that starts a Java program.
  */
 export interface LanguageRow {
   /** The interpreter or compiler: a name to look up, or an absolute path. Default: the first word of `compile` or `run`. */
@@ -14,7 +16,7 @@ export interface LanguageRow {
   /** The command that builds `{out}` from `{file}`. */
   compile?: string[];
   /** The least that `compile` and `check` get, however small the run's limits. */
-  compileLimits?: Pick<Limits, 'timeout' | 'memoryLimit'>;
+  compileLimits?: Pick<Limits, 'timeout' | 'cpuTimeout' | 'memoryLimit'>;
   /** The command that checks the syntax and runs nothing. */
   check?: string[];
   /** File name extensions, with the dot. Default: that of `file`. */

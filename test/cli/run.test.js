@@ -74,7 +74,7 @@ test('each way to end has its exit code', () => {
     [2, /for a file, write @nan.json/, '-e', '1', '--params', 'nan.json'],
     [2, /"m.TS": .*not TypeScript/, '-e', '1', '--module', `m=${file('m.TS', 'export const a: 1 = 1')}`],
     [2, /only once/, '-', '--module', 'm=-'],
-    [2, /Give --lang/, file('perl', '#!/usr/bin/perl\nprint(1)')],
+    [2, /Give --lang/, file('tcl', '#!/usr/bin/tclsh\nprint(1)')],
     [2, /"missing.js": there is no such file/, 'missing.js'],
     [2, /not UTF-8/, file('wide.js', Buffer.from('\uFEFF1', 'utf16le'))],
     [2, /Give --lang/, file('notes.txt', '1')],

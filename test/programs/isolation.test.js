@@ -68,7 +68,12 @@ eachBackend('isolation', ({ backend, sandbox, run, out }) => {
 
   test("the environment has nothing of the host's", async () => {
     process.env.GLOVEBOX_TEST_SECRET = 'hunter2';
-    const expected = { PATH: '/usr/local/bin:/usr/bin:/bin', HOME: '/home/sandbox', LANG: 'C.UTF-8', A: 'b' };
+    const expected = {
+      PATH: '/.glovebox/bin:/usr/local/bin:/usr/bin:/bin',
+      HOME: '/home/sandbox',
+      LANG: 'C.UTF-8',
+      A: 'b',
+    };
     const python = 'import json, os; print(json.dumps(dict(os.environ)))';
     assert.deepEqual(JSON.parse(await out('python3', python, { env: { A: 'b' } })), expected);
     const node = await out('node', 'console.log(Object.keys(process.env).sort().join())', { env: { A: 'b' } });
@@ -189,7 +194,7 @@ int main() { printf("%d%d%d", opens("main", O_RDONLY), opens("new", O_CREAT), op
     const available = probe.languages.filter((each) => each.kind === 'program' && each.available);
     assert.deepEqual(
       available.map(({ name }) => name),
-      ['python3', 'node', 'bash', 'sh', 'c', 'cpp'],
+      ['python3', 'node', 'bash', 'sh', 'c', 'cpp', 'java', 'go', 'rust', 'ruby', 'php', 'perl', 'lua'],
     );
   });
 });

@@ -23,7 +23,7 @@ const BAD_RUNS = [
 ];
 
 const BAD_SANDBOXES = [
-  [{ languages: { ruby: { run: ['ruby'] } } }, 'languages.ruby.file'],
+  [{ languages: { awk: { run: ['awk'] } } }, 'languages.awk.file'],
   [{ languages: { python3: { prelaod: [] } } }, 'languages.python3.prelaod'],
   [{ languages: { javascript: { file: 'a', run: ['a'] } } }, 'languages'],
   [{ fs: { roBind: [{ host: '/usr', guest: 'data' }] } }, 'fs.roBind[0].guest'],

@@ -5,11 +5,11 @@ import { HOST_NAME } from '../../jail/bwrap.js';
 import { languageTable } from '../../jail/languages.js';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { Backend, Lack, LanguageInfo } from '../../protocol/types.js';
-import { programRequest, type Settings, sandboxSettings } from '../options.js';
+import type { Settings } from '../options.js';
 import type { ExecutionReport } from './execution.js';
 import type { JailFactory } from './jail-factory.js';
-import type { Language } from './survey.js';
-import { runTask, type Task } from './task.js';
+import { type Language, lackOf } from './language.js';
+import { ownTask, type Task } from './task.js';
 
 export interface JailProbe {
   backend: Backend | null;
@@ -54,14 +54,24 @@ const LAYERS: Array<[layer: string, holds: (seen: string) => boolean]> = [
   ['resource limits', (seen) => /^Disk: 256\nTasks: \d{1,3}$/m.test(seen)],
 ];
 
-function commandTask(jail: JailFactory, language: Language, command: string[]): Task {
-  const request = programRequest(sandboxSettings({}), { lang: language.name, code: '', cwd: '/dev/shm' });
-  return { ...runTask(jail, language, request), command, isRun: false };
+/** Starts a language's program in the jail, to learn that it can and which version it is. */
+async function inspect(jail: JailFactory, language: Language, execute: Execute): Promise<[LanguageInfo, Lack?]> {
+  const { name, row, binary, toolchain } = language;
+  const info: LanguageInfo = { name, kind: 'program', file: row.file, extensions: row.extensions, available: false };
+  if (!binary) return [info, lackOf(language)];
+  const asked = await execute(ownTask(jail, language, { argv: [binary, ...(toolchain.versionArgs ?? ['--version'])] }));
+  // Not every program knows --version, so it is enough that it started.
+  if (asked.waitStatus === undefined || asked.waitStatus >> 8 === 127) {
+    const what = `The language "${name}" needs ${row.binary}, which does not start in the jail`;
+    return [info, { what, fix: `List the folders that it needs in languages.${name}.mounts.` }];
+  }
+  const version = asked.stdout?.match(/\d+\.\d+(\.\d+)?|(?<=^javac )\d+/)?.[0];
+  return [{ ...info, available: true, ...(version && { version }) }];
 }
 
 async function look(jail: JailFactory, execute: Execute): Promise<JailProbe> {
   const python = jail.languages.get('python3') as Language;
-  const seen = await execute(commandTask(jail, python, [jail.backend.python, '-I', '-S', '-c', LOOK]));
+  const seen = await execute(ownTask(jail, python, { argv: [jail.backend.python, '-I', '-S', '-c', LOOK] }));
   const missing = LAYERS.filter(([, holds]) => !holds(seen.stdout ?? '')).map(([layer]) => layer);
   if (missing.length > 0) {
     const said = seen.error ?? seen.stderr?.trim().split('\n').at(-1) ?? '';
@@ -69,23 +79,9 @@ async function look(jail: JailFactory, execute: Execute): Promise<JailProbe> {
     return { ...NO_JAIL, lacks: [{ what, fix: fixFor(said) }] };
   }
 
-  const languages: LanguageInfo[] = [];
-  const lacks = [...jail.lacks];
-  for (const language of jail.languages.values()) {
-    const { name, row, binary } = language;
-    const asked = binary && (await execute(commandTask(jail, language, [binary, '--version'])));
-    // Not every program knows --version, so it is enough that it started.
-    const available = !!asked && asked.waitStatus !== undefined && asked.waitStatus >> 8 !== 127;
-    const version = asked ? asked.stdout?.match(/\d+\.\d+(\.\d+)?/)?.[0] : undefined;
-    languages.push({ name, kind: 'program', extensions: row.extensions, available, ...(version && { version }) });
-    if (available) continue;
-    lacks.push({
-      what: `The language "${name}" needs ${row.binary}, which ${binary ? 'does not start in the jail' : 'is not installed'}`,
-      fix: binary
-        ? `List the folders that it needs in languages.${name}.mounts.`
-        : `Install it, or give its path as languages.${name}.binary.`,
-    });
-  }
+  const found = await Promise.all([...jail.languages.values()].map((language) => inspect(jail, language, execute)));
+  const languages = found.map(([info]) => info);
+  const lacks = [...jail.lacks, ...found.flatMap(([, lack]) => lack ?? [])];
   const { name: backend, binPath } = jail.backend;
   return { backend, binPath, layers: [backend, ...LAYERS.map(([layer]) => layer)], languages, lacks };
 }
@@ -98,8 +94,8 @@ export async function probeJail(settings: Settings, withJail: WithJail): Promise
     return { ...NO_JAIL, lacks: error.cause as Lack[] };
   });
   if (probe.backend) return probe;
-  const languages = [...languageTable(settings.languages)].map(([name, { extensions }]): LanguageInfo => {
-    return { name, kind: 'program', extensions, available: false };
+  const languages = [...languageTable(settings.languages)].map(([name, { file, extensions }]): LanguageInfo => {
+    return { name, kind: 'program', file, extensions, available: false };
   });
   return { ...probe, layers: [], languages };
 }

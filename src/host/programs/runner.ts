@@ -6,23 +6,17 @@ import { onAbort } from '../abort.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import type { ProgramRequest, Settings } from '../options.js';
 import { Admission } from './admission.js';
+import { Builder, type Built } from './build/builder.js';
 import { Call } from './call.js';
 import type { ExecutionReport } from './execution.js';
 import { Executor } from './executor.js';
 import { JailFactory } from './jail-factory.js';
 import { type JailProbe, probeJail } from './probe.js';
-import { buildError, processResult, programResult } from './result.js';
+import { programResult } from './result.js';
 import { type Language, survey } from './survey.js';
-import { buildTask, languageOf, runTask } from './task.js';
+import { languageOf, runTask, withHeapLimit } from './task.js';
 
 const MANY_FILES = 1000;
-
-interface Built {
-  /** The result of building, as a run's. */
-  result: ProgramResult;
-  /** What a compiler made. */
-  program: Uint8Array | undefined;
-}
 
 export class ProgramRunner {
   readonly #settings: Settings;
@@ -32,6 +26,7 @@ export class ProgramRunner {
   /** Everything else is unreferenced, so this alone keeps the process alive, and only while there is work. */
   readonly #keepAlive = setInterval(() => {}, 2 ** 30).unref();
   #found: Promise<Executor> | undefined;
+  #builder: Builder | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(settings: Settings, openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>) {
@@ -56,7 +51,7 @@ export class ProgramRunner {
       const language = languageOf(executor.jail, request.lang);
       const built = await this.#build(call, executor, language, request);
       const run = (each: ProgramRequest) =>
-        this.#call(each, (next) => this.#run(next, executor, language, { ...each, code: request.code }, built));
+        this.#call(each, (next) => this.#run(next, executor, language, each, built));
       return { result: built.result, run };
     });
   }
@@ -113,16 +108,15 @@ export class ProgramRunner {
     }
   }
 
-  async #build(call: Call, executor: Executor, language: Language, request: ProgramRequest): Promise<Built> {
-    const task = buildTask(executor.jail, language, request);
-    const { files, ...outcome } = await executor.execute(call, task, this.#slots);
-    const program = files?.[0]?.[1];
-    if (outcome.status === 'ok' && language.row.compile && !program) {
-      Object.assign(outcome, { status: 'error', error: 'The compiler made no program' });
-    }
-    const compile = processResult(outcome, task.request);
-    const asRun = compile.success ? outcome : { ...outcome, error: buildError(compile) };
-    return { result: { ...programResult(asRun, task.request, executor.jail.backend.name), compile }, program };
+  #build(call: Call, executor: Executor, language: Language, request: ProgramRequest): Promise<Built> {
+    // A shared build serves many calls, so only `close` aborts it, and no run's place in the queue is used up.
+    this.#builder ??= new Builder(executor.jail, (task) =>
+      this.#call({}, (own) => executor.execute(own, task, new Admission(1, 1))),
+    );
+    return this.#builder.build(language, request, {
+      execute: (task) => executor.execute(call, task, this.#slots),
+      until: (promise) => call.until(promise),
+    });
   }
 
   async #run(
@@ -135,7 +129,7 @@ export class ProgramRunner {
     if (built && !built.result.success) return { ...built.result };
     // Checking thousands of files has already taken one turn of the event loop, and listing them takes another.
     if (request.files && Object.keys(request.files).length > MANY_FILES) await sleep(1);
-    const task = runTask(executor.jail, language, request, built?.program);
+    const task = runTask(executor.jail, language, request, built);
     const network = await call.until(this.#openNetwork(request), (late) => late?.close());
     let outcome: ExecutionReport;
     try {
@@ -143,8 +137,13 @@ export class ProgramRunner {
     } finally {
       network?.close();
     }
-    const result = programResult(outcome, request, executor.jail.backend.name, network?.traffic);
-    if (built?.program) result.compile = built.result.compile;
+    const result = programResult(
+      withHeapLimit(outcome, language),
+      request,
+      executor.jail.backend.name,
+      network?.traffic,
+    );
+    if (built && language.row.compile) result.compile = built.result.compile;
     return result;
   }
 }

@@ -2,23 +2,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NOT_LINUX, noJail, notInstalled } from '../../jail/advice.js';
 import type { InstalledBackend } from '../../jail/backends.js';
-import { findProgram, isSystemPath, SYSTEM_PATH } from '../../jail/bwrap.js';
-import { findInterpreter, interpreterOf } from '../../jail/interpreters.js';
-import { languageTable, type Row } from '../../jail/languages.js';
+import { type Entry, findProgram } from '../../jail/bwrap.js';
+import { findInterpreter } from '../../jail/interpreters.js';
+import { languageTable } from '../../jail/languages.js';
 import { hasFilter } from '../../jail/seccomp.js';
-import { HOME, viewOf } from '../../jail/view.js';
+import { viewOf } from '../../jail/view.js';
 import type { Backend, Lack } from '../../protocol/types.js';
 import { NODE_PRELOAD } from '../gateway/program-setup.js';
 import type { Settings } from '../options.js';
+import { sharedBuildsEntry } from './build/shared-builds.js';
+import { findLanguages, type Language } from './language.js';
 
-export interface Language {
-  name: string;
-  row: Row;
-  /** Undefined if it is not installed. */
-  binary: string | undefined;
-  /** What every run's environment starts from. */
-  env: Record<string, string>;
-}
+export type { Language };
 
 export interface Survey {
   languages: Map<string, Language>;
@@ -47,22 +42,16 @@ export async function survey(settings: Settings): Promise<Survey> {
   );
   if (installed.length === 0) throw noJail(lacks.slice(0, 1));
 
-  const rows = [...languageTable(settings.languages)];
-  const found = await Promise.all(rows.map(([, row]) => interpreterOf(row)));
-  const python = (await findInterpreter('python3', true)) ?? found[rows.findIndex(([name]) => name === 'python3')];
+  const [[languages, links], shared, systemPython] = await Promise.all([
+    findLanguages(languageTable(settings.languages), settings.timezone),
+    sharedBuildsEntry(),
+    findInterpreter('python3', true),
+  ]);
+  const python = systemPython?.path ?? languages.find(({ name }) => name === 'python3')?.binary;
   if (!python) throw noJail([notInstalled("python3, which runs the jail's launcher,", 'python3')]);
-  const view = viewOf(
-    settings.fs,
-    [python, ...found].flatMap((each) => each?.mounts ?? []),
-    [NODE_PRELOAD],
-  );
-  const languages = rows.map(([name, row], index): [string, Language] => {
-    const binary = found[index]?.path;
-    const own = binary && !isSystemPath(binary) ? [binary.slice(0, binary.lastIndexOf('/'))] : [];
-    const zone = settings.timezone === 'UTC' ? {} : { TZ: settings.timezone };
-    const env = { PATH: [...own, ...SYSTEM_PATH].join(':'), HOME, LANG: 'C.UTF-8', ...zone, ...row.env };
-    return [name, { name, row, binary, env: env as Record<string, string> }];
-  });
-  const backends = installed.map((each) => ({ ...each, python: python.path, view }));
-  return { languages: new Map(languages), backends, lacks };
+  const preload: Entry = { kind: 'readonly', path: NODE_PRELOAD.guest, host: NODE_PRELOAD.host };
+  const mounts = [systemPython, ...languages].flatMap((each) => each?.mounts ?? []);
+  const view = viewOf(settings.fs, mounts, [preload, ...links, ...shared]);
+  const backends = installed.map((each) => ({ ...each, python, view }));
+  return { languages: new Map(languages.map((language) => [language.name, language])), backends, lacks };
 }

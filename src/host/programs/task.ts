@@ -1,19 +1,26 @@
-/** Turns a request into what one cell is to do: build the source, check it, or run it. */
+/** Turns a request into what one jail is to do: build the source, check it, or run it. */
 import { type Workplace, workplaceIn } from '../../jail/view.js';
 import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js';
 import { MIB } from '../../protocol/limits.js';
-import type { ProgramRequest } from '../options.js';
+import { SNIPPET_LANGUAGES } from '../languages.js';
+import { type ProgramRequest, programRequest, sandboxSettings } from '../options.js';
+import { expand } from './build/expand.js';
+import { type Files, refuseClash, type Sources, sourcesOf } from './build/sources.js';
+import type { Command } from './build/toolchains/toolchain.js';
+import type { ExecutionReport } from './execution.js';
 import type { JailFactory } from './jail-factory.js';
-import type { Language } from './survey.js';
+import { type Language, lackOf } from './language.js';
 
-/** The name of what a compiler builds. */
-const BUILT = 'main';
-const COMPILE_LIMITS = { timeout: 10_000, memoryLimit: 1024 };
-const COMPILE_TASKS = 32;
-const COMPILE_DISK_MIB = 128;
-const COMPILE_MESSAGE_BYTES = 65_536;
-const MAX_BUILT_BYTES = 64 * MIB;
+export { expand };
+
+/** The least that a compiler gets. Limits that suit a run, such as a judge's, would be too small for it. */
+const COMPILE_LIMITS = { cpuTimeout: 30_000, memoryLimit: 1024, processLimit: 128, diskLimit: 512, outputLimit: MIB };
+/** A compiler is limited by CPU time, which a busy machine does not stretch. Its wall time only ends a hang. */
+const COMPILE_WALL_PER_CPU = 4;
+const MAX_BUILT_BYTES = 256 * MIB;
 const PAGE_BYTES = 4096;
+/** A scratch folder that no mount can replace. */
+const OWN_FOLDER = '/dev/shm';
 
 export interface Input {
   folder: string;
@@ -30,108 +37,146 @@ export interface Task {
   workplace: Workplace;
   /** Without the request's `args`. */
   command: string[];
+  /** The toolchain's variables, which the row's and the request's override. */
+  env?: Record<string, string>;
+  /** The main source or what was built from it comes first. */
   inputs: Input[];
   collectFrom: string;
   /** Whether `command` is the language's `run`, which a warm interpreter can stand in for. */
   isRun: boolean;
 }
 
+/** Code that has been through its language's compiler, or its check. */
+export interface Prepared {
+  sources: Sources;
+  /** What the compiler made. Empty for a language that has none. */
+  program: Files;
+}
+
 export function languageOf(jail: JailFactory, name: string): Language {
   const language = jail.languages.get(name);
   if (language?.binary) return language;
-  const message = language
-    ? `The language "${name}" needs ${language.row.binary}, which is not installed. ` +
-      `Install it, or give its path as languages.${name}.binary.`
-    : `Unknown language ${JSON.stringify(name.slice(0, 40))}. ` +
-      `The languages here are: javascript, typescript, ${[...jail.languages.keys()].join(', ')}.`;
+  const lack = language && lackOf(language);
+  const names = [...SNIPPET_LANGUAGES.map(([snippet]) => snippet), ...jail.languages.keys()];
+  const message = lack
+    ? `${lack.what}. ${lack.fix}`
+    : `Unknown language ${JSON.stringify(name.slice(0, 40))}. The languages here are: ${names.join(', ')}.`;
   throw new GloveboxError('GLOVEBOX_NO_LANGUAGE', message, { field: 'lang' });
 }
 
-export function expand({ row, binary }: Language, command: string[], folder: string): string[] {
-  const values = new Map([
-    ['{binary}', binary as string],
-    ['{file}', `${folder}/${row.file}`],
-    ['{out}', `${folder}/${BUILT}`],
-  ]);
-  return command.map((word, index) =>
-    index === 0 && word === row.binary
-      ? (binary as string)
-      : word.replace(/\{(binary|file|out)\}/g, (name) => values.get(name) as string),
-  );
+const inputsIn = (folder: string, files: Files, mode = 0o644): Input[] =>
+  files.map(([name, data]) => ({ folder, name, data, bytes: Buffer.byteLength(data), mode }));
+
+/** The inputs for the files that are not code. `taken` are the names that the code has. */
+function dataInputs({ cwd, sourceFolder, kind }: Workplace, data: Files, taken: string[]): Input[] {
+  if (data.length > 0 && kind === 'readonly') throw invalidOption('files', `cannot go in ${cwd}, which is read-only`);
+  if (cwd === sourceFolder) for (const name of taken) refuseClash(data, name);
+  return inputsIn(cwd, data);
 }
 
-function sourceOf({ row }: Language, code: string): string {
-  const text = code.startsWith('\ufeff') ? code.slice(1) : code;
-  return row.unixLines ? text.replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n') : text;
-}
-
-function inputsOf(language: Language, request: ProgramRequest, workplace: Workplace, built?: Uint8Array): Input[] {
-  const input = (folder: string, name: string, data: string | Uint8Array, mode = 0o644): Input => {
-    return { folder, name, data, bytes: Buffer.byteLength(data), mode };
-  };
-  const { cwd, sourceFolder, kind } = workplace;
-  const given = Object.entries(request.files ?? {}).map(([name, data]) => input(cwd, name, data));
-  if (given.length > 0 && kind === 'readonly') throw invalidOption('files', `cannot go in ${cwd}, which is read-only`);
-  const ours = [language.row.file, ...(language.row.compile ? [BUILT] : [])];
-  const clash = cwd === sourceFolder && given.find(({ name }) => ours.includes(name.split('/')[0] as string));
-  if (clash) throw invalidOption(`files.${clash.name}`, 'has the name that the program itself gets');
-
-  const program = built
-    ? input(sourceFolder, BUILT, built, 0o755)
-    : input(sourceFolder, language.row.file, sourceOf(language, request.code));
-  const inputs = [program, ...given];
+function checkFit(inputs: Input[], { diskLimit }: ProgramRequest): void {
   const pages = inputs.reduce((sum, { bytes }) => sum + Math.ceil(bytes / PAGE_BYTES), 0);
-  // What a compiler built is the guest's doing, so that it does not fit is a result.
-  if (!built && pages * PAGE_BYTES > request.diskLimit * MIB) {
-    throw tooLarge(given.length > 0 ? 'files' : 'code', `diskLimit, ${request.diskLimit} MiB`);
+  if (pages * PAGE_BYTES > diskLimit * MIB) {
+    throw tooLarge(inputs.length > 1 ? 'files' : 'code', `diskLimit, ${diskLimit} MiB`);
   }
-  return inputs;
 }
 
-/** `built` is what the language's compiler made. */
-export function runTask(jail: JailFactory, language: Language, request: ProgramRequest, built?: Uint8Array): Task {
+/** The files that were given with the code, less the compiler's own, and over them those given for this run. */
+function dataFor({ data, others }: Sources, { files = {} }: ProgramRequest): Files {
+  const all = new Map([...data, ...Object.entries(files)]);
+  for (const [name] of others) all.delete(name);
+  return [...all];
+}
+
+/** `prepared` is needed for a compiled language. Where it is given, its code is run and not the request's. */
+export function runTask(jail: JailFactory, language: Language, request: ProgramRequest, prepared?: Prepared): Task {
+  const { row, toolchain } = language;
   const workplace = workplaceIn(jail.view, request.cwd);
-  return {
-    language,
-    request,
-    workplace,
-    command: expand(language, language.row.run, workplace.sourceFolder),
-    inputs: inputsOf(language, request, workplace, built),
-    collectFrom: workplace.cwd,
-    isRun: true,
-  };
+  const sources = prepared?.sources ?? sourcesOf(language, request);
+  const { names, code } = sources;
+  const isBuilt = !!prepared && !!row.compile;
+  const own = isBuilt
+    ? inputsIn(workplace.sourceFolder, prepared.program, 0o755)
+    : inputsIn(workplace.sourceFolder, [[names.file, code]]);
+  const data = prepared ? dataFor(sources, request) : sources.data;
+  const inputs = [...own, ...dataInputs(workplace, data, [isBuilt ? names.out : names.file])];
+  // What a compiler built is the guest's doing, so that it does not fit is a result.
+  if (!isBuilt) checkFit(inputs, request);
+
+  const argv = expand(language, row.run, workplace.sourceFolder, names, request);
+  const { argv: command, env } = toolchain.run?.(argv, request) ?? { argv };
+  return { language, request, workplace, command, env, inputs, collectFrom: workplace.cwd, isRun: true };
 }
 
-/** Compiles, or checks the syntax. Limits that suit a run, such as a judge's, would be too small for a compiler. */
-export function buildTask(jail: JailFactory, language: Language, given: ProgramRequest): Task {
-  const { compile, check = ['/bin/true'], compileLimits } = language.row;
-  const timeout = compileLimits?.timeout ?? COMPILE_LIMITS.timeout;
-  const request: ProgramRequest = {
-    lang: given.lang,
-    code: given.code,
-    tenant: given.tenant,
-    cwd: given.cwd,
-    files: given.files,
-    timeout: Math.max(given.timeout, timeout),
-    cpuTimeout: Math.max(given.cpuTimeout, timeout),
-    memoryLimit: Math.max(given.memoryLimit, compileLimits?.memoryLimit ?? COMPILE_LIMITS.memoryLimit),
-    processLimit: Math.max(given.processLimit, COMPILE_TASKS),
-    diskLimit: Math.max(given.diskLimit, COMPILE_DISK_MIB),
-    outputLimit: Math.max(given.outputLimit, COMPILE_MESSAGE_BYTES),
-    collect: compile ? [BUILT] : [],
+function compileRequest({ row }: Language, given: ProgramRequest, collect: string[]): ProgramRequest {
+  const { lang, code, tenant, cwd, compileArgs, onlineJudge } = given;
+  const { timeout, cpuTimeout = timeout ?? COMPILE_LIMITS.cpuTimeout, memoryLimit } = row.compileLimits ?? {};
+  const least = {
+    ...COMPILE_LIMITS,
+    cpuTimeout,
+    timeout: timeout ?? cpuTimeout * COMPILE_WALL_PER_CPU,
+    memoryLimit: memoryLimit ?? COMPILE_LIMITS.memoryLimit,
   };
-  const task = runTask(jail, language, request);
-  const folder = task.workplace.sourceFolder;
-  return { ...task, command: expand(language, compile ?? check, folder), collectFrom: folder, isRun: false };
+  const limits = Object.entries(least).map(([name, value]) => [
+    name,
+    Math.max(value, given[name as keyof typeof least]),
+  ]);
+  return { lang, code, tenant, cwd, compileArgs, onlineJudge, collect, ...Object.fromEntries(limits) };
+}
+
+/** Compiles, or checks the syntax. The command is the row's, before its toolchain has added to it. */
+export function buildTask(jail: JailFactory, language: Language, given: ProgramRequest, sources: Sources): Task {
+  const { compile, check = ['/bin/true'] } = language.row;
+  const { names, code, others, data } = sources;
+  const request = compileRequest(language, given, compile ? [names.out, `${names.out}/**`] : []);
+  const workplace = workplaceIn(jail.view, request.cwd);
+  const folder = workplace.sourceFolder;
+  refuseClash(others, names.file);
+  const inputs = [
+    ...inputsIn(folder, [[names.file, code], ...others]),
+    ...dataInputs(workplace, data, compile ? [names.file, names.out] : [names.file]),
+  ];
+  checkFit(inputs, request);
+  const command = expand(language, compile ?? check, folder, names, request);
+  return { language, request, workplace, command, inputs, collectFrom: folder, isRun: false };
+}
+
+/** A command of Glovebox's own, in an empty folder. It takes nothing from any run, nor the sandbox's defaults. */
+export function ownTask(
+  jail: JailFactory,
+  language: Language,
+  { argv, env, files = {} }: Command & { files?: Record<string, string> },
+  options: Partial<Omit<ProgramRequest, 'lang'>> = {},
+): Task {
+  const request = programRequest(sandboxSettings({}), {
+    ...options,
+    lang: language.name,
+    code: '',
+    cwd: OWN_FOLDER,
+    env,
+  });
+  const workplace = workplaceIn(jail.view, OWN_FOLDER);
+  const inputs = inputsIn(OWN_FOLDER, Object.entries(files));
+  return { language, request, workplace, command: argv, inputs, collectFrom: OWN_FOLDER, isRun: false };
 }
 
 /** What a task may bring back beyond its output limit: a built program is not output. */
 export const extraCollectBytes = (task: Task): number => (task.isRun ? 0 : MAX_BUILT_BYTES);
 
 /** The whole environment. The caller's variables win, but Node keeps the option that leads it to the gateway. */
-export function environmentOf({ language, request }: Task, networkEnv: Record<string, string>): Record<string, string> {
-  const env = { ...language.env, ...networkEnv, ...request.env };
+export function environmentOf(task: Task, networkEnv: Record<string, string>): Record<string, string> {
+  const { language, request } = task;
+  const env = { ...task.env, ...language.env, ...networkEnv, ...request.env };
   const given = request.env?.NODE_OPTIONS ?? language.env.NODE_OPTIONS;
   if (given && networkEnv.NODE_OPTIONS) env.NODE_OPTIONS = `${networkEnv.NODE_OPTIONS} ${given}`;
   return env;
+}
+
+const LAST_WORDS_CHARS = 200_000;
+
+/** A runtime whose heap is sized from `memoryLimit` reaches that limit by itself, before the supervisor sees it passed. */
+export function withHeapLimit(report: ExecutionReport, { toolchain }: Language): ExecutionReport {
+  if (report.status !== 'error' || !toolchain.heapIsFull?.test(report.stderr?.slice(-LAST_WORDS_CHARS) ?? ''))
+    return report;
+  return { ...report, status: 'memory', error: undefined };
 }

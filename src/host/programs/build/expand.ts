@@ -1,0 +1,30 @@
+/** Fills in the placeholders of a row's command. */
+import type { Language } from '../language.js';
+import type { Names } from './sources.js';
+
+type Options = { memoryLimit?: number; stackLimit?: number; compileArgs?: string[] };
+
+/** `folder` holds the sources. Without `names`, the command is for a source with the row's default name. */
+export function expand(
+  { row, binary, programs }: Language,
+  command: string[],
+  folder: string,
+  names: Names = { file: row.file, out: 'main', linked: [], mainClass: 'Main' },
+  { memoryLimit = 0, stackLimit = memoryLimit, compileArgs = [] }: Options = {},
+): string[] {
+  const values = new Map([
+    ['{binary}', binary as string],
+    ['{file}', `${folder}/${names.file}`],
+    ['{out}', `${folder}/${names.out}`],
+    ['{mainClass}', names.mainClass],
+    ['{memoryLimit}', `${Math.floor(memoryLimit)}`],
+    ['{stackLimit}', `${Math.floor(stackLimit)}`],
+  ]);
+  const words = command === row.compile && !command.includes('{compileArgs}') ? [...command, '{compileArgs}'] : command;
+  return words.flatMap((word, index) => {
+    if (word === '{sources}') return names.linked.map((name) => `${folder}/${name}`);
+    if (word === '{compileArgs}') return compileArgs;
+    const program = index === 0 ? programs.get(word) : undefined;
+    return program ?? word.replace(/\{\w+\}/g, (placeholder) => values.get(placeholder) ?? placeholder);
+  });
+}

@@ -1,0 +1,62 @@
+/** C and C++. Most of the time that a contest solution takes to compile is spent on `bits/stdc++.h`. */
+import { posix } from 'node:path';
+import type { CompileContext, Recipe, Toolchain } from './toolchain.js';
+
+const HEADER = 'bits/stdc++.h';
+
+/**
+ * The `compileArgs` that leave a precompiled header valid. GCC checks macros itself, and reads the real header if one
+ * that it uses has changed. It does not check every other flag, and a mismatch could then change the program.
+ */
+const KEEPS_HEADER_VALID = /^-([DUl].+|w|s|static|W(?![pal],).+|pedantic(-errors)?)$/;
+
+/** The row's own flags: its command, less the program, the input, the output and what is for the linker. */
+function flagsOf(compile: string[]): string[] {
+  const takesValue = (word: string | undefined) => word === '-o' || word === '-x';
+  return compile.filter(
+    (word, index) => index > 0 && !takesValue(word) && !takesValue(compile[index - 1]) && !/^-l|\{/.test(word),
+  );
+}
+
+function precompiledHeader({ row, binary }: CompileContext): Recipe {
+  return {
+    name: 'cpp-header',
+    // GCC looks for HEADER.gch just before HEADER, in each folder. Where it cannot use the first, as on a second
+    // #include, it reads this file, which leads on to the real one.
+    files: { [HEADER]: `#pragma GCC system_header\n#include_next <${HEADER}>\n`, 'all.h': `#include <${HEADER}>\n` },
+    argv: [binary, ...flagsOf(row.compile ?? []), '-x', 'c++-header', 'all.h', '-o', `${HEADER}.gch`],
+    keep: [HEADER, `${HEADER}.gch`],
+    // The C library is upgraded apart from the compiler.
+    dependsOn: ['/usr/include/features.h'],
+  };
+}
+
+export const gcc: Toolchain = {
+  program: /(^|-)(gcc|cc|clang|(g|c|clang)\+\+)(-[\d.]+)?$/,
+  packages: { debian: 'g++', conda: 'gxx' },
+  headers: ['.h', '.hh', '.hpp', '.hxx', '.inc', '.ipp', '.tpp'],
+
+  /** A source that another includes is compiled as part of that one. Linking it too would define its names twice. */
+  linked(sources) {
+    const included = new Set<string>();
+    for (const [name, text] of sources) {
+      for (const [, path = ''] of text.matchAll(/^[ \t]*#[ \t]*include[ \t]*"([^"\n]{1,1024})"/gm)) {
+        included.add(posix.join(posix.dirname(name), path));
+      }
+    }
+    return (name) => !included.has(name);
+  },
+
+  async compile(argv, context) {
+    const { compileArgs = [], onlineJudge } = context.request;
+    const usesHeader =
+      /(^|[-/])g\+\+[^/]*$/.test(context.binary) &&
+      compileArgs.every((word) => KEEPS_HEADER_VALID.test(word)) &&
+      context.mentions(HEADER);
+    const folder = usesHeader && (await context.shared(precompiledHeader(context)));
+    return { argv: [...argv, ...(folder ? [`-I${folder}`] : []), ...(onlineJudge ? ['-DONLINE_JUDGE'] : [])] };
+  },
+
+  // The leak check of -fsanitize=address stops the threads with ptrace, which the jail refuses, and then fails the run.
+  run: (argv) => ({ argv, env: { LSAN_OPTIONS: 'detect_leaks=0' } }),
+};

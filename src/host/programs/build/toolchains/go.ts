@@ -1,0 +1,53 @@
+/** Go. Its toolchain ships the standard library as source, and a jail starts with an empty build cache. */
+import { posix } from 'node:path';
+import { type Toolchain, usableCores } from './toolchain.js';
+
+/** A scratch folder that no mount can replace. */
+const SCRATCH = '/dev/shm';
+
+const BUILD_ENV = {
+  GOCACHE: `${SCRATCH}/cache`,
+  GOPATH: `${SCRATCH}/go`,
+  // Go ignores a go.mod in the temporary folder, which is otherwise the run's own /tmp.
+  TMPDIR: SCRATCH,
+  // There is no network, so a missing module should say so at once.
+  GOPROXY: 'off',
+  GOTOOLCHAIN: 'local',
+  // With no folder for its settings, Go keeps no telemetry, and starts no process to tend it.
+  XDG_CONFIG_HOME: 'none',
+};
+
+/**
+ * Go must be able to write to its cache, so each build gets a cache of its own, filled with links to the shared one.
+ * trim.txt tells Go that the cache was tidied just now. Whatever Go cannot use here, it compiles again.
+ */
+const LINK_CACHE = 'cp -rs "$0/cache" "$GOCACHE" && date +%s >"$GOCACHE/trim.txt"; exec "$@"';
+
+export const go: Toolchain = {
+  program: /^go$/,
+  packages: { debian: 'golang-go', conda: 'go' },
+  versionArgs: ['version'],
+
+  /** A package is one folder. Go finds the others through go.mod. */
+  linked: (_sources, main) => (name) => posix.dirname(name) === posix.dirname(main) && !name.endsWith('_test.go'),
+
+  async compile(argv, { binary, request, shared }) {
+    const folder = await shared({
+      name: 'go-std',
+      argv: [binary, 'build', 'std'],
+      env: BUILD_ENV,
+      keep: ['cache/??/*'],
+    });
+    return {
+      argv: folder ? ['/bin/sh', '-c', LINK_CACHE, folder, ...argv] : argv,
+      // It compiles as many packages at once as it has cores, each with threads of its own.
+      env: { ...BUILD_ENV, GOMAXPROCS: `${Math.min(4, usableCores(request))}` },
+    };
+  },
+
+  run(argv, request) {
+    // A soft limit: the collector works harder as the heap nears it. The rest is for the program's code, and overshoot.
+    const softLimit = Math.max(4, Math.floor(request.memoryLimit * 0.85) - 12);
+    return { argv, env: { GOMEMLIMIT: `${softLimit}MiB`, GOMAXPROCS: `${usableCores(request)}` } };
+  },
+};

@@ -1,0 +1,88 @@
+/** Java. Both the compiler and the program run in a JVM, which sizes itself from the machine unless it is told. */
+import { basename } from 'node:path';
+import type { ProgramRequest } from '../../../options.js';
+import { javaNames } from './java-source.js';
+import { guardedStackMib, type Recipe, type Toolchain, usableCores, withFlags } from './toolchain.js';
+
+/** What a JVM holds outside its heap: its own code, classes, and what it has compiled. */
+const BASE_MIB = 48;
+const MIN_HEAP_MIB = 16;
+const MAX_STACK_MIB = 1024;
+
+/** javac is over before the optimising compiler or a parallel collector could pay for itself. */
+const JAVAC_JVM = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
+
+/** Compiling this loads the classes of javac that a usual solution needs. */
+const SAMPLE = `
+import java.io.*;
+import java.util.*;
+import java.util.stream.*;
+
+public class Sample {
+  enum Kind { A, B }
+  static class Edge implements Comparable<Edge> {
+    long weight;
+    @Override public int compareTo(Edge other) { return Long.compare(weight, other.weight); }
+  }
+  public static void main(String[] args) throws IOException {
+    try (BufferedReader in = new BufferedReader(new InputStreamReader(System.in))) {
+      Map<String, List<Integer>> groups = new HashMap<>();
+      int[][] grid = new int[2][2];
+      for (String word : in.readLine().split(" ")) groups.computeIfAbsent(word, key -> new ArrayList<>()).add(1);
+      for (int i = 0; i < 2; i++) grid[i][i] += i > 0 ? new Scanner(in).nextInt() : (int) Math.sqrt(2.0);
+      switch (Kind.valueOf(args[0])) { case A: break; default: new Thread(new Runnable() { public void run() {} }); }
+      System.out.println("keys: " + groups.keySet().stream().map(String::trim).collect(Collectors.joining()));
+    } catch (RuntimeException error) {
+      throw error;
+    }
+  }
+}
+`;
+
+/** A class data archive: javac's classes, parsed and verified. A JVM that cannot use it loads them as usual. */
+const classData = (javac: string): Recipe => ({
+  name: 'javac-classes',
+  files: { 'Sample.java': SAMPLE },
+  argv: [javac, ...[...JAVAC_JVM, '-XX:ArchiveClassesAtExit=javac.jsa'].map(forJavac), '-proc:none', 'Sample.java'],
+  keep: ['javac.jsa'],
+});
+
+const forJavac = (flag: string): string => `-J${flag}`;
+
+function sizeFlags(request: ProgramRequest): string[] {
+  const heap = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit * 0.97) - BASE_MIB);
+  return [
+    `-Xmx${heap}m`,
+    // Starting lower makes it collect the old generation before garbage fills memory that the stack may need.
+    `-Xms${Math.floor(heap / 2)}m`,
+    // One array must fit in the old generation, so that gets more than its usual two thirds.
+    '-XX:NewRatio=5',
+    `-Xss${Math.floor(Math.min(guardedStackMib(request), MAX_STACK_MIB) * 1024)}k`,
+    // With reserved pages, an overflow makes the JVM walk the whole stack, using seven times the stack's memory.
+    '-XX:StackReservedPages=0',
+    `-XX:ActiveProcessorCount=${usableCores(request)}`,
+  ];
+}
+
+const setsHeap = (word: string): boolean => /^(-J)?-(Xm[xsn]|XX:(Max|Initial)(RAM|HeapSize))/.test(word);
+
+export const java: Toolchain = {
+  program: /^javac?$/,
+  packages: { debian: 'default-jdk-headless', conda: 'openjdk' },
+  names: javaNames,
+
+  async compile(argv, { binary, request, shared }) {
+    // A command that has flags for the JVM may well have ones that conflict with ours.
+    if (argv.some((word) => word.startsWith('-J'))) return { argv };
+    const folder = await shared(classData(binary));
+    const archive = folder ? [`-XX:SharedArchiveFile=${folder}/javac.jsa`, '-Xlog:disable'] : [];
+    return { argv: withFlags(argv, [...JAVAC_JVM, ...sizeFlags(request), ...archive].map(forJavac)) };
+  },
+
+  run(argv, request) {
+    if (basename(argv[0] as string) !== 'java') return { argv };
+    const sizes = sizeFlags(request).filter((flag) => !(setsHeap(flag) && argv.some(setsHeap)));
+    return { argv: withFlags(argv, [...sizes, ...(request.onlineJudge ? ['-DONLINE_JUDGE=true'] : [])]) };
+  },
+  heapIsFull: /^Exception in thread "[^"\n]*" java\.lang\.OutOfMemoryError: (Java heap space|Requested array size)/m,
+};

@@ -1,0 +1,23 @@
+/** V8 sizes its heap from the machine's memory, so garbage alone would pass a run's limit. */
+import { type Toolchain, withFlags } from './toolchain.js';
+
+/** What Node holds before a script has allocated anything. */
+const BASE_MIB = 48;
+const MIN_HEAP_MIB = 16;
+
+export const node: Toolchain = {
+  program: /^node(js)?$/,
+  packages: { debian: 'nodejs', conda: 'nodejs' },
+  run(argv, request) {
+    const semiSpace = Math.min(8, Math.ceil(request.memoryLimit / 64));
+    // The young generation takes three times its semi-space.
+    const oldSpace = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit - BASE_MIB - 3 * semiSpace));
+    const flags = [
+      `--max-semi-space-size=${semiSpace}`,
+      `--max-old-space-size=${oldSpace}`,
+      '--heap-growing-percent=50',
+    ];
+    return { argv: withFlags(argv, flags) };
+  },
+  heapIsFull: /^FATAL ERROR: .*JavaScript heap out of memory$/m,
+};

@@ -1,0 +1,78 @@
+/**
+ * What Glovebox knows of a compiler or runtime beyond its row. A toolchain is chosen by the name of the row's program,
+ * so a caller's own row for `g++` or `java` gets the same shared builds and heap sizes as the built-in one.
+ */
+import type { Row } from '../../../../jail/languages.js';
+import { machine } from '../../../machine.js';
+import type { ProgramRequest } from '../../../options.js';
+
+export interface Command {
+  argv: string[];
+  /** Variables that the row's and the caller's own take precedence over. */
+  env?: Record<string, string>;
+}
+
+/** How to make a shared build. It is run in a jail, in an empty folder, and must hold nothing of any guest's. */
+export interface Recipe extends Command {
+  /** The start of its folder's name. */
+  name: string;
+  /** Files to put in the folder first. */
+  files?: Record<string, string>;
+  /** Globs of the files to keep. */
+  keep: string[];
+  /** Host files besides the row's program whose change calls for a new build. */
+  dependsOn?: string[];
+}
+
+export interface CompileContext {
+  row: Row;
+  /** The path of the row's program. */
+  binary: string;
+  /** With the compiler's limits. */
+  request: ProgramRequest;
+  /** Whether the source, or another source or header in `files`, has this text. */
+  mentions(text: string): boolean;
+  /** The folder in the jail that holds a shared build, which is made if need be. Undefined if it cannot be had. */
+  shared(recipe: Recipe): Promise<string | undefined>;
+}
+
+export interface Toolchain {
+  /** Matches the base name of the row's program. */
+  program: RegExp;
+  packages?: { debian: string; conda: string };
+  /** Other programs that it starts, and cannot work without. */
+  needs?: string[];
+  /** The arguments that print its version. Default: `--version`. */
+  versionArgs?: string[];
+  /** Extensions, besides the row's, of files that are for the compiler alone. */
+  headers?: string[];
+  /** Whether a source in `files` belongs on the command line. `sources` has the text of all, by name. Default: yes. */
+  linked?(sources: Map<string, string>, main: string): (name: string) => boolean;
+  /** Where the language ties names to the code: the main source's name, and the class to start. */
+  names?(code: string, others: string[], filename: string | undefined): { file: string; mainClass: string };
+  compile?(argv: string[], context: CompileContext): Promise<Command>;
+  run?(argv: string[], request: ProgramRequest): Command;
+  /** What the runtime prints as it dies of a heap that `run` has sized from `memoryLimit`. */
+  heapIsFull?: RegExp;
+}
+
+/** `argv`, with words put just after the program, where the row's own can override them. */
+export const withFlags = (argv: string[], flags: string[]): string[] => argv.toSpliced(1, 0, ...flags);
+
+/**
+ * MiB of stack for a runtime that throws when its stack is full. It cannot have the whole of `memoryLimit`, as native
+ * code may: endless recursion would then end as `memory`, before the error that the program expects to catch.
+ */
+export function guardedStackMib({
+  memoryLimit,
+  stackLimit = memoryLimit,
+}: {
+  memoryLimit: number;
+  stackLimit?: number;
+}): number {
+  return stackLimit < memoryLimit ? stackLimit : memoryLimit / 4;
+}
+
+/** How many cores a runtime should plan for. It starts several threads for each, which `processLimit` must hold. */
+export const usableCores = ({ processLimit }: ProgramRequest): number =>
+  Math.max(1, Math.min(machine().cores, Math.floor(processLimit / 4)));

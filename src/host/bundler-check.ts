@@ -50,6 +50,8 @@ const NAMES: { [Name in OptionName]: Name } = {
   collect: 'collect',
   processLimit: 'processLimit',
   diskLimit: 'diskLimit',
+  stackLimit: 'stackLimit',
+  collectLimit: 'collectLimit',
   onStdout: 'onStdout',
   onStderr: 'onStderr',
   workers: 'workers',

@@ -21,6 +21,7 @@ import { checkNetwork, checkTor } from './gateway/options.js';
 import { languageNamed } from './languages.js';
 import { machine } from './machine.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
+import { copyInputs } from './run-scope.js';
 
 const DAY_MS = 86_400_000;
 const MAX_SOURCE_CHARS = 16 * MIB;
@@ -46,6 +47,10 @@ export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEv
 export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 'diskLimit' | 'cwd'> & {
   /** Defines ONLINE_JUDGE, in the way that each language's solutions look for it. Not an option: the judge sets it. */
   onlineJudge?: boolean;
+  /** Bytes of stderr to keep, apart from `outputLimit`. The rest is dropped and fails nothing. Not an option either. */
+  stderrLimit?: number;
+  /** Also gives stdout as the bytes that were written. Nor is this an option. */
+  keepStdoutBytes?: boolean;
 };
 
 const source: Check = (value, field) => {
@@ -214,7 +219,7 @@ export function snippetRequest(settings: Settings, options: SnippetRun): Snippet
 
 export function programRequest(settings: Settings, options: ProgramRun): ProgramRequest {
   checkProgram(options, '');
-  const request = withDefaults({ ...DEFAULT_LIMITS.program, ...settings }, options);
+  const request = withDefaults({ ...DEFAULT_LIMITS.program, ...settings }, copyInputs(options));
   request.cpuTimeout ??= request.timeout;
   request.cwd ??= '/tmp';
   // A sandbox's own `filename` names its snippets, and could not suit every program language.

@@ -78,7 +78,8 @@ export interface SnippetOptions extends CommonOptions {
 }
 
 export interface ProgramOptions extends CommonOptions {
-  stdin?: string | Uint8Array;
+  /** Text or bytes are a read-only file. An async iterable is fed through a pipe while the program runs. */
+  stdin?: string | Uint8Array | AsyncIterable<string | Uint8Array>;
   args?: string[];
   env?: Record<string, string>;
   /** The working folder inside the jail. Default `/tmp`. */
@@ -91,10 +92,14 @@ export interface ProgramOptions extends CommonOptions {
   compileArgs?: string[];
   /** Globs of files in `cwd` to bring back. */
   collect?: string[];
+  /** Bytes that collected files may take, in place of a share of `outputLimit`. One that does not fit is left out. */
+  collectLimit?: number;
   /** Processes and threads. Default 128. */
   processLimit?: number;
   /** MiB of files. Default 256. */
   diskLimit?: number;
+  /** MiB of stack. Default: `memoryLimit`, within which it counts. */
+  stackLimit?: number;
   onStdout?: (text: string) => void;
   onStderr?: (text: string) => void;
 }
@@ -203,6 +208,8 @@ export interface ProcessResult extends BaseResult {
 
 export interface ProgramResult extends ProcessResult {
   files: Record<string, Uint8Array>;
+  /** With `collectLimit`, the names of the files that did not fit in it. */
+  filesLeftOut?: string[];
   /** How the compiler did, for a compiled language. */
   compile: ProcessResult | undefined;
   backend: Backend;

@@ -1,24 +1,27 @@
 /** Loads libraries and modules. Their code is kept for the life of the context; what it makes lasts for one run. */
+
+import type { CompiledModule, CompiledPackageFile, Scope } from '../protocol/compiled-code.js';
 import { NETWORK_FUNCTION } from '../protocol/limits.js';
 import { now } from '../protocol/primordials.js';
-import { type CompiledModule, Flavour, Post, type Scope } from '../protocol/turns.js';
+import { Flavour } from '../protocol/turns.js';
+import { cachedCode } from './code-cache.js';
 import { evaluate, named } from './evaluate.js';
 import { callHost } from './host-calls.js';
-import { keep } from './kept.js';
 import type { Kernel } from './kernel.js';
 import { fail, overrideValue } from './outcome.js';
-import { askCode, askValue, flavour, postPaced } from './port.js';
+import { askCode, askValue, flavour } from './port.js';
 import { suspectDeletes } from './recycle/suspicion.js';
 import { setOrigin } from './stack.js';
-import { spend, state } from './state.js';
+import { log, state } from './state.js';
 
 type Exports = Record<string, unknown>;
 
-function load(service: string, key: string, url: string): unknown {
+/** `id` names the code in the cache, where `key` alone could stand for other code in another run. */
+function load(service: string, key: string, url: string, id = key): unknown {
   // Any library could be made to delete a property of a built-in.
   suspectDeletes();
-  return keep(
-    `${service}:${key}`,
+  return cachedCode(
+    `${service}:${id}`,
     () => askCode(service, [key]),
     (code) => evaluate(named(code, url)),
   );
@@ -46,17 +49,26 @@ export async function loadModule(name: unknown, parent = ''): Promise<unknown> {
   return importModule(text, parent);
 }
 
-function module(name: string): ReturnType<Kernel['module']> {
-  const modules = state.run?.setup.modules ?? [];
-  for (let i = 0; i < modules.length; i++) {
-    const row = modules[i];
-    if (row?.[0] !== name) continue;
-    const url = `module-${row[1]}`;
-    const compiled = load('module', `${row[1]}`, url) as CompiledModule;
-    setOrigin(url, { name, lineOffset: 0, columnOffset: 0 }, compiled.positions);
-    return compiled.make({ load: (inner) => loadModule(inner, name) });
-  }
+function sourceOf(name: string, rows: [name: string, source: number][] = []): number | undefined {
+  for (let i = 0; i < rows.length; i++) if (rows[i]?.[0] === name) return rows[i]?.[1];
   return undefined;
+}
+
+function module(name: string): ReturnType<Kernel['module']> {
+  const source = sourceOf(name, state.run?.setup.modules);
+  if (source === undefined) return undefined;
+  const url = `module-${source}`;
+  const compiled = load('module', name, url, `${source}:${name}`) as CompiledModule;
+  setOrigin(url, { name, lineOffset: 0, columnOffset: 0 }, compiled.positions);
+  return compiled.make({ load: (inner) => loadModule(inner, name) });
+}
+
+/** A package's frames are left out of stacks, as a library's are: its code is bundled, so they would tell nothing. */
+function packageFile(packageName: string, specifier: string): ReturnType<Kernel['packageFile']> {
+  const source = sourceOf(packageName, state.run?.setup.packages);
+  if (source === undefined) return undefined;
+  const file = load('package', specifier, 'package', `${source}:${specifier}`) as CompiledPackageFile;
+  return { id: file.id, path: file.path, imports: file.imports, make: (scope) => file.module.make(scope) };
 }
 
 /** Every function is new, since a guest may reach it and store something on it. */
@@ -66,10 +78,9 @@ function makeKernel(): Kernel {
     call: (service, ...args) => askValue(service, args) as never,
     load: (service, key) => (load('generated', `${service}:${key}`, 'glovebox') as () => never)(),
     module: (name) => module(name),
-    log(level, text) {
-      const line = `${text}`;
-      if (state.run && spend(state.run, line.length)) postPaced(Post.Log, 0, `${level}`, { head: '', tail: line });
-    },
+    packageFile: (packageName, specifier) => packageFile(packageName, `${specifier}`),
+    hasEntry: () => !!state.run?.setup.entry,
+    log: (level, text) => log(`${level}` as never, `${text}`),
     network: (...args) => callHost(NETWORK_FUNCTION, args),
     hasNetwork: () => state.run?.setup.network === true,
     fail: (thrown) => fail(thrown),

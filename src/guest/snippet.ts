@@ -4,8 +4,9 @@ import { place } from '../protocol/place.js';
 import { defineProperty, indexOf, setOwn, slice } from '../protocol/primordials.js';
 import { Flavour, type RunSetup } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
+import { cachedCode } from './code-cache.js';
 import { evaluate, named } from './evaluate.js';
-import { keep } from './kept.js';
+import { callEntry, callMain, callsLastFunction } from './exports.js';
 import { bindExport, importModule, loadModule } from './libraries.js';
 import { setValue, whenSettled } from './outcome.js';
 import { askValue, flavour } from './port.js';
@@ -17,20 +18,23 @@ const global = globalThis as Record<string, unknown>;
 const SafeSyntaxError = SyntaxError;
 let sessionScripts = 0;
 
-function makeScope(): Scope {
+function makeScope(onCallingMain: () => void): Scope {
   return {
     __proto__: null,
     import: (name) => importModule(name),
     bind: (name, exported) => bindExport(name, exported),
     load: (name) => loadModule(name),
-    callingMain: () => (value) => value,
+    callingMain() {
+      onCallingMain();
+      return (value) => value;
+    },
     declare(name, fn) {
       suspectDefinition(fn);
       if (flavour & Flavour.Session) hidePrefix(fn as object);
       defineProperty(fn as object, 'name', { __proto__: null, value: name } as object);
       setOwn(global, name, fn);
     },
-    keep(name, get, set) {
+    bindGlobal(name, get, set) {
       suspectDefinition(global);
       defineProperty(global, name, { __proto__: null, get, set, configurable: true, enumerable: false } as object);
     },
@@ -64,11 +68,23 @@ function evaluateAgain(thrown: unknown, setup: RunSetup, url: string): unknown {
 
 /** To copy it in for each run would cost more than the run, and soon fill the heap. */
 const longCode = (id: number, url: string): string =>
-  keep(
+  cachedCode(
     `snippet:${id}`,
     () => askValue('long-code', []) as string,
     (code) => named(code, url),
   );
+
+function runFunction(body: (scope: Scope) => unknown, { entry }: RunSetup, params: unknown): void {
+  let wasMainCalled = false;
+  const scope = makeScope(() => {
+    wasMainCalled = true;
+  });
+  whenSettled(body(scope), (returned) => {
+    if (entry) callEntry(entry, scope, params);
+    else if (scope.end) callMain(scope, scope.end.completion, params, wasMainCalled);
+    else setValue(returned, true);
+  });
+}
 
 /** Throws what the snippet throws before it first waits. */
 export function runSnippet(setup: RunSetup, code: string, params: unknown): void {
@@ -84,15 +100,9 @@ export function runSnippet(setup: RunSetup, code: string, params: unknown): void
     result = evaluateAgain(thrown, setup, url);
     isFunction = true;
   }
-  if (!isFunction) {
-    setValue(result, false);
-    return;
-  }
-  const scope = makeScope();
-  whenSettled((result as (scope: Scope) => unknown)(scope), (returned) => {
-    const main = scope.default;
-    if (!scope.end) setValue(returned, true);
-    else if ('default' in scope) setValue(typeof main === 'function' ? main(params) : main, true);
-    else setValue(scope.end.completion, false);
-  });
+  if (isFunction) runFunction(result as (scope: Scope) => unknown, setup, params);
+  else if (setup.entry) callEntry(setup.entry, undefined, params);
+  else if (typeof result === 'function' && callsLastFunction && askValue('ends-in-function', []))
+    setValue(result(params), true);
+  else setValue(result, false);
 }

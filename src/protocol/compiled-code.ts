@@ -1,5 +1,5 @@
 /** What the worker's compiler writes, and what the guest runtime gives that code to call. */
-import type { Binding, CommonJsModule, EsModule } from './modules.js';
+import type { Binding, CommonJsModule, EsModule, ModuleScope, PackageFile } from './modules.js';
 import type { Positions } from './place.js';
 
 /** A syntax error. Line and column count from 1. */
@@ -32,12 +32,16 @@ export interface Scope {
   /** Makes a top-level function a global. */
   declare(name: string, fn: unknown): void;
   /** Makes a global that stands for a top-level name, as a session's later runs need for a `let`, `const` or class. */
-  keep(name: string, get: () => unknown, set: (value: unknown) => void): void;
+  bindGlobal(name: string, get: () => unknown, set: (value: unknown) => void): void;
 }
 
 /** What a module's source evaluates to. */
 export interface CompiledModule {
   positions: Positions;
   /** A guest can reach what this makes, so it is new in each run. */
-  make(scope: Pick<Scope, 'load'>): CommonJsModule | EsModule;
+  make(scope: ModuleScope): CommonJsModule | EsModule;
+}
+
+export interface CompiledPackageFile extends Omit<PackageFile, 'make'> {
+  module: CompiledModule;
 }

@@ -34,8 +34,29 @@ export interface EsModule {
 
 export type CommonJsModule = (exports: unknown, require: unknown, module: unknown) => void;
 
+/** What a module's compiled code has under the name SCOPE. */
+export interface ModuleScope {
+  /** `import()`. */
+  load(name: unknown): Promise<unknown>;
+  /** For a package: what it reads in place of Node's globals. */
+  node?: object;
+}
+
+export interface PackageFile {
+  /** The same, by whatever name the file was asked for. */
+  id: string;
+  path: string;
+  /** The JSON of a BundledFile's `imports`. */
+  imports: string;
+  make(scope: ModuleScope): CommonJsModule | EsModule;
+}
+
 /** The part of the kernel that the `require` library uses. */
 export interface ModuleKernel {
   /** One of the `modules` option, not yet evaluated, or undefined if there is none of that name. */
   module(name: string): CommonJsModule | EsModule | undefined;
+  /** A file of one of the run's packages. Undefined if the run has no such package; throws if that has no such file. */
+  packageFile(packageName: string, specifier: string): PackageFile | undefined;
+  /** Whether the run calls an export of the snippet, which is then a library and not the main module. */
+  hasEntry(): boolean;
 }

@@ -53,13 +53,3 @@ export function authorsPosition(map: PositionMap, compiledLine: number, compiled
   const distance = column - (row[at] as number);
   return { line: row[at + 1] as number, column: (row[at + 2] as number) + (distance > 0 ? distance : 0) };
 }
-
-export function authorsColumn(shifts: Shift[], line: number, compiledColumn: number): number {
-  let column = compiledColumn;
-  for (let i = 0; i < shifts.length; i++) {
-    const shift = shifts[i];
-    if (shift?.[0] !== line || column <= shift[1]) continue;
-    column = column - shift[2] > shift[1] ? column - shift[2] : shift[1];
-  }
-  return column;
-}

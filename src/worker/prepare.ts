@@ -1,11 +1,13 @@
 /** Gets a run's code ready for the guest runtime. Parsing spends the run's budget, and its result is kept. */
+import type { Fault } from '../protocol/compiled-code.js';
 import { MIB } from '../protocol/limits.js';
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
-import { asScript, type Compiled, type CompileOptions, type Fault } from './compile/compiled.js';
+import { encode } from '../protocol/value/encode.js';
+import { JAVASCRIPT, parseBounded, TYPESCRIPT } from './compile/bounded-parse.js';
+import { asScript, type Compiled, type CompileOptions } from './compile/compiled.js';
 import { needsParser } from './compile/needs-parser.js';
 import { type Ending, failure, type Run } from './run.js';
-import { useTool } from './toolshop.js';
 
 const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly;
 const SESSION = 2 ** 16;
@@ -28,7 +30,7 @@ const variantOf = (run: Run, { session, hasModules, liveImports }: CompileOption
   (run.flags & COMPILE_FLAGS) | (session ? SESSION : 0) | (hasModules ? MODULES : 0) | (liveImports ? LIVE_IMPORTS : 0);
 
 const parse = (run: Run, options: CompileOptions): Compiled | Promise<Compiled> =>
-  useTool<Compiled>(run, options.typescript ? 'typescript' : 'javascript', 'snippet', run.source.text, options);
+  parseBounded<Compiled>(run, options.typescript ? TYPESCRIPT : JAVASCRIPT, 'snippet', run.source.text, options);
 
 /** Sets `run.compiled`, or gives the run's ending. */
 export function prepare(run: Run): Ending | undefined | Promise<Ending | undefined> {
@@ -56,23 +58,33 @@ export function prepare(run: Run): Ending | undefined | Promise<Ending | undefin
   }
 }
 
+/** Parses a source that was spared the parser. Its later runs get the result from the start. */
+async function parseAfterAll(run: Run): Promise<Compiled> {
+  const options = compileOptions(run);
+  const variant = variantOf(run, options);
+  const known = run.source.snippets.get(variant);
+  if (known?.exports) return known;
+  const compiled = await parse(run, { ...options, mustParse: true });
+  // The engine may know syntax that the parser does not, so a fault is not kept.
+  if (!compiled.fault) run.source.snippets.set(variant, compiled);
+  return compiled;
+}
+
 /**
  * For a run whose code the engine may have refused. Gives the fault; or, if the source only had to be compiled, its
  * positions, a line end and its code. That is one string, so that no patched prototype can add to it.
  */
 export async function prepareAgain(run: Run): Promise<Fault | string | undefined> {
-  const options = compileOptions(run);
-  const variant = variantOf(run, options);
-  const known = run.source.snippets.get(variant);
-  const compiled = known?.beyondEval ? known : await parse(run, { ...options, mustParse: true });
-  if (!compiled.beyondEval || run.compiled?.isFunction) return compiled.fault;
-  run.source.snippets.set(variant, compiled);
-  return `${compiled.positions}\n${compiled.code}`;
+  const compiled = await parseAfterAll(run);
+  return compiled.beyondEval && !run.compiled?.isFunction ? `${compiled.positions}\n${compiled.code}` : compiled.fault;
 }
+
+/** For a run whose code went to `eval` as it was, and gave a function. */
+export const endsInFunction = async (run: Run): Promise<boolean> => (await parseAfterAll(run)).endsInFunction === true;
 
 function accept(run: Run, compiled: Compiled): Ending | undefined {
   if (compiled.fault) return syntaxFailure(run, compiled.fault);
-  if (run.has(RunFlag.CheckOnly)) return { status: 'ok' };
+  if (run.has(RunFlag.CheckOnly)) return { status: 'ok', wire: encode(compiled.exports, { name: 'exports' }) };
   if (compiled.code.length > maxCodeLength(run)) return { status: 'memory' };
   run.compiled = compiled;
   return undefined;

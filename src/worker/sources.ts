@@ -1,13 +1,18 @@
 /** The source texts that the host has sent, with what this worker has learnt of each. */
+import type { Fault } from '../protocol/compiled-code.js';
 import { Backoff } from './backoff.js';
 import type { Compiled } from './compile/compiled.js';
+
+/** What a module's name says of its language. */
+export type ModuleLanguage = 'javascript' | 'typescript' | 'either';
 
 export class Source {
   readonly id: number;
   readonly text: string;
   /** By the run flags that change how it is compiled. */
   readonly snippets = new Map<number, Compiled>();
-  module: string | undefined;
+  /** What it compiled to as a module. */
+  readonly modules = new Map<ModuleLanguage, string | Fault>();
   /** Keeps a script that spoils contexts away from recycled ones. */
   readonly recycling = new Backoff(0);
 

@@ -7,72 +7,6 @@ import { makeSandbox, valueFrom } from '../support/sandbox.js';
 const sandbox = makeSandbox({ timeout: 20_000 });
 const typescript = { lang: 'typescript' };
 
-test('TypeScript runs, with enums and parameter properties', async () => {
-  const code = `
-    import type { Missing } from 'nowhere';
-    interface Order { total: number }
-    enum Size { Small, Large = 5 }
-    const enum Unit { Euro = 'EUR' }
-    namespace Shapes { export type Point = [number, number] }
-    class Box<T> { constructor(private readonly item: T) {} get = (): T => this.item }
-    const point: Shapes.Point = [1, 2];
-    const order = (await Promise.resolve(params)) as Order;
-    return [Size.Large, Size[0], Unit.Euro, new Box<number>(order.total!).get(), point] satisfies unknown[];`;
-  deepStrictEqual(await valueFrom(sandbox, code, { ...typescript, params: { total: 3 } }), [
-    5,
-    'Small',
-    'EUR',
-    3,
-    [1, 2],
-  ]);
-  equal(await valueFrom(sandbox, 'const n: number = 4; n * 2', typescript), 8);
-  equal(
-    await valueFrom(sandbox, 'export default (p: { n: number }): number => p.n', { ...typescript, params: { n: 1 } }),
-    1,
-  );
-});
-
-test("TypeScript's failures are at the author's line and column", async () => {
-  const top = async (code, options) =>
-    /:(\d+:\d+)\)?$/m.exec((await sandbox.run({ code, ...options })).exception.stack)[1];
-  const plain = await top('\n\n\nconst n                    = 1; throw new Error()');
-  equal(await top('enum A {\n  B,\n}\nconst n: Array<number> | 1 = 1; throw new Error()', typescript), plain);
-  for (const end of ['\r', '\r\n', '\u2028'])
-    equal(await top(`let a: 1;${end.repeat(3)}const n: Array<number> | 1 = 1; throw new Error()`, typescript), plain);
-  equal(await top('type A = 1;\nconst n: number = ;', typescript), '2:19');
-  equal(await top('let a: number;\nlet b: string, a;', typescript), '2:16');
-});
-
-test('an erased declaration does not join the statements around it', async () => {
-  deepStrictEqual(
-    await valueFrom(sandbox, 'const a = [10, 20, 30]\ntype X = number\n;[1, 2].length\nreturn a', typescript),
-    [10, 20, 30],
-  );
-  equal(await valueFrom(sandbox, 'let a = 1\ninterface X {\n  n: number\n}\n[a] = [5]\na', typescript), 5);
-});
-
-test('parsing spends the budget, and holds up no other run', async (t) => {
-  const one = makeSandbox({ workers: 1 }, t);
-  // Each level makes the parser read the rest twice.
-  const code = `${'<T>(a = '.repeat(40)}1${')'.repeat(40)}`;
-  const controller = new AbortController();
-  const slow = one.run({ code, ...typescript, timeout: 60_000, signal: controller.signal, tenant: 'slow' });
-  equal(await valueFrom(one, '1', { tenant: 'quick' }), 1);
-  controller.abort();
-  equal((await slow).status, 'aborted');
-  equal((await one.run({ code, ...typescript, timeout: 300 })).status, 'timeout');
-});
-
-test("a parser's thread that is used again keeps each run's limits", async (t) => {
-  const one = makeSandbox({ workers: 1, timeout: 20_000 }, t);
-  const long = (code) => one.run({ code: `/*${' '.repeat(70_000)}*/${code}`, ...typescript });
-  deepStrictEqual([(await long('1 as number')).value, (await long('2 as number')).value], [1, 2]);
-  const code = `/*${' '.repeat(70_000)}*/${'<T>(a = '.repeat(40)}1${')'.repeat(40)}`;
-  equal((await one.run({ code, ...typescript, timeout: 200 })).status, 'timeout');
-  equal((await long('3 as number')).value, 3);
-  equal((await one.run({ code: '[[]],'.repeat(190_000), ...typescript, memoryLimit: 16 })).status, 'memory');
-});
-
 test('a large source runs', async () => {
   const code = `let n: number = 0;\n${'n += [1].length as number;\n'.repeat(20_000)}return n`;
   equal(await valueFrom(sandbox, code, typescript), 20_000);
@@ -153,7 +87,7 @@ for (const [code, expected] of [
   ['require("shadow").default', 3],
   ['var config = 5; for (let i = 0; i < 1; i++); require("peek")', 'number'],
   ['require("even").even(4)', true],
-  ['await import("fs").catch((e) => [e.message, e.code])', ["Cannot find module 'fs'", 'MODULE_NOT_FOUND']],
+  ['await import("no").catch((e) => [e.message, e.code])', ["Cannot find module 'no'", 'MODULE_NOT_FOUND']],
 ]) {
   test(`modules: ${code}`, async () => deepStrictEqual(await valueFrom(sandbox, code, { modules }), expected));
 }

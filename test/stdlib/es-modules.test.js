@@ -145,7 +145,7 @@ test("failures are at the author's line and column", async () => {
 test('text that a module and a function read differently cannot leave the function', async () => {
   const m =
     'export {}; let x = 1; x<!--x, `\n})()})}}),make:(()=>{let n=0;return()=>(e)=>{e.n=++n}})(),y:(function(){return{z:(function(){return(function*(){//`';
-  equal((await sandbox.run({ code: 'require("m").n', modules: { m } })).exception.name, 'SyntaxError');
+  equal((await sandbox.run({ code: 'require("./m").n', modules: { 'm.js': m } })).exception.name, 'SyntaxError');
 });
 
 test('a package that is one ES module works', async () => {

@@ -1,5 +1,6 @@
 /** What compiling takes and gives. */
-import type { Fault, Positions, Shift } from '../../protocol/turns.js';
+import type { Fault } from '../../protocol/compiled-code.js';
+import type { LineMap, PositionMap, Positions } from '../../protocol/place.js';
 
 export interface CompileOptions {
   typescript: boolean;
@@ -12,8 +13,6 @@ export interface CompileOptions {
   mustParse: boolean;
 }
 
-export type { Fault };
-
 export interface Compiled {
   code: string;
   positions: Positions;
@@ -21,10 +20,14 @@ export interface Compiled {
   /** `eval` refuses the source as it was written. */
   beyondEval?: boolean;
   mayDelete: boolean;
+  /** Its last statement is a function expression, which is there to be called. */
+  endsInFunction?: boolean;
+  /** Known when it was compiled with `mustParse`. */
+  exports?: string[];
   fault?: Fault;
 }
 
-export const positions = (linesAdded: number, shifts: Shift[]): Positions => JSON.stringify([linesAdded, shifts, null]);
+export const positions = (...map: PositionMap): Positions => JSON.stringify(map);
 
 /** Without a byte order mark, and with a shebang as the comment that it is. */
 export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '').replace(/^#!/, '//');
@@ -33,11 +36,15 @@ export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '')
 export const mayDelete = (source: string): boolean => source.includes('delete');
 
 /** The source as it is, for `eval`. */
-export const asScript = (source: string, shifts: Shift[] = []): Compiled => ({
+export const asScript = (source: string, lineMap: LineMap | null = null): Compiled => ({
   code: cleaned(source),
-  positions: positions(0, shifts),
+  positions: positions(0, [], lineMap),
   isFunction: false,
   mayDelete: mayDelete(source),
 });
 
 export const faulty = (fault: Fault): Compiled => ({ ...asScript(''), fault });
+
+/** Of two readings of one text that both failed, the one that got further is likelier to be what the author meant. */
+export const further = (first: Fault, second: Fault): Fault =>
+  (second.line - first.line || second.column - first.column) > 0 ? second : first;

@@ -1,5 +1,5 @@
 /** Changes to a source that keep every line where it is, and record how columns move. */
-import type { Shift } from '../../protocol/turns.js';
+import type { Shift } from '../../protocol/place.js';
 
 interface Edit {
   start: number;
@@ -7,21 +7,15 @@ interface Edit {
   text: string;
 }
 
-export interface Edited {
+interface Edited {
   text: string;
   shifts: Shift[];
 }
 
-/** One step after another. */
-export const chained = (first: Edited, second: Edited): Edited => ({
-  text: second.text,
-  shifts: second.shifts.concat(first.shifts),
-});
-
 const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
 
 /** The offset of each line. */
-export function lineStarts(text: string): number[] {
+function lineStarts(text: string): number[] {
   const starts = [0];
   for (LINE_END.lastIndex = 0; LINE_END.test(text); ) starts.push(LINE_END.lastIndex);
   return starts;

@@ -3,8 +3,8 @@
  * declarations stay as they are, and each use of an imported name reads the exporter's own variable.
  */
 import type { AnyNode, ExportDefaultDeclaration, Program } from 'acorn';
+import { SCOPE } from '../../protocol/compiled-code.js';
 import type { ImportedName, ModuleRequest } from '../../protocol/modules.js';
-import { SCOPE } from '../../protocol/turns.js';
 import type { Edits } from './edits.js';
 import { endOfExportDefault, importedName, nameOf, readThroughBindings } from './import-export.js';
 import { declaredNames } from './tree.js';

@@ -1,8 +1,9 @@
-/** Rewrites a snippet's `import` and `export` as calls on its Scope. Named exports are only declarations. */
+/** Rewrites a snippet's `import` and `export` as calls on its Scope. */
 import type { AnyNode, Identifier, ImportDeclaration, Literal, Program } from 'acorn';
-import { SCOPE } from '../../protocol/turns.js';
+import { SCOPE } from '../../protocol/compiled-code.js';
 import type { Edits } from './edits.js';
 import { findReferences } from './references.js';
+import { declaredNames } from './tree.js';
 
 interface Linked {
   /** Goes before the snippet, since imports are hoisted. */
@@ -60,8 +61,15 @@ export function endOfExportDefault({ start }: AnyNode, source: string): number {
 
 export function link(program: Program, source: string, edits: Edits, liveImports: boolean): Linked {
   const linked: Linked = { prologue: '', epilogue: '', imported: new Map(), statements: [] };
-  let defaultName: string | undefined;
+  /** Each exported name, and the local name that it stands for. */
+  const locals: [exported: string, local: string][] = [];
+  /** The fields of an object literal that has the named exports. The module's own come last, and so win. */
+  const fields: string[] = [];
   const setDefault = `${SCOPE}.default=`;
+  const addExport = (name: string, code: string): void => {
+    if (name === 'default') linked.epilogue += `${setDefault}${code};`;
+    else fields.push(`[${JSON.stringify(name)}]:${code}`);
+  };
   for (const node of program.body) {
     if (node.type === 'ImportDeclaration') {
       linkImport(node, liveImports, linked);
@@ -79,16 +87,22 @@ export function link(program: Program, source: string, edits: Edits, liveImports
     } else if (node.type === 'ExportNamedDeclaration' && node.declaration) {
       edits.overwrite(node.start, node.start + 'export'.length, ';');
       linked.statements.push(node.declaration);
+      for (const name of declaredNames(node.declaration)) locals.push([name, name]);
     } else if (node.type === 'ExportNamedDeclaration' || node.type === 'ExportAllDeclaration') {
       const from = node.source && `${SCOPE}.import(${JSON.stringify(node.source.value)})`;
-      const main = 'specifiers' in node && node.specifiers.find(({ exported }) => nameOf(exported) === 'default');
       if (from) linked.prologue += `${from};`;
-      if (main && from) linked.epilogue += `${setDefault}${from}[${JSON.stringify(nameOf(main.local))}];`;
-      else if (main) defaultName = nameOf(main.local);
+      if (node.type === 'ExportNamedDeclaration') {
+        for (const { exported, local } of node.specifiers) {
+          if (from) addExport(nameOf(exported), `${from}[${JSON.stringify(nameOf(local))}]`);
+          else locals.push([nameOf(exported), nameOf(local)]);
+        }
+      } else if (node.exported) addExport(nameOf(node.exported), `${from}`);
+      else fields.unshift(`...${from}`);
       edits.overwrite(node.start, node.end, ';');
     } else linked.statements.push(node);
   }
-  if (defaultName) linked.epilogue += `${setDefault}${linked.imported.get(defaultName) ?? defaultName};`;
+  for (const [exported, local] of locals) addExport(exported, linked.imported.get(local) ?? local);
+  if (fields.length > 0) linked.epilogue += `${SCOPE}.exports=()=>({${fields}});`;
   const live = [...linked.imported].filter(([name, code]) => code !== name).map(([name]) => name);
   readThroughBindings(program, live, edits);
   return linked;

@@ -10,6 +10,8 @@ const BEYOND_EVAL = /\b(?:return|await|import|export)\b/;
 const LIKELY_BEYOND_EVAL = /^(?:return|import|export|(?:(?:const|let|var) [^=\n]{1,99}= )?await)\b/m;
 /** Without these words, `eval` or a module, nothing can tell a top-level `var` from a property of the global object. */
 const SEES_GLOBAL_OBJECT = /\b(?:this|global|globalThis|delete)\b|\\u/;
+/** `module.exports =` or `exports.default =`, which may give the snippet a main function. */
+const ASSIGNS_MAIN = /\bexports['"\]\s]{0,9}(?:\.default\s{0,9})?=[^=]/;
 /** Parsing this much costs less than finding out from the engine that it had to be parsed. */
 const SHORT_LENGTH = 2048;
 
@@ -32,7 +34,7 @@ export function needsParser(source: string, options: CompileOptions): boolean {
   if (options.session || options.mustParse) return true;
   const isShort = source.length <= SHORT_LENGTH;
   if ((isShort ? BEYOND_EVAL : LIKELY_BEYOND_EVAL).test(source)) return true;
-  if (AWAIT_AS_NAME.test(source) || MAY_CALL_IMPORT.test(source)) return true;
+  if (AWAIT_AS_NAME.test(source) || MAY_CALL_IMPORT.test(source) || ASSIGNS_MAIN.test(source)) return true;
   if (source.includes('use strict') && hasDirective(source)) return true;
   const loops = /\b(?:for|while)\b/.test(source) && (source.length <= 4 * SHORT_LENGTH || /\bvar\b/.test(source));
   return loops && !doGlobalsShow(source, options);

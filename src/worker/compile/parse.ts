@@ -1,5 +1,6 @@
-import { getLineInfo, type Options, Parser, type Program } from 'acorn';
-import type { Fault } from './compiled.js';
+import { type Options, Parser, type Program } from 'acorn';
+import type { Fault } from '../../protocol/compiled-code.js';
+import { faultAt, unexpectedToken } from './syntax-errors.js';
 
 /** What acorn has besides its published types. */
 interface Scopes {
@@ -32,32 +33,22 @@ const LinearParser = class extends (Parser as unknown as new () => Scopes) {
   }
 } as unknown as typeof Parser;
 
-export const isFault = (parsed: object): parsed is Fault => 'message' in parsed;
-
-/** Reads a parser's error, and throws any other again. `toColumn` makes the parser's columns count from 1. */
-export function faultOf(thrown: unknown, toColumn: number): Fault {
-  const { message, loc } = thrown as SyntaxError & { loc?: { line: number; column: number } };
-  if (!loc) throw thrown;
-  return { message: message.replace(/ \(\d+:\d+\)$/, ''), line: loc.line, column: loc.column + toColumn };
-}
-
 export function parseSource(source: string, options: Omit<Options, 'ecmaVersion'>): Program | Fault {
   try {
     return LinearParser.parse(source, { ecmaVersion: 'latest', ...options });
   } catch (thrown) {
-    return faultOf(thrown, 1);
+    const { message, pos } = thrown as SyntaxError & { pos?: number };
+    if (pos === undefined) throw thrown;
+    const problem = message.replace(/ \(\d+:\d+\)$/, '');
+    return faultAt(source, pos, problem === 'Unexpected token' ? unexpectedToken(source, pos) : problem);
   }
 }
 
-export const parseSnippet = (source: string): Program | Fault =>
+export const parseSnippet = (source: string, strict = false): Program | Fault =>
   parseSource(source, {
     sourceType: 'script',
+    strict,
     allowReturnOutsideFunction: true,
     allowAwaitOutsideFunction: true,
     allowImportExportEverywhere: true,
   });
-
-export function faultAt(source: string, offset: number, message: string): Fault {
-  const { line, column } = getLineInfo(source, offset);
-  return { message, line, column: column + 1 };
-}

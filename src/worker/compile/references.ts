@@ -4,6 +4,7 @@ import { declaredNames, eachChild, namesIn } from './tree.js';
 
 export interface Reference {
   node: Identifier;
+  parent: AnyNode | undefined;
   /** `shorthand` is `{ name }`, which needs its key written out once the name is changed. */
   use: 'call' | 'shorthand' | 'other';
 }
@@ -62,7 +63,7 @@ export function findReferences(root: AnyNode, wanted: Iterable<string>): Referen
     if (node.type === 'Identifier') {
       if (!visible.has(node.name)) return;
       const isCalled = key === 'tag' || (key === 'callee' && parent?.type === 'CallExpression');
-      found.push({ node, use: isCalled ? 'call' : node.start === shorthandAt ? 'shorthand' : 'other' });
+      found.push({ node, parent, use: isCalled ? 'call' : node.start === shorthandAt ? 'shorthand' : 'other' });
       return;
     }
     if (node.type.endsWith('Specifier') || node.type === 'ExportAllDeclaration' || visible.size === 0) return;

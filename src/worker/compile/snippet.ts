@@ -3,14 +3,18 @@
  * the body of an async arrow function, which also makes its top-level variables as fast as locals.
  */
 import type { AnyNode, Program } from 'acorn';
-import { SCOPE, type Shift } from '../../protocol/turns.js';
+import { SCOPE } from '../../protocol/compiled-code.js';
+import type { LineMap } from '../../protocol/place.js';
 import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete, positions } from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
+import { exportedNames, findMainAssignment, isModuleExports } from './exports.js';
 import { link, linkDynamicImports } from './import-export.js';
+import { endsInFunction, markOwnCalls } from './main-function.js';
 import { doGlobalsShow } from './needs-parser.js';
-import { faultAt, isFault, parseSnippet } from './parse.js';
-import { type Survey, survey } from './survey.js';
+import { parseSnippet } from './parse.js';
+import { faultAt, isFault } from './syntax-errors.js';
+import { scanTopLevel, type TopLevel } from './top-level.js';
 import { declaredNames } from './tree.js';
 
 const COMPLETION = `${SCOPE}Value`;
@@ -18,27 +22,34 @@ const COMPLETION = `${SCOPE}Value`;
 const ASSIGNED = /(?<![\w$])[\w$]+(?=\s*=[^=>])/g;
 
 /** Makes a global that stands for a local. */
-const kept = (name: string, local = name): string =>
-  `${SCOPE}.keep("${name}",()=>${local},${SCOPE}=>{${local}=${SCOPE}});`;
+const bindGlobal = (name: string, local = name): string =>
+  `${SCOPE}.bindGlobal("${name}",()=>${local},${SCOPE}=>{${local}=${SCOPE}});`;
 
-/** `earlier` are the shifts that made `text` from the author's source. */
-export function compileSnippet(text: string, options: CompileOptions, earlier: Shift[] = []): Compiled {
+/** `lineMap` leads from `text` to the author's source, if that was TypeScript. */
+export function compileSnippet(text: string, options: CompileOptions, lineMap: LineMap | null = null): Compiled {
   const source = cleaned(text);
   const program = parseSnippet(source);
   // The engine has the last word on syntax, since it may know more than the parser does.
-  if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source, earlier);
-  const found = survey(program, source);
+  if (isFault(program)) return options.mustParse ? faulty(program) : asScript(source, lineMap);
+  const found = scanTopLevel(program, source);
   if (found.fault) return faulty(faultAt(source, ...found.fault));
+  // Only now is it known to be a module, which is strict.
+  const asStrict = options.mustParse && found.isModule ? parseSnippet(source, true) : program;
+  if (isFault(asStrict)) return faulty(asStrict);
 
   const globalsShow = doGlobalsShow(source, options);
   const declares = found.vars.length > 0 || program.body.some(({ type }) => type === 'FunctionDeclaration');
   const keepsLexicals = options.session && program.body.some(isLexical);
   // A strict `eval` would keep its declarations to itself, where a strict script makes them globals.
-  const needsFunction = found.beyondEval || keepsLexicals || (found.strict && declares && globalsShow);
+  const keepsDeclarations = found.strict && declares && globalsShow;
+  const hasMain = endsInFunction(program) || findMainAssignment(program) !== undefined;
+  const needsFunction = found.beyondEval || hasMain || keepsLexicals || keepsDeclarations;
   const gainsByFunction = found.loops && !globalsShow && !endsInLoop(program) && !/\bawait\b/.test(source);
-  return needsFunction || gainsByFunction
-    ? asFunction(program, source, found, globalsShow, options, earlier)
-    : asScript(source, earlier);
+  const compiled =
+    needsFunction || gainsByFunction
+      ? asFunction(program, source, found, globalsShow, options, lineMap)
+      : asScript(source, lineMap);
+  return options.mustParse ? { ...compiled, exports: exportedNames(program) } : compiled;
 }
 
 const isLexical = (node: AnyNode): boolean =>
@@ -48,7 +59,7 @@ const isLexical = (node: AnyNode): boolean =>
 const endsInLoop = ({ body }: Program): boolean => body.at(-1)?.type !== 'ExpressionStatement';
 
 /** Turns `var` declarations into assignments to globals. */
-function assignVars({ vars }: Survey, source: string, edits: Edits): void {
+function assignVars({ vars }: TopLevel, source: string, edits: Edits): void {
   for (const [node, parent] of vars) {
     const inLoopHead = parent.type.startsWith('For') && (parent as { body?: AnyNode }).body !== node;
     edits.overwrite(node.start, node.start + 'var'.length, inLoopHead ? '' : '0,');
@@ -59,10 +70,10 @@ function assignVars({ vars }: Survey, source: string, edits: Edits): void {
 function asFunction(
   program: Program,
   source: string,
-  found: Survey,
+  found: TopLevel,
   globalsShow: boolean,
   { session, allowEval, liveImports }: CompileOptions,
-  earlier: Shift[],
+  lineMap: LineMap | null,
 ): Compiled {
   const edits = new Edits(source);
   const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
@@ -71,6 +82,8 @@ function asFunction(
     edits.insert(start, `${COMPLETION}=(`);
     edits.insert(source[end - 1] === ';' ? end - 1 : end, source[end - 1] === ';' ? ')' : ');');
   }
+  const assignment = findMainAssignment(program);
+  markOwnCalls(program, assignment, edits);
   // Code in a string would find the Binding under an imported name, and not its value.
   const linked = link(program, source, edits, liveImports && !(allowEval && /\beval\s*\(/.test(source)));
   linkDynamicImports(found.dynamicImports, edits);
@@ -87,7 +100,7 @@ function asFunction(
     const assigned = new Set(session || functions.length === 0 ? [] : source.match(ASSIGNED));
     for (const { name, start } of functions) {
       if (session) edits.insert(start, prefix);
-      prologue += assigned.has(name) ? kept(name) : `${SCOPE}.declare("${name}",${prefix}${name});`;
+      prologue += assigned.has(name) ? bindGlobal(name) : `${SCOPE}.declare("${name}",${prefix}${name});`;
     }
   } else {
     // As for a global, `var params` starts with the value that the name has.
@@ -96,20 +109,23 @@ function asFunction(
   }
   if (session) {
     const lexicals = linked.statements.filter(isLexical).flatMap(declaredNames);
-    for (const [name, local] of linked.imported) prologue += kept(name, local);
+    for (const [name, local] of linked.imported) prologue += bindGlobal(name, local);
     for (const name of [...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
-      prologue += kept(name);
+      prologue += bindGlobal(name);
     }
   }
 
   const { text, shifts } = edits.apply();
-  const epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}}`;
+  let epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}};`;
+  if (assignment) epilogue += `${SCOPE}.main=module.exports${isModuleExports(assignment.left) ? '' : '.default'}`;
+  else if (endsInFunction(program)) epilogue += `${SCOPE}.main=${COMPLETION}`;
   const body = `{${prologue}${linked.prologue}\n${text}\n${epilogue}}`;
   return {
     code: `${outside}async ${SCOPE}=>${body}`,
-    positions: positions(1, [...shifts, ...earlier]),
+    positions: positions(1, shifts, lineMap),
     isFunction: true,
     beyondEval: found.beyondEval,
+    endsInFunction: endsInFunction(program),
     mayDelete: mayDelete(source),
   };
 }

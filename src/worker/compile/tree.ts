@@ -38,3 +38,12 @@ export function declaredNames(node: AnyNode | null | undefined): string[] {
 /** The declaration that an `export` holds, or else the statement itself. */
 export const unexported = (node: AnyNode): AnyNode =>
   (node.type === 'ExportNamedDeclaration' && node.declaration) || node;
+
+export const isFunction = (node: AnyNode): boolean => node.type.includes('Function');
+
+/** Visits the nodes that are in no function, each before those inside it. */
+export function eachOutsideFunctions(node: AnyNode, visit: (node: AnyNode) => void): void {
+  if (isFunction(node)) return;
+  visit(node);
+  eachChild(node, (child) => eachOutsideFunctions(child, visit));
+}

@@ -5,9 +5,9 @@ import type { Answer } from '../../protocol/turns.js';
 import { encode } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeFromGuest, newBudget } from '../../protocol/value/from-guest.js';
-import { maxCodeLength, prepareAgain } from '../prepare.js';
+import { maxCodeLength } from '../prepare.js';
 import type { Run } from '../run.js';
-import { library, longCode, module, pause } from './runtime.js';
+import { RUNTIME_CODE_SERVICES, RUNTIME_SERVICES } from './runtime.js';
 import type { CodeService, Service } from './service.js';
 import { GENERATORS, LIBRARY_SERVICES } from './table.js';
 
@@ -24,13 +24,8 @@ const generated: CodeService = (run, key) => {
   return generator(run, key.slice(name.length + 1));
 };
 
-const valueServices = new Map<string, Service>([
-  ...Object.entries(LIBRARY_SERVICES),
-  ['long-code', longCode],
-  ['pause', pause],
-  ['prepare-again', prepareAgain],
-]);
-const codeServices = new Map<string, CodeService>(Object.entries({ library, module, generated }));
+const valueServices = new Map<string, Service>(Object.entries({ ...LIBRARY_SERVICES, ...RUNTIME_SERVICES }));
+const codeServices = new Map<string, CodeService>(Object.entries({ ...RUNTIME_CODE_SERVICES, generated }));
 
 function refusal(thrown: unknown): Answer {
   const { head, tail } = errorWire(thrown);

@@ -1,14 +1,16 @@
 /** Compiles one of the `modules` option, CommonJS, ES or JSON, to the text of a CompiledModule. */
 import { compileFunction } from 'node:vm';
 import type { Program } from 'acorn';
-import { SCOPE, type Shift } from '../../protocol/turns.js';
-import { cleaned, type Fault, positions } from '../compile/compiled.js';
-import { Edits } from '../compile/edits.js';
-import { linkModule } from '../compile/es-module.js';
-import { linkDynamicImports } from '../compile/import-export.js';
-import { MAY_CALL_IMPORT } from '../compile/needs-parser.js';
-import { faultAt, isFault, parseSource } from '../compile/parse.js';
-import { survey } from '../compile/survey.js';
+import { type Fault, SCOPE } from '../../protocol/compiled-code.js';
+import type { LineMap, Shift } from '../../protocol/place.js';
+import { cleaned, further, positions } from './compiled.js';
+import { Edits } from './edits.js';
+import { linkModule } from './es-module.js';
+import { linkDynamicImports } from './import-export.js';
+import { MAY_CALL_IMPORT } from './needs-parser.js';
+import { parseSource } from './parse.js';
+import { faultAt, isFault } from './syntax-errors.js';
+import { scanTopLevel } from './top-level.js';
 
 const PARAMETERS = ['exports', 'require', 'module'];
 
@@ -33,24 +35,27 @@ function isJson(source: string): boolean {
   }
 }
 
+/** An expression for a CommonJsModule or an EsModule, and what was put into the source's lines. */
+type Made = [code: string, shifts: Shift[]];
+
 /** The parentheses have V8 compile a function as it first reads it, and not read it again when it is called. */
-const wrapped = (made: string, shifts: Shift[]): string =>
-  `({positions:${JSON.stringify(positions(1, shifts))},make:(function(${SCOPE}){return ${made}})})`;
+const wrapped = ([made, shifts]: Made, lineMap: LineMap | null): string =>
+  `({positions:${JSON.stringify(positions(1, shifts, lineMap))},make:(function(${SCOPE}){return ${made}})})`;
 
 const parseCommonJs = (source: string): Program | Fault => parseSource(source, { allowReturnOutsideFunction: true });
 
-function commonJs(source: string): string {
+function commonJs(source: string): Made {
   const program = MAY_CALL_IMPORT.test(source) ? parseCommonJs(source) : undefined;
   const asFunction = (body: string): string => `(function(${PARAMETERS}){\n${body}\n})`;
-  if (!program || isFault(program)) return wrapped(asFunction(source), []);
+  if (!program || isFault(program)) return [asFunction(source), []];
   const edits = new Edits(source);
-  linkDynamicImports(survey(program, source).dynamicImports, edits);
+  linkDynamicImports(scanTopLevel(program, source).dynamicImports, edits);
   const { text, shifts } = edits.apply();
-  return wrapped(asFunction(text), shifts);
+  return [asFunction(text), shifts];
 }
 
-function esModule(program: Program, source: string): string | Fault {
-  const found = survey(program, source);
+function esModule(program: Program, source: string): Made | Fault {
+  const found = scanTopLevel(program, source);
   if (found.fault) return faultAt(source, ...found.fault);
   if (found.firstAwait !== undefined) return faultAt(source, found.firstAwait, 'A module cannot use top-level await');
   const edits = new Edits(source);
@@ -60,17 +65,21 @@ function esModule(program: Program, source: string): string | Fault {
   // The parser read it as a module, and the engine will not: to the engine, `<!--` starts a comment.
   if (!isFunctionBody(`"use strict";${text}`, [])) return faultAt(source, 0, 'The engine cannot compile this module');
   const generator = `(function*(){${prologue}\n${text}\n})`;
-  return wrapped(`{start:(function(require){"use strict";return ${generator}()})}`, shifts);
+  // The last two parameters get no value. They hide the snippet's own `module` and `exports`.
+  return [`{start:(function(require,module,exports){"use strict";return ${generator}()})}`, shifts];
 }
 
-/** The fault of the reading that got further. */
-const further = (a: Fault, b: Program | Fault): Fault =>
-  isFault(b) && (b.line - a.line || b.column - a.column) > 0 ? b : a;
-
-export function compileModule(text: string): string | Fault {
-  const source = cleaned(text);
+function make(source: string): Made | Fault {
   if (isJson(source)) return commonJs(`module.exports=JSON.parse(${JSON.stringify(source)})`);
   if (isFunctionBody(source, PARAMETERS)) return commonJs(source);
   const program = parseSource(source, { sourceType: 'module' });
-  return isFault(program) ? further(program, parseCommonJs(source)) : esModule(program, source);
+  if (!isFault(program)) return esModule(program, source);
+  const asCommonJs = parseCommonJs(source);
+  return isFault(asCommonJs) ? further(program, asCommonJs) : program;
+}
+
+/** `lineMap` leads from `text` to the author's source, if that was TypeScript. */
+export function compileModule(text: string, lineMap: LineMap | null): string | Fault {
+  const made = make(cleaned(text));
+  return isFault(made) ? made : wrapped(made, lineMap);
 }

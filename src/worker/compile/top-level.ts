@@ -1,14 +1,16 @@
 /** Finds what a snippet does at its top level, that is, outside any function. */
 import type { AnyNode, Program, VariableDeclaration } from 'acorn';
 import { MAY_CALL_IMPORT } from './needs-parser.js';
-import { eachChild } from './tree.js';
+import { eachChild, isFunction } from './tree.js';
 
-export interface Survey {
+export interface TopLevel {
   /** It has a `return`, `await`, `import` or `export`, which `eval` does not know. */
   beyondEval: boolean;
   /** Where it first waits. */
   firstAwait: number | undefined;
   loops: boolean;
+  /** It has an `import` or `export` statement. */
+  isModule: boolean;
   strict: boolean;
   /** Each `var` declaration, with the node that holds it. */
   vars: [VariableDeclaration, AnyNode][];
@@ -20,12 +22,13 @@ export interface Survey {
   fault: [offset: number, message: string] | undefined;
 }
 
-export function survey(program: Program, source: string): Survey {
+export function scanTopLevel(program: Program, source: string): TopLevel {
   const strict = program.body.some((node) => node.type === 'ExpressionStatement' && node.directive === 'use strict');
-  const found: Survey = {
+  const found: TopLevel = {
     beyondEval: false,
     firstAwait: undefined,
     loops: false,
+    isModule: false,
     strict,
     vars: [],
     dynamicImports: [],
@@ -73,12 +76,12 @@ export function survey(program: Program, source: string): Survey {
       (node.type.startsWith('Export') && node.type !== 'ExportSpecifier')
     ) {
       if (parent !== program) found.fault ??= [node.start, "'import' and 'export' may only appear at the top level"];
-      found.beyondEval = true;
+      found.beyondEval = found.isModule = found.strict = true;
     }
     if (node.type === 'MetaProperty' && node.meta.name === 'import')
       found.fault ??= [node.start, 'There is no import.meta'];
     if (topLevel) noteTopLevel(node, parent);
-    const inside = topLevel && !node.type.includes('Function') && node.type !== 'StaticBlock';
+    const inside = topLevel && !isFunction(node) && node.type !== 'StaticBlock';
     if (inside || lookInFunctions) eachChild(node, (child) => visit(child, node, inside));
   }
 

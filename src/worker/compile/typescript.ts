@@ -1,0 +1,145 @@
+/**
+ * Turns TypeScript into JavaScript, with the TypeScript compiler. Types are not checked.
+ *
+ * Most sources are JavaScript with annotations. For those, ts-blank-space overwrites the annotations in the compiler's
+ * syntax tree with spaces, which is several times quicker than emitting and leaves every position as it was. Any other
+ * source goes through the compiler's own emitter, and its source map gives the author's positions.
+ */
+import { decode } from '@jridgewell/sourcemap-codec';
+import { blankSourceFile } from 'ts-blank-space';
+import ts from 'typescript-6';
+import type { Fault } from '../../protocol/compiled-code.js';
+import type { LineMap } from '../../protocol/place.js';
+import { faultAt, unexpectedToken } from './syntax-errors.js';
+
+export interface JavaScript {
+  text: string;
+  lineMap: LineMap | null;
+}
+
+const FILE = 'source.ts';
+
+const OPTIONS: ts.CompilerOptions = {
+  // The newest target for which decorators, `accessor` and `using` are rewritten, since an engine may lack them.
+  target: ts.ScriptTarget.ES2025,
+  module: ts.ModuleKind.Preserve,
+  // This makes a top-level `await` a keyword. It does not make the output a module.
+  moduleDetection: ts.ModuleDetectionKind.Force,
+  noCheck: true,
+  noLib: true,
+  noResolve: true,
+  types: [],
+  // Another module, or a session's later run, may read it.
+  preserveConstEnums: true,
+  removeComments: true,
+  sourceMap: true,
+  newLine: ts.NewLineKind.LineFeed,
+};
+
+function parse(source: string, keepUnusedImports: boolean): ts.Program {
+  const host: ts.CompilerHost = {
+    getSourceFile: (name, options) => (name === FILE ? ts.createSourceFile(name, source, options) : undefined),
+    jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    fileExists: (name) => name === FILE,
+    readFile: () => undefined,
+    writeFile() {},
+    getDefaultLibFileName: () => 'lib.d.ts',
+    getCurrentDirectory: () => '/',
+    getCanonicalFileName: (name) => name,
+    useCaseSensitiveFileNames: () => true,
+    getNewLine: () => '\n',
+    resolveModuleNameLiterals: (names) => names.map(() => ({ resolvedModule: undefined })),
+  };
+  return ts.createProgram([FILE], { ...OPTIONS, verbatimModuleSyntax: keepUnusedImports }, host);
+}
+
+function syntaxFault(program: ts.Program, file: ts.SourceFile): Fault | undefined {
+  const [first] = program.getSyntacticDiagnostics(file).toSorted((a, b) => a.start - b.start);
+  if (!first) return undefined;
+  const message = ts.flattenDiagnosticMessageText(first.messageText, ' ');
+  const namesNoToken = /expected\.$|^Unexpected (?:token|keyword)|^Invalid character/.test(message);
+  return faultAt(
+    file.text,
+    first.start,
+    namesNoToken ? `${unexpectedToken(file.text, first.start)}: ${message}` : message,
+  );
+}
+
+/** Syntax that an engine may lack, and enums: the uses of a `declare const enum` must become its values. */
+const MAY_NEED_REWRITING = /@|\b(?:accessor|using|enum)\b/;
+
+/** Whether the file has such syntax. The emitter would drop a misplaced decorator in silence, so that is a fault. */
+function needsRewriting(file: ts.SourceFile): boolean | Fault {
+  let found = false;
+  function visit(node: ts.Node, parent: ts.Node): Fault | undefined {
+    if (ts.isDecorator(node)) {
+      const isMember = ts.isMethodDeclaration(parent) || ts.isAccessor(parent) || ts.isPropertyDeclaration(parent);
+      const message = 'A decorator is not valid here: standard decorators go on classes and their members';
+      if (!isMember && !ts.isClassLike(parent)) return faultAt(file.text, node.getStart(file), message);
+      found = true;
+    }
+    found ||= node.kind === ts.SyntaxKind.AccessorKeyword || ts.isEnumDeclaration(node);
+    found ||= ts.isVariableDeclarationList(node) && (node.flags & ts.NodeFlags.Using) !== 0;
+    return ts.forEachChild(node, (child) => visit(child, node));
+  }
+  return (MAY_NEED_REWRITING.test(file.text) && visit(file, file)) || found;
+}
+
+/** The compiler drops a name from these if it is a type, or is imported and used only as one. */
+function mayNameType(statement: ts.Statement): boolean {
+  if (ts.isImportDeclaration(statement))
+    return !!statement.importClause && statement.importClause.phaseModifier !== ts.SyntaxKind.TypeKeyword;
+  if (ts.isExportDeclaration(statement)) return !statement.isTypeOnly;
+  return ts.isExportAssignment(statement) && ts.isIdentifier(statement.expression);
+}
+
+/** Whether the author wrote an ES module, which stays one even if all that it imports or exports is types. */
+function isEsModule({ statements }: ts.SourceFile): boolean {
+  const isExported = (node: ts.Node): boolean =>
+    ts.canHaveModifiers(node) && !!ts.getModifiers(node)?.some(({ kind }) => kind === ts.SyntaxKind.ExportKeyword);
+  if (statements.some((node) => ts.isExportAssignment(node) && node.isExportEquals)) return false;
+  return statements.some((node) => ts.isImportDeclaration(node) || ts.isExportDeclaration(node) || isExported(node));
+}
+
+function blanked(file: ts.SourceFile): JavaScript | undefined {
+  let isBlankable = true;
+  const text = blankSourceFile(file, () => {
+    isBlankable = false;
+  });
+  return isBlankable ? { text, lineMap: null } : undefined;
+}
+
+/** Keeps only the points at which a line of the output stops following the author's. */
+function toLineMap(mappings: string): LineMap {
+  return decode(mappings).map((segments) => {
+    const row: number[] = [];
+    let previous: [line: number, distance: number] | undefined;
+    for (const [outputColumn, , line, column] of segments) {
+      if (line === undefined || column === undefined) continue;
+      if (previous?.[0] === line && previous[1] === column - outputColumn) continue;
+      previous = [line, column - outputColumn];
+      row.push(outputColumn + 1, line + 1, column + 1);
+    }
+    return row;
+  });
+}
+
+function emitted(program: ts.Program): JavaScript {
+  const output: JavaScript = { text: '', lineMap: null };
+  program.emit(undefined, (name, text) => {
+    if (name.endsWith('.map')) output.lineMap = toLineMap(JSON.parse(text).mappings);
+    else output.text = text;
+  });
+  return output;
+}
+
+/** A session keeps the imports that its run does not use, since a later run may. */
+export function toJavaScript(source: string, keepUnusedImports: boolean): JavaScript | Fault {
+  const program = parse(source, keepUnusedImports);
+  const file = program.getSourceFile(FILE) as ts.SourceFile;
+  const mustRewrite = syntaxFault(program, file) ?? needsRewriting(file);
+  if (typeof mustRewrite === 'object') return mustRewrite;
+  const mustEmit = mustRewrite || (!keepUnusedImports && file.statements.some(mayNameType));
+  const { text, lineMap } = (mustEmit ? undefined : blanked(file)) ?? emitted(program);
+  return { text: isEsModule(file) ? `${text}\n;export {}` : text, lineMap };
+}

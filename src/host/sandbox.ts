@@ -85,12 +85,19 @@ export class Sandbox implements AsyncDisposable {
       const job = new Job(snippetRequest(this.#settings, options));
       job.checkOnly = true;
       this.#pool.submit(job);
-      script = { result: await job.result, run: async (more) => this.run(forRun(more)) };
+      // A check's value is the list of exports.
+      const checked = await job.result;
+      script = {
+        result: { ...checked, value: undefined, output: '' },
+        exports: checked.value as string[],
+        run: async (more) => this.run(forRun(more)),
+      };
     } else {
       const request = programRequest(this.#settings, options);
       const built = await (await this.#loadPrograms()).compile(request);
       script = {
         result: built.result,
+        exports: [],
         run: async (more) => built.run(programRequest(this.#settings, forRun(more) as ProgramRun)),
       };
     }

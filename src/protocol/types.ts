@@ -229,6 +229,8 @@ export type ResultFor<Lang extends string> = [Extract<Lowercase<Lang>, SnippetLa
 export interface Script<Options, Result> {
   /** How compiling went. */
   result: Result;
+  /** The names that a snippet exports, found without running it. A program has none. */
+  exports: string[];
   run(options?: Options): Promise<Result>;
 }
 

@@ -3,7 +3,7 @@
  * A run is `Start, Settle`, then after each wait `Reply..., Timer?, Settle`. If `Settle` may have run guest
  * code, such as a getter, how the run stands is posted in the next turn (`Start` or `End`), after its microtasks.
  */
-import type { Binding, CommonJsModule, EsModule } from './modules.js';
+import type { Positions } from './place.js';
 import type { Part } from './value/format.js';
 
 /** A value takes two parts: its wire's head and tail. */
@@ -66,22 +66,6 @@ export enum Flavour {
   NoAsyncStacks = 16,
 }
 
-/** Text that the compiler put into a line, or took out if its length is negative. They apply in order. */
-export type Shift = [line: number, column: number, length: number];
-
-/**
- * How to get from a position in compiled code back to the author's: the number of lines put before the first, and the
- * shifts. It is the JSON of the two, since it is read only if a stack is.
- */
-export type Positions = string;
-
-/** A syntax error. Line and column count from 1. */
-export interface Fault {
-  message: string;
-  line: number;
-  column: number;
-}
-
 export interface RunSetup {
   name: string;
   lineOffset: number;
@@ -101,31 +85,4 @@ export interface RunSetup {
   packages: [name: string, source: number][];
   /** The export to call. */
   entry: string | null;
-}
-
-/** What compiled code calls its Scope. */
-export const SCOPE = '$gb';
-
-/** The link between a snippet that is compiled to a function and the runtime. */
-export interface Scope {
-  /** Set when the code reaches its end without a `return`. */
-  end?: { completion: unknown };
-  /** Present after `export default`. */
-  default?: unknown;
-  /** Evaluates a module, and gives its namespace. */
-  import(name: string): unknown;
-  /** Evaluates a module, and gives one of its exports. */
-  bind(name: string, exported: string): Binding;
-  load(name: unknown): Promise<unknown>;
-  /** Makes a top-level function a global. */
-  declare(name: string, fn: unknown): void;
-  /** Makes a global that stands for a top-level name, as a session's later runs need for a `let`, `const` or class. */
-  keep(name: string, get: () => unknown, set: (value: unknown) => void): void;
-}
-
-/** What a module's source evaluates to. */
-export interface CompiledModule {
-  positions: Positions;
-  /** A guest can reach what this makes, so it is new in each run. */
-  make(scope: Pick<Scope, 'load'>): CommonJsModule | EsModule;
 }

@@ -71,7 +71,7 @@ for (const [code, expected] of [
   ["const f=n=>1+f(n+1); try{f(0)}catch{return 'caught'}", 'caught'],
   ['\uFEFF#!/usr/bin/env glovebox\r\nreturn 1\r\n', 1],
   ['let n = 0; for await (const x of [1, 2]) n += x; n', 3],
-  ['[typeof process, typeof module, typeof $gb, typeof arguments]', Array(4).fill('undefined')],
+  ['[typeof process, typeof __filename, typeof $gb, typeof arguments]', Array(4).fill('undefined')],
 ]) {
   test(`the value of ${JSON.stringify(code)}`, async () => deepStrictEqual(await valueFrom(sandbox, code), expected));
 }

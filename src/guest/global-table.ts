@@ -11,6 +11,7 @@ export type GlobalRow = readonly [
 export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['console', ['console', 'print']],
   ['require', ['require']],
+  ['require', ['module', 'exports'], 'standard'],
   ['buffer', ['Buffer', 'atob', 'btoa']],
   ['text', ['TextEncoder', 'TextDecoder']],
   ['url', ['URL', 'URLSearchParams']],

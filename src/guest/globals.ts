@@ -9,19 +9,18 @@ import { state } from './state.js';
 
 const global = globalThis as Record<string, unknown>;
 
-function inject(name: string, make: () => unknown): void {
-  defineProperty(global, name, {
-    configurable: true,
-    enumerable: false,
-    get: () => {
-      const { globals } = state.world;
-      if (!(name in globals)) globals[name] = make();
-      return globals[name];
-    },
-    set: (value) => {
-      state.world.globals[name] = value;
-    },
-  });
+/**
+ * One function is both the getter and the setter. There are some seventy of these names, and each function is made
+ * in every new context, kept by every idle isolate, and audited after every run.
+ */
+function inject(name: string, make: (name: string) => unknown): void {
+  const access = (...assigned: unknown[]): unknown => {
+    const { globals } = state.world;
+    if (assigned.length > 0) globals[name] = assigned[0];
+    else if (!(name in globals)) globals[name] = make(name);
+    return globals[name];
+  };
+  defineProperty(global, name, { configurable: true, enumerable: false, get: access, set: access });
 }
 
 /** Its memory is off the heap and its objects are not audited, so an isolate that has seen it is not used again. */
@@ -44,7 +43,8 @@ export function installGlobals(): void {
   if (miniapps) inject('ocpvars', () => undefined);
   for (const [from, names, only] of LIBRARY_GLOBALS) {
     if (only && (only === 'miniapps') !== miniapps) continue;
-    for (const name of names) inject(name, () => library(from)[name]);
+    const load = (name: string): unknown => library(from)[name];
+    for (const name of names) inject(name, load);
   }
   // Packages look for this before they fall back on `Function('return this')()`.
   setOwn(global, 'global', global, false);

@@ -1,11 +1,13 @@
 /** Turns a run's outcome into a wire for the host. Getters run here, inside the run's budget. */
+import { useNodeInstead } from '../protocol/built-in-modules.js';
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../protocol/limits.js';
 import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from '../protocol/primordials.js';
-import { Post } from '../protocol/turns.js';
+import { Flavour, Post } from '../protocol/turns.js';
 import { encode, toWire } from '../protocol/value/encode.js';
 import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Tree } from '../protocol/value/tree.js';
 import type { Outcome } from './outcome.js';
+import { flavour } from './port.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
 import { treeOf } from './values.js';
@@ -43,6 +45,10 @@ function describe(thrown: unknown): Record<string, unknown> {
   exception.name = text('name') ?? 'Error';
   exception.message =
     text('message') ?? attempt(() => (isObject(thrown) && stringify(thrown)) || SafeString(thrown)) ?? 'Error';
+  // Only here, since a getter that threw the advice would make `typeof process` throw too.
+  if (exception.message === 'process is not defined' && !(flavour & Flavour.Miniapps)) {
+    exception.message += `. ${useNodeInstead('process')}`;
+  }
   exception.stack = text('stack') ?? `${exception.name}: ${exception.message}`;
 
   const copy = (key: string): void => {

@@ -35,6 +35,27 @@ test('wherever the cuts fall, the value and the order of its keys come back', ()
   );
 });
 
+test('lists of like items come back, where a cut may be guessed in the wrong list or inside a string', () => {
+  const item = fc.oneof(fc.record({ a: awkward }), fc.constantFrom({ a: [{ a: 1 }, { a: 2 }] }, ',{"a":', [1, 2], 7));
+  const list = fc.oneof(
+    item.map((one) => Array(12).fill(one)),
+    fc.array(item, { maxLength: 12 }),
+  );
+  const lists = fc.array(list, { maxLength: 4 });
+  const value = fc.oneof(
+    lists,
+    lists.map((all) => ({ ...all })),
+    fc.dictionary(key, lists, { noNullPrototype: true }),
+  );
+  fc.assert(
+    fc.property(value, fc.integer({ min: 1, max: 60 }), (lists, sliceLength) => {
+      const json = JSON.stringify(lists);
+      equal(JSON.stringify(parse(json, sliceLength).value), json);
+    }),
+    SEED,
+  );
+});
+
 test('a long text is cut at any depth', () => {
   const json = JSON.stringify({ a: [[Array(1000).fill('12345678')]] });
   ok(parse(json, 100).count > 90);

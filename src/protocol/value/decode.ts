@@ -106,24 +106,38 @@ function keep<T>(walk: Walk, object: T): T {
 }
 
 /** The task that is added last is done first. */
-function addTask(walk: Walk, length: number, step: Task['step']): void {
-  if (length > 0) walk.task = { step, next: 0, length, under: walk.task };
+function addTask(walk: Walk, length: number, step: Task['step'], first = 0): void {
+  if (first < length) walk.task = { step, next: first, length, under: walk.task };
 }
 
+/** A container with only primitives needs no task. Only its first few members are looked at to find that out. */
+const MAX_LOOKAHEAD = 64;
+
 function readItems(walk: Walk, array: Node, depth: number): Node {
-  addTask(walk, array.length, (i) => {
+  let first = 0;
+  while (first < array.length && first < MAX_LOOKAHEAD && typeof array[first] !== 'object') first++;
+  if (first === array.length) return array;
+  const step = (i: number): void => {
     if (typeof array[i] === 'object') array[i] = read(walk, array[i], depth + 1);
-  });
+  };
+  addTask(walk, array.length, step, first);
   return array;
 }
 
 /** Parsing has made every key an own property, so assigning to it calls no setter. */
 function readFields(walk: Walk, object: Fields, depth: number): Fields {
   const names = keys(object);
-  addTask(walk, names.length, (i) => {
+  let first = 0;
+  while (first < names.length && first < MAX_LOOKAHEAD && typeof object[names[first] as string] !== 'object') first++;
+  if (first === names.length) return object;
+  const step = (i: number): void => {
     const key = names[i] as string;
-    if (typeof object[key] === 'object') object[key] = read(walk, object[key], depth + 1);
-  });
+    const part = object[key];
+    if (typeof part !== 'object') return;
+    const value = read(walk, part, depth + 1);
+    if (value !== part) object[key] = value;
+  };
+  addTask(walk, names.length, step, first);
   return object;
 }
 

@@ -14,6 +14,11 @@ interface Level {
   key: string | undefined;
 }
 
+interface Slice {
+  cut: number;
+  piece: Container;
+}
+
 /** A node and its contents take two levels for each of the value's. */
 const MAX_OPEN = 2 * MAX_DEPTH + 2;
 const IN_ARRAY = -1;
@@ -86,13 +91,53 @@ function levelsAt(json: string, open: number[], root: Container): Level[] {
 const opening = ({ key }: Level, depth: number, { length }: Level[]): string =>
   key === undefined ? '[' : depth === length - 1 ? '{' : `{${JSON.stringify(key)}:`;
 
+/** How much of an item's start is looked for, to find another like it. */
+const SAMPLE_LENGTH = 24;
+
+/**
+ * Most long values are a list of like items, and there a cut can be guessed without reading up to it: the next place
+ * where a comma is followed by what the item at `start` begins with. The parser checks the guess, since a slice that
+ * ends inside a string or in other containers does not parse. One that ends in a later list of the same shape does, but
+ * has more than the one member in hand in some outer container.
+ */
+function guessSlice(json: string, start: number, length: number, levels: Level[]): Slice | undefined {
+  const innermost = levels.at(-1);
+  if (!innermost || innermost.key !== undefined) return undefined;
+  const sample = /^(?:\{"[^"]*":|[["])?/.exec(json.slice(start, start + SAMPLE_LENGTH))?.[0];
+  const found = json.slice(start + length, start + 2 * length).indexOf(`,${sample}`);
+  if (found < 0) return undefined;
+  const cut = start + length + found;
+  try {
+    const closing = levels.reduceRight((text, { key }) => text + (key === undefined ? ']' : '}'), '');
+    const piece = parseJson(levels.map(opening).join('') + json.slice(start, cut) + closing) as Container;
+    let outer = piece;
+    for (const { key } of levels.slice(0, -1)) {
+      if (Object.keys(outer).length !== 1) return undefined;
+      outer = inner(outer, key ?? 0);
+    }
+    return { cut, piece };
+  } catch {
+    return undefined;
+  }
+}
+
 /** Yields after each `sliceLength` characters or so. A hostile text gives plain data, or throws. */
 export function* parseInSlices(untrustedJson: string, sliceLength: number): Generator<void, unknown> {
   if (untrustedJson.length <= sliceLength) return parseJson(untrustedJson);
   const open: number[] = [];
   let levels: Level[] = [];
   let root: Container | undefined;
+  // A wrong guess costs as much as two right ones save.
+  let credit = 6;
   for (let start = 0; ; ) {
+    const guessed = credit > 0 ? guessSlice(untrustedJson, start, sliceLength, levels) : undefined;
+    credit += guessed ? 1 : credit > 0 ? -2 : 0;
+    if (guessed) {
+      merge(levels, guessed.piece);
+      start = guessed.cut + 1;
+      yield;
+      continue;
+    }
     const cut = nextCut(untrustedJson, start, start + sliceLength, open);
     const isLast = cut === untrustedJson.length;
     if (isLast !== (open.length === 0)) malformed();

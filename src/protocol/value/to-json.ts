@@ -5,6 +5,7 @@ type ToJson = (key: string) => unknown;
 type MayHaveToJson = { toJSON?: unknown };
 
 const { isView } = ArrayBuffer;
+const dateToJson = Date.prototype.toJSON;
 const BUILT_IN_PROTOTYPES = [Object, Array, Map, Set, Error, RegExp, ArrayBuffer, Number, String, Boolean, BigInt].map(
   ({ prototype }) => prototype as MayHaveToJson,
 );
@@ -15,7 +16,8 @@ const BUILT_IN_PROTOTYPES = [Object, Array, Map, Set, Error, RegExp, ArrayBuffer
  */
 export function authorsToJson(value: object): ToJson | undefined {
   const { toJSON } = value as MayHaveToJson;
-  if (typeof toJSON !== 'function' || isView(value) || tagOf(value) === '[object Date]') return undefined;
+  if (typeof toJSON !== 'function' || toJSON === dateToJson) return undefined;
+  if (isView(value) || tagOf(value) === '[object Date]') return undefined;
   for (let i = 0; i < BUILT_IN_PROTOTYPES.length; i++) if (BUILT_IN_PROTOTYPES[i]?.toJSON === toJSON) return undefined;
   return toJSON as ToJson;
 }

@@ -4,7 +4,6 @@ import {
   apply,
   create,
   exec,
-  getPrototypeOf,
   hasOwn,
   indexOf,
   is,
@@ -74,6 +73,8 @@ interface Walk extends Tree {
   path: string;
 }
 
+/** V8 inlines this one, and not Reflect's. */
+const { getPrototypeOf } = Object;
 const { isView } = ArrayBuffer;
 const { getTime } = Date.prototype;
 const bigintToString = BigInt.prototype.toString;
@@ -170,13 +171,13 @@ function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fiel
   return copy ?? object;
 }
 
-function array(walk: Walk, value: unknown[], depth: number): unknown {
+function array(walk: Walk, value: unknown[], depth: number, hasToJson: boolean): unknown {
   const present = values(value);
   let isDense = present.length === value.length;
   for (let i = 0; isDense && i < value.length; i++) isDense = value[i] !== undefined || hasOwn(value, i);
   if (!isDense)
     return node(walk, [MARK, Tag.SparseArray, +value.length, fields(walk, { ...value } as never, depth, value)]);
-  const isOrdinary = getPrototypeOf(value) === ArrayPrototype && !('toJSON' in value);
+  const isOrdinary = getPrototypeOf(value) === ArrayPrototype && !hasToJson;
   const written = isOrdinary ? items(walk, value, depth, false) : items(walk, present, depth, true);
   return present.length > 0 && present[0] === MARK ? node(walk, [MARK, Tag.Array, written]) : written;
 }
@@ -251,7 +252,8 @@ function instance(walk: Walk, value: object, depth: number): unknown {
   return fields(walk, { ...value }, depth, value);
 }
 
-function object(walk: Walk, value: object, depth: number): unknown {
+/** `hasToJson` rules out passing the object to `stringify` as it is. */
+function object(walk: Walk, value: object, depth: number, hasToJson: boolean): unknown {
   const earlier = mapGet(walk.seen, value);
   if (earlier !== undefined) {
     walk.hasRepeats = true;
@@ -263,11 +265,10 @@ function object(walk: Walk, value: object, depth: number): unknown {
   // Its place is taken now, so that the places fill in order.
   walk.nodes[number] = value;
   let written: unknown;
-  if (isArray(value)) written = array(walk, value, depth);
-  else if (getPrototypeOf(value) === ObjectPrototype && (value as Fields).toJSON === undefined)
-    written = fields(walk, value as Fields, depth);
+  if (isArray(value)) written = array(walk, value, depth, hasToJson);
+  else if (getPrototypeOf(value) === ObjectPrototype && !hasToJson) written = fields(walk, value as Fields, depth);
   else written = instance(walk, value, depth);
-  walk.nodes[number] = written;
+  if (written !== value) walk.nodes[number] = written;
   return written;
 }
 
@@ -282,8 +283,12 @@ function replaced(walk: Walk, value: object, key: string | number): unknown {
 
 /** What `stringify` should write for a value. A part that JSON holds exactly is not copied. */
 function toJsonNode(walk: Walk, given: unknown, depth: number, owner: unknown, key: string | number): unknown {
-  const value = walk.callsToJson && typeof given === 'object' && given !== null ? replaced(walk, given, key) : given;
-  if (typeof value === 'object' && value !== null) return object(walk, value, depth);
+  let value = given;
+  if (typeof value === 'object' && value !== null) {
+    if ((value as Fields).toJSON === undefined) return object(walk, value, depth, false);
+    if (walk.callsToJson) value = replaced(walk, value, key);
+    if (typeof value === 'object' && value !== null) return object(walk, value, depth, 'toJSON' in value);
+  }
   if (isJsonPrimitive(value)) return value;
   if (value === undefined) return node(walk, [MARK, Tag.Undefined]);
   if (typeof value === 'number') return node(walk, [MARK, Tag.Number, is(value, -0) ? '-0' : `${value}`]);

@@ -33,6 +33,7 @@ const NAMES: { [Name in OptionName]: Name } = {
   globals: 'globals',
   prelude: 'prelude',
   modules: 'modules',
+  packages: 'packages',
   entry: 'entry',
   filename: 'filename',
   lineOffset: 'lineOffset',

@@ -7,6 +7,7 @@ import {
   type Fields,
   flag,
   integer,
+  listOf,
   must,
   oneOf,
   record,
@@ -63,6 +64,11 @@ const label = must(
   (value) => typeof value === 'string' && /^[^\p{Cc}\u2028\u2029]{1,1024}$/u.test(value),
 );
 
+const packageName = must(
+  'the name of an npm package, such as "zod", with no version or subpath',
+  (value) => typeof value === 'string' && /^(?:@[\w~-][\w.~-]*\/)?[a-z\d~-][\w.~-]*$/i.test(value),
+);
+
 const timezone = must('an IANA time zone such as "Europe/Athens"', (value) => {
   try {
     return typeof value === 'string' && /^[A-Za-z]/.test(value) && !!new Intl.DateTimeFormat('en', { timeZone: value });
@@ -88,6 +94,7 @@ const SNIPPET_FIELDS: Fields = [
   ['globals', record],
   ['prelude', source],
   ['modules', recordOf(source)],
+  ['packages', listOf(packageName)],
   ['entry', label],
   ['filename', label],
   ['lineOffset', integer(-1e9, 1e9)],
@@ -152,15 +159,18 @@ export function checkNoCode(options: object, ...others: string[]): void {
   }
 }
 
-const MERGED = new Set(['env', 'globals', 'modules']);
+const MERGED = new Set(['env', 'globals', 'modules', 'packages']);
 
-/** `options` over `defaults`. `env`, `globals` and `modules` merge, and `undefined` counts as not given. */
+/** `options` over `defaults`. `env`, `globals`, `modules` and `packages` merge, and `undefined` counts as not given. */
 export function withDefaults<D extends object, O extends object>(defaults: D, options: O): D & O {
   const merged = { ...defaults } as Record<string, unknown>;
   for (const name in options) {
     const value = options[name];
     if (value === undefined) continue;
-    merged[name] = MERGED.has(name) && merged[name] ? { ...(merged[name] as object), ...value } : value;
+    const earlier = MERGED.has(name) ? merged[name] : undefined;
+    if (!earlier) merged[name] = value;
+    else if (Array.isArray(earlier) && Array.isArray(value)) merged[name] = [...new Set([...earlier, ...value])];
+    else merged[name] = name === 'packages' ? value : { ...earlier, ...value };
   }
   return merged as D & O;
 }

@@ -64,6 +64,8 @@ export interface SnippetOptions extends CommonOptions {
   prelude?: string;
   /** Name → source, for `require` and `import`. */
   modules?: Record<string, string>;
+  /** npm packages in the host's `node_modules`, which `require` and `import` then find with their subpaths. */
+  packages?: string[];
   /** The export to call with `params`, in place of the default one. */
   entry?: string;
   filename?: string;

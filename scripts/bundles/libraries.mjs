@@ -37,6 +37,7 @@ const SETTINGS = {
       ...absent('queueMicrotask', 'structuredClone', 'globalThis', 'self', 'global'),
     },
   },
+  'url-pattern': fromPlatform('URL', 'URLSearchParams'),
   events: fromPlatform('console'),
   path: fromPlatform('process'),
   querystring: fromPlatform('globalThis.Buffer'),

@@ -24,11 +24,47 @@ export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['miniapps', ['ocpReturn'], 'miniapps'],
   // miniApps scripts have no network and no timers.
   ['fetch', ['fetch', 'Headers', 'Request', 'Response'], 'standard'],
-  ['web-streams', ['ReadableStream'], 'standard'],
   [
     'timers',
     ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
     'standard',
   ],
   ['timers', ['queueMicrotask', 'performance']],
+  // The rest of WinterTC's minimum common API, which miniApps scripts do not have either.
+  ['timers', ['Performance'], 'standard'],
+  ['global-scope', ['self', 'navigator', 'reportError'], 'standard'],
+  ['blob', ['Blob', 'File'], 'standard'],
+  ['form-data', ['FormData'], 'standard'],
+  ['url-pattern', ['URLPattern'], 'standard'],
+  ['subtle', ['Crypto', 'CryptoKey', 'SubtleCrypto'], 'standard'],
+  ['message-channel', ['MessageChannel', 'MessagePort'], 'standard'],
+  [
+    'event-target',
+    ['EventTarget', 'Event', 'CustomEvent', 'ErrorEvent', 'MessageEvent', 'PromiseRejectionEvent'],
+    'standard',
+  ],
+  [
+    'transform-streams',
+    ['TextEncoderStream', 'TextDecoderStream', 'CompressionStream', 'DecompressionStream'],
+    'standard',
+  ],
+  [
+    'web-streams',
+    [
+      'ReadableStream',
+      'ReadableStreamDefaultReader',
+      'ReadableStreamDefaultController',
+      'ReadableStreamBYOBReader',
+      'ReadableStreamBYOBRequest',
+      'ReadableByteStreamController',
+      'WritableStream',
+      'WritableStreamDefaultWriter',
+      'WritableStreamDefaultController',
+      'TransformStream',
+      'TransformStreamDefaultController',
+      'ByteLengthQueuingStrategy',
+      'CountQueuingStrategy',
+    ],
+    'standard',
+  ],
 ];

@@ -33,6 +33,7 @@ const NODE_MODULES: Record<string, BuiltInModule> = {
   url: ['url-module', 'default'],
   util: ['util', 'default'],
   'util/types': ['util', 'types'],
+  zlib: ['zlib', 'default'],
 };
 
 /** Node's other modules. They need a real process, which a program has and a snippet has not. */

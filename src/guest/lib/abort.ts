@@ -1,8 +1,9 @@
-/** `AbortController` and `AbortSignal`, with the events that they stand on. */
-import { Event, EventTarget } from './abort/events.js';
-import { coded, integer, invalidType } from './shared/errors.js';
-import { INSPECT, type Inspect, platform } from './shared/platform.js';
-import type * as Timers from './timers.js';
+/** `AbortController` and `AbortSignal`. */
+import type * as Events from './event-target.js';
+import { illegalConstructor, integer, invalidType } from './shared/errors.js';
+import { INSPECT, type Inspect, platform, timers } from './shared/platform.js';
+
+const { addHandlerProperty, Event, EventTarget } = kernel.library<typeof Events>('event-target');
 
 /** Only this library can make a signal, or abort one. */
 const OURS = Symbol();
@@ -11,17 +12,16 @@ let abort: (signal: AbortSignal, reason: unknown) => void;
 export class AbortSignal extends EventTarget {
   #aborted = false;
   #reason: unknown;
-  #onabort: ((event: Event) => unknown) | null = null;
-  readonly #callOnabort = (event: Event): unknown => this.#onabort?.(event);
   /** The signals of `AbortSignal.any` that follow this one. */
   readonly #followers: AbortSignal[] = [];
 
   constructor(key: symbol) {
-    if (key !== OURS) throw coded(new TypeError('Illegal constructor'), 'ERR_ILLEGAL_CONSTRUCTOR');
+    if (key !== OURS) throw illegalConstructor();
     super();
   }
 
   static {
+    addHandlerProperty(AbortSignal, 'abort');
     abort = (signal, given) => {
       if (signal.#aborted) return;
       const reason =
@@ -47,8 +47,9 @@ export class AbortSignal extends EventTarget {
     const signal = new AbortSignal(OURS);
     const expire = (): void =>
       abort(signal, new platform.DOMException('The operation was aborted due to timeout', 'TimeoutError'));
-    const { setTimeout } = kernel.library<typeof Timers>('timers');
-    setTimeout(expire, integer(ms, 'delay', 0, 2 ** 32 - 1)).unref();
+    timers()
+      .setTimeout(expire, integer(ms, 'delay', 0, 2 ** 32 - 1))
+      .unref();
     return signal;
   }
 
@@ -70,15 +71,6 @@ export class AbortSignal extends EventTarget {
 
   get reason(): unknown {
     return this.#reason;
-  }
-
-  get onabort(): unknown {
-    return this.#onabort;
-  }
-
-  set onabort(handler: unknown) {
-    this.#onabort = typeof handler === 'function' ? (handler as (event: Event) => unknown) : null;
-    this.addEventListener('abort', this.#callOnabort);
   }
 
   throwIfAborted(): void {

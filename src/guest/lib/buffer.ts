@@ -1,4 +1,5 @@
 /** `Buffer`, `atob` and `btoa`, and the module `buffer`. No buffer is pooled: each has memory of its own, zeroed. */
+import type * as Blobs from './blob.js';
 import { Bytes, checkBytes, compare, INSPECT_MAX_BYTES } from './buffer/bytes.js';
 import { encodingFor, findEncoding, utf8 } from './buffer/encodings.js';
 import { NUMBER_METHODS } from './buffer/numbers.js';
@@ -134,6 +135,8 @@ function input(value: unknown): Uint8Array {
   return bytes;
 }
 
+const blobs = (): typeof Blobs => kernel.library('blob');
+
 export default {
   Buffer,
   atob,
@@ -144,4 +147,10 @@ export default {
   kMaxLength: MAX_LENGTH,
   kStringMaxLength: MAX_STRING_LENGTH,
   INSPECT_MAX_BYTES,
+  get Blob() {
+    return blobs().Blob;
+  },
+  get File() {
+    return blobs().File;
+  },
 };

@@ -1,4 +1,4 @@
-/** `crypto`, the global and the module. The worker's `node:crypto` does the work: see src/worker/tools/crypto.ts. */
+/** `crypto`, the global and the module. The worker's `node:crypto` does the work: see src/worker/services/crypto/. */
 import { createHash, createHmac, hash } from './crypto/hashes.js';
 import { ask, keyed } from './crypto/pieces.js';
 import { getRandomValues, randomBytes, randomFillSync, randomInt, randomUUID } from './crypto/random.js';

@@ -1,5 +1,6 @@
 /** The modules `stream`, `stream/promises` and `stream/consumers`, on Node's own readable-stream package. */
 import streams from 'untyped/readable-stream/lib/stream.js';
+import type * as Blobs from './blob.js';
 import { platform } from './shared/platform.js';
 import { addWebAdapters } from './stream/web-adapters.js';
 
@@ -19,6 +20,8 @@ const text = async (source: AsyncIterable<unknown>): Promise<string> =>
 export const consumers = {
   buffer,
   text,
+  blob: async (source: AsyncIterable<unknown>): Promise<unknown> =>
+    new (kernel.library<typeof Blobs>('blob').Blob)(await Array.fromAsync(source)),
   json: async (source: AsyncIterable<unknown>): Promise<unknown> => JSON.parse(await text(source)),
   arrayBuffer: async (source: AsyncIterable<unknown>): Promise<unknown> => (await buffer(source)).buffer,
 };

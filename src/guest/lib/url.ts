@@ -1,7 +1,8 @@
 /** `URL` and `URLSearchParams`. The worker's own URL class does the parsing; a URL here is its answer. */
 import { coded, needArguments } from './shared/errors.js';
+import { wellFormed } from './shared/interface.js';
 import { INSPECT, type Inspect } from './shared/platform.js';
-import { follow, URLSearchParams, wellFormed } from './url/search-params.js';
+import { follow, URLSearchParams } from './url/search-params.js';
 
 export { URLSearchParams };
 

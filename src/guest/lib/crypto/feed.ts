@@ -1,5 +1,5 @@
 import type { Piece, Sink } from '../../../protocol/crypto-calls.js';
-import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
+import { DATA_SLICE } from '../../../protocol/library-limits.js';
 import { coded } from '../shared/errors.js';
 import { ask, copyOf, eachSlice, lengthOf } from './pieces.js';
 
@@ -28,7 +28,7 @@ export class Feed {
   add(data: unknown, encoding: unknown): this {
     this.#open();
     eachSlice(data, encoding, (piece) => {
-      if (this.#length + lengthOf(piece) > CRYPTO_SLICE && this.#length > 0) this.flush();
+      if (this.#length + lengthOf(piece) > DATA_SLICE && this.#length > 0) this.flush();
       this.#pieces[this.#pieces.length] = copyOf(piece);
       this.#length += lengthOf(piece) + PIECE_OVERHEAD;
     });

@@ -1,6 +1,6 @@
 /** Data on its way to the worker's `crypto`, and back. */
 import type { Piece } from '../../../protocol/crypto-calls.js';
-import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
+import { DATA_SLICE } from '../../../protocol/library-limits.js';
 import type { Bytes } from '../buffer/bytes.js';
 import type * as Keyed from '../crypto-keyed.js';
 import { bytesOf } from '../shared/bytes.js';
@@ -37,14 +37,14 @@ export const lengthOf = (piece: Piece): number => (piece instanceof Uint8Array ?
 /** Calls `take` with each part of the data, none too long for one call. */
 export function eachSlice(data: unknown, encoding: unknown, take: (piece: Piece) => void): void {
   const piece = toPiece(data, 'data', encoding);
-  if (lengthOf(piece) <= CRYPTO_SLICE) take(piece);
+  if (lengthOf(piece) <= DATA_SLICE) take(piece);
   else if (piece instanceof Uint8Array) {
-    for (let at = 0; at < piece.length; at += CRYPTO_SLICE) take(piece.subarray(at, at + CRYPTO_SLICE));
+    for (let at = 0; at < piece.length; at += DATA_SLICE) take(piece.subarray(at, at + DATA_SLICE));
   } else if (/^(hex|base64(url)?)$/i.test(`${encoding}`)) eachSlice(platform.Buffer.from(data, encoding), null, take);
   else {
     const [text] = piece;
     for (let at = 0, end = 0; at < text.length; at = end) {
-      end = at + CRYPTO_SLICE;
+      end = at + DATA_SLICE;
       // Not between the halves of a surrogate pair.
       if ((text.charCodeAt(end - 1) & 0xfc00) === 0xd800) end--;
       take([text.slice(at, end), piece[1]]);

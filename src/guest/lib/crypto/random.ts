@@ -1,5 +1,5 @@
 /** Random values, all from the worker's generator. */
-import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
+import { DATA_SLICE } from '../../../protocol/library-limits.js';
 import type { Bytes } from '../buffer/bytes.js';
 import { bytesOf } from '../shared/bytes.js';
 import { integer, invalidType, outOfRange } from '../shared/errors.js';
@@ -15,7 +15,7 @@ let used = 0;
 function fill<Filled extends Uint8Array>(bytes: Filled): Filled {
   for (let at = 0; at < bytes.length; ) {
     if (used === pool.length) {
-      pool = ask('random', Math.min(CRYPTO_SLICE, Math.max(64, 2 * pool.length, bytes.length - at)));
+      pool = ask('random', Math.min(DATA_SLICE, Math.max(64, 2 * pool.length, bytes.length - at)));
       used = 0;
     }
     while (at < bytes.length && used < pool.length) bytes[at++] = pool[used++] as number;

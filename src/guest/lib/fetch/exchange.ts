@@ -1,7 +1,7 @@
 /** One fetch's calls to the gateway, and its tie to an abort signal. */
 import type { BodyPart, FetchArguments, FetchCall, FetchReply } from '../../../protocol/fetch-calls.js';
+import type { AbortSignal } from '../abort.js';
 import type { Parts } from './payload.js';
-import type { AbortSignal } from './platform.js';
 
 let lastId = 0;
 

@@ -1,26 +1,42 @@
 /** The Fetch standard's `Headers`. */
-import { isHeaderValue, isToken } from '../../../protocol/http-syntax.js';
+import { isToken } from '../../../protocol/http-syntax.js';
+import { needArguments } from '../shared/errors.js';
+import { iterateOverPairs, nameInterface } from '../shared/interface.js';
+import { INSPECT, type Inspect } from '../shared/platform.js';
 
 export type HeadersInit = Iterable<Iterable<unknown>> | Record<string, unknown>;
 
-function checkedName(given: unknown): string {
-  const name = `${given}`;
+function checkedName(args: unknown[]): string {
+  needArguments(args.length, 'name');
+  const name = `${args[0]}`;
   if (!isToken(name)) throw new TypeError(`${JSON.stringify(name)} is not a valid header name`);
   return name.toLowerCase();
 }
 
-function checkedValue(name: string, given: unknown): string {
-  const value = `${given}`.replace(/^[\t\n\r ]+|(?<![\t\n\r ])[\t\n\r ]+$/g, '');
-  if (!isHeaderValue(value)) throw new TypeError(`The value of the header "${name}" is not one line of Latin-1 text`);
+function checkedValue(args: unknown[]): string {
+  needArguments(args.length, 'name', 'value');
+  const value = `${args[1]}`.replace(/^[\t\n\r ]+|(?<![\t\n\r ])[\t\n\r ]+$/g, '');
+  if (/[\0\n\r\u0100-\uffff]/.test(value)) {
+    throw new TypeError(`The value of the header "${args[0]}" is not one line of Latin-1 text`);
+  }
   return value;
 }
 
 export class Headers {
   /** By lower-case name. */
   readonly #values = new Map<string, string[]>();
+  /** What an iterator goes through, until the next change. */
+  #sorted: [string, string][] | undefined;
+
+  static {
+    nameInterface(Headers, 'Headers');
+    iterateOverPairs(Headers, 'Headers', (headers) => headers.#pairs());
+  }
+
+  declare [Symbol.iterator]: () => IteratorObject<[string, string]>;
 
   constructor(init: HeadersInit = []) {
-    if (typeof init !== 'object' || init === null) throw new TypeError('Headers must be an object, or a list of pairs');
+    if (Object(init) !== init) throw new TypeError('Headers must be an object, or a list of pairs');
     for (const entry of Symbol.iterator in init ? init : Object.entries(init)) {
       const pair = typeof entry === 'object' ? [...entry] : [];
       if (pair.length !== 2) throw new TypeError('Each header must be a pair of a name and a value');
@@ -28,68 +44,48 @@ export class Headers {
     }
   }
 
-  append(name: unknown, value: unknown): void {
-    const key = checkedName(name);
-    const text = checkedValue(key, value);
-    const known = this.#values.get(key);
-    if (known) known.push(text);
-    else this.#values.set(key, [text]);
+  append(...args: unknown[]): void {
+    const name = checkedName(args);
+    const value = checkedValue(args);
+    const known = this.#values.get(name);
+    if (known) known.push(value);
+    else this.#values.set(name, [value]);
+    this.#sorted = undefined;
   }
 
-  set(name: unknown, value: unknown): void {
-    const key = checkedName(name);
-    this.#values.set(key, [checkedValue(key, value)]);
+  set(...args: unknown[]): void {
+    this.#values.set(checkedName(args), [checkedValue(args)]);
+    this.#sorted = undefined;
   }
 
-  get(name: unknown): string | null {
-    const key = checkedName(name);
-    return this.#values.get(key)?.join(key === 'cookie' ? '; ' : ', ') ?? null;
+  delete(...args: unknown[]): void {
+    this.#values.delete(checkedName(args));
+    this.#sorted = undefined;
+  }
+
+  get(...args: unknown[]): string | null {
+    const name = checkedName(args);
+    return this.#values.get(name)?.join(name === 'cookie' ? '; ' : ', ') ?? null;
   }
 
   getSetCookie(): string[] {
     return [...(this.#values.get('set-cookie') ?? [])];
   }
 
-  has(name: unknown): boolean {
-    return this.#values.has(checkedName(name));
-  }
-
-  delete(name: unknown): void {
-    this.#values.delete(checkedName(name));
+  has(...args: unknown[]): boolean {
+    return this.#values.has(checkedName(args));
   }
 
   /** Sorted by name. Cookies stay apart, since a comma can be part of one. */
-  entries(): IteratorObject<[string, string]> {
-    const entries: [string, string][] = [];
-    for (const name of [...this.#values.keys()].sort()) {
-      for (const value of name === 'set-cookie' ? this.getSetCookie() : [this.get(name) as string]) {
-        entries.push([name, value]);
-      }
-    }
-    return entries.values();
+  #pairs(): [string, string][] {
+    this.#sorted ??= [...this.#values.keys()].sort().flatMap((name) => {
+      const values = name === 'set-cookie' ? this.getSetCookie() : [this.get(name) as string];
+      return values.map((value): [string, string] => [name, value]);
+    });
+    return this.#sorted;
   }
 
-  *keys(): Generator<string> {
-    for (const [name] of this) yield name;
-  }
-
-  *values(): Generator<string> {
-    for (const [, value] of this) yield value;
-  }
-
-  forEach(visit: (value: string, name: string, headers: Headers) => void, self?: unknown): void {
-    for (const [name, value] of this) visit.call(self, value, name, this);
-  }
-
-  [Symbol.iterator](): IteratorObject<[string, string]> {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag](): string {
-    return 'Headers';
-  }
-
-  [Symbol.for('nodejs.util.inspect.custom')](): Record<string, string> {
-    return Object.fromEntries(this);
+  [INSPECT](_depth: number, options: object, inspect: Inspect): string {
+    return `Headers ${inspect(Object.fromEntries([...this.#values.keys()].map((name) => [name, this.get(name)])), options)}`;
   }
 }

@@ -1,7 +1,9 @@
 /** What requests and responses share: headers, and a body that can be read once. */
+import type { Blob } from '../blob.js';
+import type { FormData } from '../form-data.js';
 import { Headers } from './headers.js';
 import type { Payload } from './payload.js';
-import { toBytes, toText } from './platform.js';
+import { blobs, forms, toBytes, toText } from './platform.js';
 
 /** Keys for what the files of this library share, and a snippet has no use for. */
 export const PAYLOAD = Symbol('payload');
@@ -26,7 +28,7 @@ export abstract class Message {
   }
 
   get bodyUsed(): boolean {
-    return this[PAYLOAD]?.used ?? false;
+    return this[PAYLOAD]?.isUsed ?? false;
   }
 
   async text(): Promise<string> {
@@ -44,6 +46,15 @@ export abstract class Message {
   async arrayBuffer(): Promise<ArrayBufferLike> {
     const bytes = await this.bytes();
     return (bytes.byteLength === bytes.buffer.byteLength ? bytes : bytes.slice()).buffer;
+  }
+
+  async blob(): Promise<Blob> {
+    const type = this.headers.get('content-type')?.replace(/\s*;\s*/g, ';');
+    return new (blobs().Blob)([await this.bytes()], { type });
+  }
+
+  async formData(): Promise<FormData> {
+    return forms().decodeForm(await this.bytes(), this.headers.get('content-type') ?? '');
   }
 }
 

@@ -58,3 +58,5 @@ export function string(value: unknown, name: string): string {
   if (typeof value !== 'string') throw invalidType(name, 'of type string', value);
   return value;
 }
+
+export const illegalConstructor = (): Error => coded(new TypeError('Illegal constructor'), 'ERR_ILLEGAL_CONSTRUCTOR');

@@ -81,8 +81,10 @@ declare module 'untyped/readable-stream/lib/stream.js' {
   export class Duplex extends EventEmitter {
     constructor(options?: object);
     readonly readableObjectMode: boolean;
+    readonly writableEnded: boolean;
+    _read(size: number): void;
     push(chunk: unknown): boolean;
-    write(chunk: unknown, done: (error?: unknown) => void): boolean;
+    write(chunk: unknown, done?: (error?: unknown) => void): boolean;
     end(): this;
     destroy(error?: unknown): this;
     [Symbol.asyncIterator](): AsyncIterator<unknown>;
@@ -110,4 +112,8 @@ declare module 'untyped/diff' {
     after: string[],
     options: { comparator(a: string, b: string): boolean; maxEditLength: number },
   ): { added: boolean; removed: boolean; value: string[] }[] | undefined;
+}
+
+declare module 'untyped/urlpattern-polyfill/urlpattern' {
+  export const URLPattern: unknown;
 }

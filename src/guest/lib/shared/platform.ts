@@ -6,7 +6,9 @@ import type * as DomExceptionLibrary from '../dom-exception.js';
 import type * as TextLibrary from '../text.js';
 import type * as TimersLibrary from '../timers.js';
 import type * as UrlLibrary from '../url.js';
+import type * as WebStreamsLibrary from '../web-streams.js';
 
+export const webStreams = (): typeof WebStreamsLibrary => kernel.library('web-streams');
 export const timers = (): typeof TimersLibrary => kernel.library('timers');
 
 export const platform = {

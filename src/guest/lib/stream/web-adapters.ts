@@ -2,12 +2,10 @@
 import type Streams from 'untyped/readable-stream/lib/stream.js';
 import type { Duplex } from 'untyped/readable-stream/lib/stream.js';
 import type { ReadableStream, WritableStream } from 'web-streams-polyfill';
-import type * as WebStreams from '../web-streams.js';
+import { webStreams } from '../shared/platform.js';
 
 type Done = (error?: unknown) => void;
 type Pair = { readable?: ReadableStream; writable?: WritableStream };
-
-const web = (): typeof WebStreams => kernel.library('web-streams');
 
 /** The methods of a Node stream that reads from one web stream, writes to another, or both. */
 function methodsFor({ readable, writable }: Pair): object {
@@ -33,7 +31,7 @@ function toReadable(source: Duplex): ReadableStream {
   // Until the first read nothing else listens, and an error with no listener would fail the run.
   source.on('error', () => {});
   const chunks = source[Symbol.asyncIterator]();
-  return new (web().ReadableStream)({
+  return new (webStreams().ReadableStream)({
     async pull(controller) {
       const { done, value } = await chunks.next();
       if (done) controller.close();
@@ -47,7 +45,7 @@ function toReadable(source: Duplex): ReadableStream {
 }
 
 function toWritable(sink: Duplex, finished: Promise<void>): WritableStream {
-  return new (web().WritableStream)({
+  return new (webStreams().WritableStream)({
     start: (controller) => void finished.catch((error) => controller.error(error)),
     write: (chunk) =>
       new Promise<void>((resolve, reject) => sink.write(chunk, (error) => (error ? reject(error) : resolve()))),

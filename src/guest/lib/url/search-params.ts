@@ -1,9 +1,8 @@
 import { callable, coded, needArguments } from '../shared/errors.js';
+import { wellFormed } from '../shared/interface.js';
 import { INSPECT, type Inspect, platform } from '../shared/platform.js';
 
 type Pair = [name: string, value: string];
-
-export const wellFormed = (value: unknown): string => `${value}`.toWellFormed();
 
 const encode = (text: string): string =>
   encodeURIComponent(text).replace(/%20|[!'()~]/g, (found) =>

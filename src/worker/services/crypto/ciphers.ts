@@ -2,7 +2,7 @@
 import { type CipherGCM, createCipheriv, createDecipheriv, type DecipherGCM, type Encoding } from 'node:crypto';
 import type { Piece } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
-import { handlesOf } from './handles.js';
+import { handlesOf } from '../handles.js';
 import { bytesOf, name } from './pieces.js';
 
 type Cipher = CipherGCM & DecipherGCM;

@@ -7,8 +7,8 @@ import { promisify } from 'node:util';
 import type { Piece } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
 import { outOfMemory, overLimit } from '../arguments.js';
+import { onThreadPool } from '../thread-pool.js';
 import { bytesOf, name, size } from './pieces.js';
-import { inTurn } from './turns.js';
 
 /** Work this short is done on the worker's own thread. */
 const QUICK_MS = 2;
@@ -35,6 +35,16 @@ function msPerUnit(kind: string, units: number, trial: () => unknown): number {
   return cost;
 }
 
+/** Begins work of about `ms` on the thread pool, if the run has that much time left. */
+export function ifAffordable<Result>(run: Run, ms: number, begin: () => Promise<Result>): Promise<Result> {
+  const fits = (): boolean => !(ms > Math.min(run.timeoutMs - run.elapsedMs, run.cpuTimeoutMs - run.cpuMs));
+  // The guest waits until its time is up, just as if the work had begun.
+  const never = new Promise<Result>(() => {});
+  if (!fits()) return never;
+  if (ms > MAX_MS) throw overLimit(`A key derivation of about ${Math.round(ms)} ms`, `${MAX_MS} ms`);
+  return onThreadPool(run, () => (fits() ? begin() : undefined)).then((result) => result ?? never);
+}
+
 function within<Args extends unknown[]>(
   run: Run,
   ms: number,
@@ -43,13 +53,13 @@ function within<Args extends unknown[]>(
   ...args: Args
 ): Buffer | Promise<Buffer> {
   // Arguments that are no numbers give NaN, and Node refuses them.
-  if (!(ms > QUICK_MS)) return now(...args);
-  const fits = (): boolean => ms <= Math.min(run.timeoutMs - run.elapsedMs, run.cpuTimeoutMs - run.cpuMs);
-  // The guest waits until its time is up, just as if the work had begun.
-  const never = new Promise<Buffer>(() => {});
-  if (!fits()) return never;
-  if (ms > MAX_MS) throw overLimit(`A key derivation of about ${Math.round(ms)} ms`, `${MAX_MS} ms`);
-  return inTurn(run, () => (fits() ? later(...args) : undefined)).then((key) => key ?? never);
+  return ms > QUICK_MS ? ifAffordable(run, ms, () => later(...args)) : now(...args);
+}
+
+export function pbkdf2Ms(digest: string, saltBytes: number, iterations: number, keyBytes: number): number {
+  const perIteration = msPerUnit(`pbkdf2 ${digest}`, 1000, () => crypto.pbkdf2Sync('', '', 1000, 1, digest));
+  const blocks = Math.ceil(size(keyBytes, 'A derived key') / crypto.createHash(digest).digest().length);
+  return blocks * (iterations + saltBytes / BLOCK_BYTES) * perIteration;
 }
 
 export function pbkdf2(
@@ -62,21 +72,9 @@ export function pbkdf2(
 ): Buffer | Promise<Buffer> {
   const digest = name(hash).toLowerCase();
   const salt = bytesOf(givenSalt, 'A salt');
-  const perIteration = msPerUnit(`pbkdf2 ${digest}`, 1000, () => crypto.pbkdf2Sync('', '', 1000, 1, digest));
-  const blocks = Math.ceil(size(length, 'A derived key') / crypto.createHash(digest).digest().length);
-  const isValid = iterations === (iterations | 0);
-  const ms = isValid ? blocks * (iterations + salt.length / BLOCK_BYTES) * perIteration : 0;
-  return within(
-    run,
-    ms,
-    crypto.pbkdf2Sync,
-    promisify(crypto.pbkdf2),
-    bytesOf(password, 'A password'),
-    salt,
-    iterations,
-    length,
-    digest,
-  );
+  const ms = pbkdf2Ms(digest, salt.length, iterations === (iterations | 0) ? iterations : Number.NaN, length);
+  const later = promisify(crypto.pbkdf2);
+  return within(run, ms, crypto.pbkdf2Sync, later, bytesOf(password, 'A password'), salt, iterations, length, digest);
 }
 
 export function scrypt(

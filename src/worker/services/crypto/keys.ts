@@ -4,20 +4,18 @@ import { promisify } from 'node:util';
 import type { KeyInput, KeyKind, Piece, Sink } from '../../../protocol/crypto-calls.js';
 import type { Run } from '../../run.js';
 import { overLimit } from '../arguments.js';
-import { handlesOf } from './handles.js';
+import { handlesOf } from '../handles.js';
+import { onThreadPool } from '../thread-pool.js';
 import { bytesOf, name } from './pieces.js';
-import { screenDer, screenPem, unsupportedKey } from './screen.js';
-import { finish, type Message } from './sinks.js';
+import { MAX_JWK_BYTES, screenDer, screenNewRsaKey, screenPem, unsupportedKey } from './screen.js';
+import { messageOf } from './sinks.js';
 
 /** Room for a chain of certificates. */
 const MAX_TEXT_BYTES = 32 * 1024;
-const MAX_JWK_BYTES = 7000;
 const KEPT_KEYS = 8;
 const TYPES = ['rsa', 'rsa-pss', 'ec', 'ed25519', 'ed448', 'x25519', 'x448'];
 /** Node can encrypt with RSA only on the worker's own thread. */
 const MAX_CIPHER_BITS = 4096;
-/** Looking for primes cannot be stopped, and for longer keys can take seconds. */
-const MAX_GENERATED_BITS = 2048;
 
 function screened(bytes: Buffer, format: string, type: string | undefined): unknown {
   if (format === 'jwk') return JSON.parse(bytes.toString());
@@ -78,9 +76,6 @@ export function exportKey(
   } as never);
 }
 
-const messageOf = (run: Run, sink: Sink, pieces: Piece[]): Buffer =>
-  Buffer.concat(finish<Message>(run, sink, pieces).parts);
-
 export function sign(
   run: Run,
   sink: Sink,
@@ -131,19 +126,13 @@ export function rsaCipher(run: Run, operation: string, input: KeyInput, data: Pi
 
 /** Gives the private key's PEM, from which the guest has the rest. */
 export async function generateKey(
-  _run: Run,
+  run: Run,
   type: string,
   { modulusLength, publicExponent, namedCurve }: Record<string, unknown>,
 ): Promise<unknown> {
   if (!TYPES.includes(type)) throw unsupportedKey();
-  if ((modulusLength as number) > MAX_GENERATED_BITS) throw overLimit('A new RSA key', `${MAX_GENERATED_BITS} bits`);
-  // With an even exponent no prime would ever do.
-  if (publicExponent !== undefined && publicExponent !== 3 && publicExponent !== 65537) {
-    throw Object.assign(new RangeError('The public exponent must be 3 or 65537'), { code: 'ERR_OUT_OF_RANGE' });
-  }
-  const { privateKey } = await promisify(crypto.generateKeyPair)(
-    type as 'rsa',
-    { modulusLength, publicExponent, namedCurve } as crypto.RSAKeyPairKeyObjectOptions,
-  );
-  return privateKey.export({ format: 'pem', type: 'pkcs8' });
+  screenNewRsaKey(modulusLength, publicExponent);
+  const options = { modulusLength, publicExponent, namedCurve } as crypto.RSAKeyPairKeyObjectOptions;
+  const pair = await onThreadPool(run, () => promisify(crypto.generateKeyPair)(type as 'rsa', options));
+  return pair?.privateKey.export({ format: 'pem', type: 'pkcs8' });
 }

@@ -1,11 +1,11 @@
 import type { Piece } from '../../../protocol/crypto-calls.js';
-import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
+import { DATA_SLICE } from '../../../protocol/library-limits.js';
 import { overLimit, text } from '../arguments.js';
 
 /** The name of an algorithm or encoding. */
 export const name = (untrusted: unknown): string => text(untrusted, 256, 'A name');
 
-export function bytesOf(untrusted: Piece, what: string, maxLength = CRYPTO_SLICE): Buffer {
+export function bytesOf(untrusted: Piece, what: string, maxLength = DATA_SLICE): Buffer {
   if (untrusted instanceof Uint8Array) {
     if (untrusted.length > maxLength) throw overLimit(what, `${maxLength} bytes`);
     return Buffer.from(untrusted.buffer, untrusted.byteOffset, untrusted.length);
@@ -16,6 +16,6 @@ export function bytesOf(untrusted: Piece, what: string, maxLength = CRYPTO_SLICE
 
 /** Node's own functions say what is wrong with a number. This only keeps a large one from them. */
 export function size(untrusted: unknown, what: string): number {
-  if ((untrusted as number) > CRYPTO_SLICE) throw overLimit(what, `${CRYPTO_SLICE} bytes`);
+  if ((untrusted as number) > DATA_SLICE) throw overLimit(what, `${DATA_SLICE} bytes`);
   return untrusted as number;
 }

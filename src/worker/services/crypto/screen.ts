@@ -7,10 +7,13 @@ import { overLimit } from '../arguments.js';
 
 /** An RSA key of 8192 bits fits. */
 const MAX_KEY_BYTES = 5000;
+export const MAX_JWK_BYTES = 7000;
 /** One of 4096 bits does. What is inside cannot be seen beforehand, so its size is all that bounds its cost. */
 const MAX_ENCRYPTED_BYTES = 2600;
 /** OpenSSL writes 2048. */
 const MAX_ROUNDS = 100_000;
+/** Looking for primes cannot be stopped. It takes about a second for a key of this size, and minutes for twice that. */
+const MAX_GENERATED_BITS = 4096;
 
 const INTEGER = 2;
 const OBJECT_ID = 6;
@@ -70,4 +73,12 @@ export function screenPem(pem: string): string {
   else if (!/^-----BEGIN (RSA|EC) PRIVATE KEY-----\s*Proc-Type: 4,ENCRYPTED/.test(block)) throw unreadable();
   else if (body.length > MAX_ENCRYPTED_BYTES * 1.4) throw overLimit('An encrypted key', `${MAX_ENCRYPTED_BYTES} bytes`);
   return block;
+}
+
+export function screenNewRsaKey(modulusLength: unknown, publicExponent: unknown): void {
+  if (Number(modulusLength) > MAX_GENERATED_BITS) throw overLimit('A new RSA key', `${MAX_GENERATED_BITS} bits`);
+  // With an even exponent no prime would ever do.
+  if (publicExponent !== undefined && publicExponent !== 3 && publicExponent !== 65537) {
+    throw Object.assign(new RangeError('The public exponent must be 3 or 65537'), { code: 'ERR_OUT_OF_RANGE' });
+  }
 }

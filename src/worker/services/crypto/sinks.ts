@@ -1,12 +1,12 @@
 /** Hashes, and messages to sign. A short one is started, fed and finished in one call, and needs no handle. */
 import { type BinaryToTextEncoding, createHash, createHmac, type Hash } from 'node:crypto';
 import type { Piece, Sink } from '../../../protocol/crypto-calls.js';
-import { CRYPTO_SLICE } from '../../../protocol/library-limits.js';
+import { DATA_SLICE } from '../../../protocol/library-limits.js';
 import type { Run } from '../../run.js';
-import { handlesOf } from './handles.js';
+import { handlesOf } from '../handles.js';
 import { bytesOf, name, size } from './pieces.js';
 
-export class Message {
+class Message {
   readonly parts: Buffer[] = [];
 
   update(part: Buffer): void {
@@ -25,7 +25,7 @@ function start(sink: Exclude<Sink, number>): Open {
 }
 
 function join(pieces: Piece[]): Buffer {
-  let room = CRYPTO_SLICE;
+  let room = DATA_SLICE;
   const parts = pieces.map((piece) => {
     const part = bytesOf(piece, 'The data of one call', room);
     room -= Math.max(1, piece instanceof Uint8Array ? piece.length : piece[0].length);
@@ -47,7 +47,7 @@ export function absorb(run: Run, sink: Sink, pieces: Piece[]): number {
 }
 
 /** Gives the sink its last pieces, and ends its handle. */
-export function finish<Finished>(run: Run, sink: Sink, pieces: Piece[]): Finished {
+function finish<Finished>(run: Run, sink: Sink, pieces: Piece[]): Finished {
   const open = typeof sink === 'number' ? handlesOf(run).get<Open>(sink) : start(sink);
   if (typeof sink === 'number') handlesOf(run).close(sink);
   open.update(join(pieces));
@@ -56,6 +56,9 @@ export function finish<Finished>(run: Run, sink: Sink, pieces: Piece[]): Finishe
 
 export const digest = (run: Run, sink: Sink, pieces: Piece[], encoding: unknown): string | Buffer =>
   finish<Hash>(run, sink, pieces).digest(name(encoding) as BinaryToTextEncoding);
+
+export const messageOf = (run: Run, sink: Sink, pieces: Piece[]): Buffer =>
+  Buffer.concat(finish<Message>(run, sink, pieces).parts);
 
 export function copyHash(run: Run, id: number, outputLength: unknown): number {
   const handles = handlesOf(run);

@@ -5,13 +5,13 @@ import { setImmediate as tick } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 
 // The build has it only inside the crypto tool.
-const [{ text }] = buildSync({ entryPoints: ['src/worker/services/crypto/turns.ts'], write: false }).outputFiles;
-const { inTurn } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+const [{ text }] = buildSync({ entryPoints: ['src/worker/services/thread-pool.ts'], write: false }).outputFiles;
+const { onThreadPool } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
 
 function job(tenant) {
   const controller = new AbortController();
   const state = { hasBegun: false, abort: () => controller.abort() };
-  state.result = inTurn({ tenant, signal: controller.signal }, () => {
+  state.result = onThreadPool({ tenant, signal: controller.signal }, () => {
     state.hasBegun = true;
     return new Promise((resolve) => {
       state.finish = () => resolve(tenant);

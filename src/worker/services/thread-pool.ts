@@ -2,7 +2,7 @@
  * Work on Node's thread pool cannot be stopped, nor taken out of the pool's queue. So it queues here, where the work of
  * a run that has ended never begins. And whoever has left work running begins no more until that is done.
  */
-import type { Run } from '../../run.js';
+import type { Run } from '../run.js';
 
 /** The size of Node's pool. */
 const THREADS = 4;
@@ -17,7 +17,10 @@ interface Job {
 const running = new Set<Job>();
 
 /** Gives undefined if the work never began. */
-export async function inTurn<Result>(run: Run, begin: () => Promise<Result> | undefined): Promise<Result | undefined> {
+export async function onThreadPool<Result>(
+  run: Run,
+  begin: () => Promise<Result> | undefined,
+): Promise<Result | undefined> {
   const { signal } = run;
   const payer = run.tenant ?? run.source;
   const mustWait = (): boolean =>

@@ -1,7 +1,7 @@
-/** What a worker holds for a guest's `crypto`. It belongs to one run, or one session, and is dropped with it. */
+/** What a worker holds for a guest's `crypto` and `zlib`. It belongs to one run, or one session, and is dropped with it. */
 import type { KeyObject } from 'node:crypto';
-import type { Run } from '../../run.js';
-import { outOfMemory } from '../arguments.js';
+import type { Run } from '../run.js';
+import { outOfMemory } from './arguments.js';
 
 /** A generous guess at what OpenSSL and Node hold for one unfinished hash or cipher. */
 const HANDLE_BYTES = 4096;
@@ -17,10 +17,10 @@ class Handles {
     this.#roomBytes = memoryLimitMib * 2 ** 20;
   }
 
-  open(value: object): number {
-    if (this.#roomBytes < HANDLE_BYTES) throw outOfMemory();
+  open(value: object, bytes = HANDLE_BYTES): number {
+    if (this.#roomBytes < bytes) throw outOfMemory();
     this.#open.set(++this.#lastId, { value, bytes: 0 });
-    this.charge(this.#lastId, HANDLE_BYTES);
+    this.charge(this.#lastId, bytes);
     return this.#lastId;
   }
 

@@ -1,0 +1,2 @@
+/** `URLPattern`. */
+export { URLPattern } from 'untyped/urlpattern-polyfill/urlpattern';

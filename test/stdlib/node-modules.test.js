@@ -1,0 +1,199 @@
+// Node's modules in a snippet, compared with this Node's own.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { AS_NODE_24, agree, anyBytes, anyText, patientSandbox, run, sample } from './support/compare.js';
+
+const sandbox = patientSandbox();
+
+const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 9, size: 'max' });
+
+test('each module answers with and without node:, and to import', async () => {
+  const names =
+    'assert assert/strict buffer crypto events path path/posix perf_hooks querystring stream stream/consumers ' +
+    'stream/promises stream/web string_decoder timers timers/promises url util util/types zlib';
+  const code = `Promise.all(params.map(async (name) =>
+    Object(require(name)) === require('node:' + name) && (await import(name)).default === require(name)))`;
+  const params = names.split(' ');
+  assert.deepEqual(await run(sandbox, code, { params }), Array(params.length).fill(true));
+  const named = `import { EventEmitter } from 'node:events'; import { join } from 'path'; export default join('a', EventEmitter.name)`;
+  assert.equal(await run(sandbox, named), 'a/EventEmitter');
+});
+
+test('the modules that need a process say where to find one, and miniApps has none of the new ones', async () => {
+  for (const name of ['fs', 'node:fs', 'fs/promises', 'child_process', 'node:http', 'process']) {
+    const { error, exception } = await sandbox.run({ code: `require('${name}')` });
+    assert.match(error, /Cannot find module .* use lang: 'node'/);
+    assert.equal(exception.code, 'MODULE_NOT_FOUND');
+  }
+  for (const name of ['fs', 'util', 'node:events', 'node:crypto']) {
+    const { exception } = await sandbox.run({ preset: 'miniapps', code: `require('${name}')` });
+    assert.equal(exception.message, `Cannot find module '${name}'`);
+  }
+});
+
+test('a module works when the snippet has taken the names that it is written against', async () => {
+  const code = `globalThis.Buffer = globalThis.URL = globalThis.console = globalThis.AbortController = null;
+    globalThis.queueMicrotask = globalThis.setTimeout = globalThis.process = null;
+    const chunks = await require('node:stream').Readable.from(['a']).map((text) => text + 'b').toArray();
+    return [chunks, require('node:querystring').unescape('%zz%41'), require('node:url').pathToFileURL('/a').href, require('node:util').format('%d', 1)]`;
+  assert.deepEqual(await run(sandbox, code), [['ab'], '%zzA', 'file:///a', '1']);
+});
+
+test('path', AS_NODE_24, async () => {
+  const path = textOf('/', '/', '.', '..', 'a', 'bc', '.js', '\\', 'C:');
+  await agree(sandbox, sample(fc.tuple(path, path), 600), ([a, b], require) => {
+    const path = require('node:path');
+    const both = [path, path.win32].map((each) => [
+      ['normalize', 'dirname', 'basename', 'extname', 'isAbsolute', 'parse'].map((name) => each[name](a)),
+      [each.join(a, b), each.basename(a, b), each.format({ dir: a, name: 'n', ext: b }), each.sep],
+    ]);
+    return [both, path.resolve('/', a, b), path.relative(`/${a}`, `/${b}`)];
+  });
+  await agree(sandbox, ['a', 1, undefined], (value, require) => require('node:path').join('a', value));
+  assert.equal(await run(sandbox, `require('node:path').resolve('a', '../b')`), '/b');
+});
+
+test('querystring', async () => {
+  const query = textOf('a', 'b', '=', '&', '+', '%20', '%', '%C3', '%A9', 'é', '__proto__', ';');
+  await agree(sandbox, sample(query), (text, require) => {
+    const { parse, unescape: decode } = require('node:querystring');
+    return [Object.entries(parse(text)), Object.entries(parse(text, ';', 'b', { maxKeys: 2 })), decode(text)];
+  });
+  const value = fc.oneof(anyText, fc.double(), fc.boolean(), fc.bigInt(), fc.constant(null), fc.array(fc.nat()));
+  await agree(sandbox, sample(fc.dictionary(fc.string(), value, { noNullPrototype: true })), (fields, require) =>
+    require('node:querystring').stringify(fields),
+  );
+});
+
+test('url', AS_NODE_24, async () => {
+  process.noDeprecation = true;
+  const start = fc.constantFrom('', '/', 'http://a.example', 'https://u:p@Bücher.example:8080/', 'mailto:x@', '//h/');
+  const url = fc.tuple(start, textOf('/', '..', 'a', '?', '=', '&', '#', ' ', '%20')).map(([a, b]) => `${a}/${b}`);
+  await agree(sandbox, sample(fc.tuple(url, url)), ([a, b], require) => {
+    const { parse, format, resolve } = require('node:url');
+    return [JSON.parse(JSON.stringify(parse(a, true))), format(parse(a)), resolve(a, b)];
+  });
+  await agree(sandbox, ['Bücher.example', 'xn--bcher-kva.example', 'a b'], (name, require) => {
+    const url = require('node:url');
+    return [
+      [url.domainToASCII(name), url.domainToUnicode(name), url.URL === URL, url.fileURLToPath('file:///a%20b')],
+      url.pathToFileURL(`/${name}#?`).href,
+      url.format({ protocol: 'https', host: 'h', pathname: name, query: { name, list: [1, 2] } }),
+      url.format(new URL('https://u:p@xn--bcher-kva.example/a?b#c'), { auth: false, fragment: false, unicode: true }),
+    ];
+  });
+});
+
+test('string_decoder gives the same text however the bytes are cut', async () => {
+  const encoding = fc.constantFrom('utf8', 'UTF-8', 'utf16le', 'base64', 'base64url', 'hex', 'latin1', 'nonsense');
+  await agree(sandbox, sample(fc.tuple(encoding, fc.array(anyBytes, { maxLength: 4 }))), ([name, chunks], require) => {
+    const decoder = new (require('node:string_decoder').StringDecoder)(name);
+    const whole = () => chunks.map((chunk) => decoder.write(Uint8Array.from(chunk))).join('') + decoder.end();
+    return [decoder.encoding, whole(), whole()];
+  });
+});
+
+test('events', async () => {
+  await agree(sandbox, [0], async (_input, require) => {
+    const events = require('node:events');
+    const seen = [];
+    function Old() {
+      events.call(this);
+    }
+    require('node:util').inherits(Old, events);
+    const source = new Old();
+    const note = (...args) => seen.push(args);
+    source
+      .once('a', note)
+      .prependListener('a', () => note('first'))
+      .on(events.errorMonitor, note);
+    note(source.listenerCount('a', note), source.emit('a', 1), source.emit('a', 2), source.emit('b'));
+    try {
+      source.emit('error', 'text');
+    } catch (error) {
+      note(error.code, error.message);
+    }
+    source.removeAllListeners();
+    const next = events.once(source, 'b');
+    const all = events.on(source, 'b', { close: ['end'] });
+    for (const name of ['b', 'b', 'end']) source.emit(name, name);
+    note(await next, await Array.fromAsync(all), source.eventNames());
+    const failing = [events.once(source, 'c'), events.on(source, 'c').next()];
+    source.emit('error', new RangeError());
+    failing.push(events.once(source, 'c', { signal: AbortSignal.abort() }));
+    note((await Promise.allSettled(failing)).map(({ reason }) => reason.name));
+    return seen;
+  });
+});
+
+test('stream', AS_NODE_24, async () => {
+  await agree(sandbox, [0, 1, 300], async (count, require) => {
+    const { Readable, Writable, Transform, Duplex, PassThrough } = require('node:stream');
+    const { pipeline } = require('node:stream/promises');
+    const { text, json } = require('node:stream/consumers');
+    const lines = () => Readable.from(Array.from({ length: count }, (_, index) => `é${index}\n`));
+    const upper = () => new Transform({ transform: (chunk, _encoding, done) => done(null, `${chunk}`.toUpperCase()) });
+    const seen = [];
+    const sink = () => new Writable({ write: (chunk, _encoding, done) => done(void seen.push(chunk)) });
+    const last = sink();
+    for (const name of ['pipe', 'finish', 'close']) last.on(name, () => seen.push(name));
+    await pipeline(lines(), upper(), last);
+    const broken = new Transform({ transform: (_chunk, _encoding, done) => done(new RangeError('broken')) });
+    await pipeline(lines(), broken, sink()).catch((error) => seen.push(error.message));
+    await Readable.toWeb(lines()).pipeThrough(Duplex.toWeb(upper())).pipeTo(Writable.toWeb(sink()));
+    return [
+      seen,
+      await text(Readable.fromWeb(Readable.toWeb(lines()))),
+      await json(new PassThrough().end('{"a":1}')),
+      await lines()
+        .filter((line) => line.includes('7'))
+        .take(3)
+        .toArray(),
+      new Readable().readableHighWaterMark,
+    ];
+  });
+});
+
+test('timers/promises', async () => {
+  await agree(sandbox, [0], async (_input, require) => {
+    const timers = require('node:timers/promises');
+    const ticks = [];
+    for await (const tick of timers.setInterval(1, 'tick')) if (ticks.push(tick) === 3) break;
+    const controller = new AbortController();
+    const { signal } = controller;
+    const stopped = [timers.setTimeout(60_000, 0, { signal }), timers.setInterval(60_000, 0, { signal }).next()];
+    controller.abort('why');
+    return [
+      (await Promise.allSettled(stopped)).map(({ reason }) => [reason.name, reason.code, reason.cause]),
+      [ticks, await timers.setTimeout(1, 'a'), await timers.setImmediate('b'), await timers.scheduler.wait(1)],
+      await require('node:util').promisify(setTimeout)(1, 'c'),
+    ];
+  });
+});
+
+test('util', AS_NODE_24, async () => {
+  await agree(sandbox, [0], async (_input, require) => {
+    const util = require('node:util');
+    const deep = { a: { b: { c: { d: [1, 'x'] } } } };
+    const own = { [util.inspect.custom]: () => 'own' };
+    const half = util.promisify((n, done) => (n % 2 ? done(new Error('odd')) : done(null, n / 2)));
+    const values = [new Map(), new Set(), new Date(), /a/, new Error(), Promise.resolve(), Object(1n), Object('')];
+    values.push(new WeakMap(), Buffer.alloc(1), new DataView(new ArrayBuffer(1)), new ArrayBuffer(1), [].values());
+    values.push(
+      async () => {},
+      function* () {},
+      Object.create(Date.prototype),
+      { [Symbol.toStringTag]: 'Map' },
+      null,
+    );
+    const tests = Object.keys(util.types).filter((name) => name !== 'isEventTarget');
+    return [
+      [util.format('%s=%d %j', 'a', 1, deep, own), util.inspect(deep), util.inspect('a'), util.inspect(deep, false, 9)],
+      util.inspect(deep, { depth: null, colors: true, compact: false }),
+      [await half(4), await half(3).catch((error) => error.message), util.stripVTControlCharacters('\x1b[1ma')],
+      await new Promise((resolve) => util.callbackify(async (n) => n + 1)(1, (...args) => resolve(args))),
+      values.map((value) => tests.filter((name) => util.types[name](value)).sort()),
+    ];
+  });
+});

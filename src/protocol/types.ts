@@ -121,6 +121,15 @@ export interface Mount {
   guest: string;
 }
 
+export interface ProxyOptions {
+  /** `http:` or `https:`, with a user and password if the proxy wants them. */
+  url: string;
+  /** Hosts that are dialled directly, written as in `network.allow`. Loopback always is. */
+  bypass?: string[];
+  /** The proxy refuses private addresses itself, so a name that only `*` allows is left to it to resolve. */
+  checksAddresses?: boolean;
+}
+
 export interface TorOptions {
   host?: string;
   port?: number;
@@ -142,6 +151,8 @@ export interface SandboxOptions extends SnippetOptions, ProgramOptions {
   backend?: 'auto' | Backend;
   fs?: { roBind?: Mount[]; rwBind?: Mount[] };
   tor?: TorOptions | boolean;
+  /** An HTTP proxy for guests' connections. `HTTPS_PROXY` is not read: pass it here. */
+  proxy?: ProxyOptions | string;
   /** More rows for the language table, or changes to built-in ones. */
   languages?: Record<string, import('./language-row.js').LanguageRow>;
 }

@@ -4,7 +4,7 @@ export const HELP = `Usage: glovebox run FILE|- [options] [-- ARGUMENTS]
        glovebox run -e CODE [options] [-- ARGUMENTS]
 
 Runs a snippet (JavaScript, TypeScript) and prints its logs and its value, or runs a program
-(node, python3, bash, sh, c, cpp) and passes on its output.
+(python3, node, bash, sh, c, cpp, java, go, rust, ruby, php, perl, lua) and passes on its output.
 
   -e, --eval CODE        run this text
   -l, --lang NAME        the language (default: by the file's extension or shebang, or javascript)
@@ -34,6 +34,9 @@ Snippets:
 Programs:
       --stdin FILE       its input (default: what is piped to this command)
       --env NAME=VALUE   an environment variable
+      --file [NAME=]FILE a file to put beside it: data, or another source to compile with it
+      --filename NAME    the name that its source gets
+      --compile-arg=WORD a word for the compiler, as in --compile-arg=-std=c++17
       --backend NAME     auto, bwrap or firejail
 
 Examples:

@@ -1,4 +1,6 @@
 /** The flags of `glovebox run`, and the options that they stand for. */
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { languageNamed, type ProgramRun, type SandboxOptions, type SnippetRun } from '../index.js';
 import { isSnippet, languageOf } from './language.js';
@@ -29,6 +31,9 @@ const FLAGS = {
   engine: text,
   stdin: text,
   env: texts,
+  file: texts,
+  filename: text,
+  'compile-arg': texts,
   backend: text,
   help: { type: 'boolean', short: 'h' },
 } as const;
@@ -53,6 +58,18 @@ function pairs(flag: string, given: string[]): [string, string][] {
     if (at < 1) throw new Error(`--${flag} needs a name, "=" and a value, not ${JSON.stringify(pair)}`);
     return [pair.slice(0, at), pair.slice(at + 1)];
   });
+}
+
+/** Each is a path, which goes in under its base name, or NAME=PATH. */
+async function readFiles(given: string[]): Promise<Record<string, Buffer>> {
+  const files = new Map<string, Buffer>();
+  for (const each of given) {
+    const isPair = each.includes('=') && !existsSync(each);
+    const [name, path] = (isPair && pairs('file', [each])[0]) || [basename(each), each];
+    if (files.has(name)) throw new Error(`--file gives ${JSON.stringify(name)} twice. Name one as NAME=FILE.`);
+    files.set(name, await readInput(path));
+  }
+  return Object.fromEntries(files);
 }
 
 const ADDRESS = /^(?:\[?(.+?)\]?:)?(\d+)$/;
@@ -103,7 +120,9 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
     network: flags['allow-net'] && {
       allow: flags['allow-net'].flatMap((list) => list.split(',')).map((host) => host.trim()),
     },
-    filename: isSnippet(lang) && file !== undefined && file !== '-' ? file : undefined,
+    filename: flags.filename ?? (isSnippet(lang) && file !== '-' ? file : undefined),
+    files: flags.file && (await readFiles(flags.file)),
+    compileArgs: flags['compile-arg'],
     params: flags.params === undefined ? undefined : await readValue('params', flags.params),
     ocpvars: flags.ocpvars === undefined ? undefined : await readValue('ocpvars', flags.ocpvars),
     modules: flags.module && Object.fromEntries(modules),

@@ -76,7 +76,7 @@ fn main() {
 const ETC = readdirSync('/etc').filter((name) => /^(alternatives|ld\.so\.cache|java-.*)$/.test(name));
 
 /** The folder lasts from step to step, and holds Go's build cache, which is therefore warm. */
-async function inBubblewrap(folder, command, stdin = '') {
+export async function inBubblewrap(folder, command, stdin = '') {
   const entries = [...systemEntries(), ...ETC.map((name) => readonly(`/etc/${name}`))];
   const args = ['--unshare-all', '--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', ...entries.flatMap(entryArgs)];
   const running = promisify(execFile)(

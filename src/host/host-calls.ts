@@ -78,6 +78,11 @@ export class HostCalls {
     return this.#answer(call, untrustedFunction, untrustedArgs);
   }
 
+  /** Whether `context`, as `currentRun()` gives it, is that of this run. */
+  serves(context: RunContext | undefined): boolean {
+    return context !== undefined && context === this.#context;
+  }
+
   /** The log line for a run whose value stands though its deadline has come. */
   cutOffWarning(): string {
     const counts = new Map<string, number>();

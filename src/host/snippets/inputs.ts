@@ -14,7 +14,8 @@ const EMPTY_OBJECT = encode({}, { name: 'params' });
 export const encodeForGuest = (value: unknown, name: string, onFunction?: EncodeOptions['onFunction']): Wire =>
   encode(value, { name, onFunction, callsToJson: true, isBuffer: Buffer.isBuffer });
 
-function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunction']): Wire {
+/** Writes an option, and names it if it cannot cross. */
+export function copyOption(value: unknown, field: string, onFunction?: EncodeOptions['onFunction']): Wire {
   try {
     return encodeForGuest(value, field, onFunction);
   } catch (cause) {
@@ -29,8 +30,8 @@ function copy(value: unknown, field: string, onFunction?: EncodeOptions['onFunct
 
 export function encodeInputs({ params, globals, ocpvars, preset }: SnippetRequest, functions: HostFunctions): Inputs {
   return [
-    params === undefined ? EMPTY_OBJECT : copy(params, 'params'),
-    globals ? copy({ ...globals }, 'globals', (fn, owner, name) => functions.add(fn, owner, name)) : NOTHING,
-    preset ? (ocpvars === undefined ? EMPTY_OBJECT : copy(ocpvars, 'ocpvars')) : NOTHING,
+    params === undefined ? EMPTY_OBJECT : copyOption(params, 'params'),
+    globals ? copyOption({ ...globals }, 'globals', (fn, owner, name) => functions.add(fn, owner, name)) : NOTHING,
+    preset ? (ocpvars === undefined ? EMPTY_OBJECT : copyOption(ocpvars, 'ocpvars')) : NOTHING,
   ];
 }

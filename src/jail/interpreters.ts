@@ -1,6 +1,6 @@
 /** Finds each language's program on the host, and the least that must be mounted for it to run. */
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram, isProgram, isSystemPath } from './bwrap.js';
@@ -86,7 +86,8 @@ async function behindShim(found: string): Promise<string | undefined> {
   const question = SHIM_QUESTIONS.get(basename(found));
   if (!question) return found;
   // rustup's shims are symbolic or hard links to rustup, which lies beside them.
-  const isRustup = basename(realpathSync(found)) === 'rustup' || (basename(found) === 'rustc' && !isSystemPath(found));
+  const rustup = `${dirname(found)}/rustup`;
+  const isRustup = isProgram(rustup) && statSync(rustup).ino === statSync(found).ino;
   if (!isRustup && !found.includes('/shims/')) return found;
   const answer = await ask(found, question.args);
   const real = answer && answer.trim() + (question.suffix ?? '');
@@ -103,5 +104,7 @@ export async function findInterpreter(binary: string, isPython: boolean): Promis
   const real = realpathSync(found);
   if (isSystemPath(found) && isSystemPath(real)) return { path: found, mounts: [] };
   if (isPython) return askPython(found);
-  return { path: real, mounts: outsideSystem([real, ...installationOf(real)]) };
+  // conda writes an environment's path into its programs, and that path may lead through a link.
+  const asNamed = isConda(dirname(dirname(found))) ? installationOf(found) : [];
+  return { path: real, mounts: outsideSystem([real, ...installationOf(real), ...asNamed]) };
 }

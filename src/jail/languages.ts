@@ -22,6 +22,8 @@ const script = (binary: string, file: string, check: string[]): LanguageRow => (
   file,
   run: ['{binary}', '{file}'],
   check: ['{binary}', ...check, '{file}'],
+  // Ruby warns of a CR in a shebang line. With only CR for line ends, Perl and Lua take the whole script for that line.
+  unixLines: true,
 });
 
 /** `-x` names the language of the sources, which GCC would guess from extensions: it takes `.C` for C++. */
@@ -83,6 +85,7 @@ const BUILT_IN: Array<[string, LanguageRow]> = [
     {
       binary: 'go',
       file: 'main.go',
+      unixLines: true,
       // Writing a debugger's tables takes a third of the linker's time. A panic's trace does not need them.
       compile: [
         ...words('{binary} build -buildmode=exe'),
@@ -99,6 +102,7 @@ const BUILT_IN: Array<[string, LanguageRow]> = [
     {
       binary: 'rustc',
       file: 'main.rs',
+      unixLines: true,
       // rustc finds the other sources by their `mod` lines.
       compile: words(
         '{binary} --edition=2021 --crate-type=bin --crate-name=main -Copt-level=2 -Cstrip=debuginfo -o {out} {compileArgs} {file}',
@@ -107,8 +111,8 @@ const BUILT_IN: Array<[string, LanguageRow]> = [
     },
   ],
   ['ruby', script('ruby', 'main.rb', ['-c'])],
-  // Without a php.ini, PHP would stop at 128 MiB whatever the run's limit.
-  ['php', { ...script('php', 'main.php', ['-l']), run: words('{binary} -d memory_limit=-1 {file}') }],
+  // Without a php.ini, PHP would stop at 128 MiB whatever the run's limit. Its strings keep the source's line ends.
+  ['php', { ...script('php', 'main.php', ['-l']), run: words('{binary} -d memory_limit=-1 {file}'), unixLines: false }],
   ['perl', script('perl', 'main.pl', ['-c'])],
   ['lua', script('lua', 'main.lua', ['-e', 'assert(loadfile(arg[0])) os.exit()'])],
 ];
@@ -122,13 +126,10 @@ function changed(builtIn: LanguageRow | undefined, changes: LanguageRow): Row {
   // A `run` that takes the source itself, such as `go run {file}`, has no use for the built-in compiler.
   const runsSource = given.run?.some((word) => word.includes('{file}')) && !given.run.join().includes('{out}');
   if (runsSource && !given.compile) row.compile = undefined;
-  const [program = '{binary}'] = (row.compile ? given.compile : given.run) ?? [];
-  if (program !== '{binary}') {
-    row.binary = given.binary ?? program;
-    // How an interpreter is started ahead of time holds only for that interpreter.
-    row.warm = given.warm ?? false;
-  }
-  row.binary ??= program;
+  const command = (row.compile ? given.compile : given.run) ?? ['{binary}'];
+  if (!row.binary || !command.join().includes('{binary}')) row.binary = given.binary ?? command[0];
+  // How an interpreter is started ahead of time holds only for that interpreter.
+  if (command[0] !== '{binary}') row.warm = given.warm ?? false;
   row.extensions ??= [extname(row.file ?? '')].filter(Boolean);
   return row as Row;
 }

@@ -1,10 +1,11 @@
 /** What a program sees of the file system. */
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidOption } from '../protocol/errors.js';
 import type { SandboxOptions } from '../protocol/types.js';
-import { type Entry, HOST_NAME, isWithin, readonly, systemEntries } from './bwrap.js';
+import { reachOf } from './as-root.js';
+import { type Entry, HOST_NAME, isRoot, isWithin, readonly, systemEntries } from './bwrap.js';
 import { WARM_NODE_PATH, WARM_NODE_SOURCE } from './warm.js';
 
 export const USER_ID = 1000;
@@ -77,6 +78,16 @@ export interface View {
 }
 
 const isPublic = (path: string): boolean => existsSync(path) && (statSync(path).mode & 0o004) !== 0;
+
+const CAP_SYS_ADMIN = 1n << 21n;
+
+/** Root's jails run as `nobody`. Leading that user to a closed path takes a capability that containers withhold. */
+export function canMount(paths: string[]): boolean {
+  if (!isRoot() || reachOf(paths.map((path) => ({ host: realpathSync(path), writable: false }))).paths.length === 0)
+    return true;
+  const effective = /^CapEff:\s(\w+)$/m.exec(readFileSync('/proc/self/status', 'latin1'))?.[1];
+  return (BigInt(`0x${effective ?? 0}`) & CAP_SYS_ADMIN) !== 0n;
+}
 
 const cleanPath = (path: string): string => posix.resolve('/', path);
 

@@ -1,5 +1,7 @@
 // Names, linking, compiler arguments, and what a run sees of the files that were compiled.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { after, test } from 'node:test';
 import { languageNamed, Sandbox } from 'glovebox';
 import { has, runnersOf } from '../programs/support/jail.js';
@@ -143,6 +145,12 @@ test('a failed build names its first error, and has no exit code of the program'
   }
 });
 
+test('a source with only CR for line ends runs, and one that builds nothing says so', async () => {
+  assert.equal(await out('perl', '#!/usr/bin/perl\rprint 1;\r'), '1');
+  assert.equal(await out('lua', '#!/usr/bin/lua\rio.write(1)\r'), '1');
+  has(await run('java', ''), { status: 'error', stderr: 'The compiler made no program\n' });
+});
+
 test('compile checks the syntax of the scripting languages', async () => {
   for (const [lang, good, bad] of [
     ['ruby', 'print 1', 'print(1'],
@@ -217,4 +225,13 @@ test('a language that is not installed says how to get it', async () => {
 test('a shell finds each language by its usual name', async () => {
   const code = 'python -c "print(7 // 2)"; node -p process.version';
   assert.equal(await out('bash', code), `3\n${process.version}\n`);
+});
+
+test('Java reaches an allowed host through the gateway', async (t) => {
+  const server = createServer((_request, response) => response.end('served')).listen(0, '127.0.0.1');
+  t.after(() => server.close());
+  await once(server, 'listening');
+  const address = `127.0.0.1:${server.address().port}`;
+  const read = `System.out.print(new String(new java.net.URL("http://${address}/").openStream().readAllBytes()));`;
+  assert.equal(await out('java', `class A { ${javaMain(read)} }`, { network: { allow: [address] } }), 'served');
 });

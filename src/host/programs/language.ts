@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import { type Entry, isProgram, isSystemPath, SYSTEM_PATH } from '../../jail/bwrap.js';
 import { findInterpreter, isPythonName } from '../../jail/interpreters.js';
 import type { Row } from '../../jail/languages.js';
-import { HOME, LINKS_FOLDER } from '../../jail/view.js';
+import { canMount, HOME, LINKS_FOLDER } from '../../jail/view.js';
 import type { Lack } from '../../protocol/types.js';
 import { toolchainOf } from './build/toolchains/index.js';
 import type { Toolchain } from './build/toolchains/toolchain.js';
@@ -19,6 +19,8 @@ export interface Language {
   programs: Map<string, string>;
   /** The first program that was not found. */
   missing: string | undefined;
+  /** It is installed, but in a folder that this host cannot show to the jail's user. */
+  isOutOfReach?: boolean;
   /** The host's paths outside the system folders that it needs. */
   mounts: string[];
   /** What every run's environment starts from. */
@@ -48,6 +50,8 @@ async function find(name: string, row: Row): Promise<Found> {
     programs.set(word, other.path);
     mounts.push(...other.mounts);
   }
+  // One toolchain that cannot be mounted would keep the jail from starting, and take every language with it.
+  if (!canMount(mounts)) return { ...absent(row.binary), isOutOfReach: true };
   return { name, row, toolchain, binary: main.path, programs, missing: undefined, mounts };
 }
 
@@ -97,7 +101,13 @@ export async function findLanguages(rows: Map<string, Row>, timezone: string): P
 }
 
 /** What a language that is not installed lacks, and how to get it. */
-export function lackOf({ name, row, toolchain, missing }: Language): Lack {
+export function lackOf({ name, row, toolchain, missing, isOutOfReach }: Language): Lack {
+  if (isOutOfReach) {
+    return {
+      what: `The language "${name}" needs ${missing}, which is in a folder that only root can enter`,
+      fix: 'Install it where every user can read it, or run Glovebox as a user other than root.',
+    };
+  }
   const { packages } = missing === 'cc' ? toolchainOf(missing) : toolchain;
   const install = packages
     ? `Install it (sudo apt-get install ${packages.debian}, or conda-forge's ${packages.conda})`

@@ -102,7 +102,9 @@ export class Builder {
     const { language, request } = task;
     const { row, toolchain } = language;
     if (!row.compile) return caller.execute(task);
-    const adapted = await toolchain.compile?.(task.command, {
+    // A command that wraps the compiler in another program is left as it is.
+    const adapt = task.command[0] === language.binary ? toolchain.compile : undefined;
+    const adapted = await adapt?.(task.command, {
       row,
       binary: language.binary as string,
       request,
@@ -110,8 +112,9 @@ export class Builder {
       shared: (recipe) => caller.until(this.#shared.folderOf(language, recipe)),
     });
     const report = await caller.execute({ ...task, command: adapted?.argv ?? task.command, env: adapted?.env });
-    const isEmpty = report.status === 'ok' && !report.files?.length;
-    return isEmpty ? { ...report, status: 'error', error: 'The compiler made no program' } : report;
+    if (report.status !== 'ok' || report.files?.length) return report;
+    const error = 'The compiler made no program';
+    return { ...report, status: 'error', error, stderr: `${report.stderr}${error}\n` };
   }
 
   async #runRecipe(language: Language, recipe: Recipe) {

@@ -8,7 +8,7 @@ import { createHash } from 'node:crypto';
 import { chmod, mkdir, mkdtemp, open, readdir, realpath, rename, rm, stat, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Entry, isSystemPath, isWithin } from '../../../jail/bwrap.js';
-import type { View } from '../../../jail/view.js';
+import { canMount, type View } from '../../../jail/view.js';
 import { cacheFolder } from '../../cache-folder.js';
 import type { Language } from '../language.js';
 import type { Files } from './sources.js';
@@ -24,13 +24,13 @@ const RETRY_MS = 600_000;
 /** Runs a recipe in a jail. Gives its files, `failed`, or `interrupted` if the recipe itself was not at fault. */
 export type RunRecipe = (language: Language, recipe: Recipe) => Promise<Files | 'failed' | 'interrupted'>;
 
-/** The entry that shows the folder of shared builds in a jail, or none if nothing on this machine can be written. */
+/** The entry that shows the folder of shared builds in a jail, or none if there is no such folder to be had. */
 export async function sharedBuildsEntry(): Promise<Entry[]> {
   try {
     const host = await realpath(await cacheFolder('toolchains'));
     // Whatever the host's umask, the jail's user must be able to read it.
     await chmod(host, 0o755);
-    return [{ kind: 'readonly', path: IN_JAIL, host }];
+    return canMount([host]) ? [{ kind: 'readonly', path: IN_JAIL, host }] : [];
   } catch {
     return [];
   }

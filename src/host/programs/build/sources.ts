@@ -82,7 +82,7 @@ export function sourcesOf(language: Language, request: ProgramRequest): Sources 
   const linked =
     candidates.length > 0 && toolchain.linked ? candidates.filter(toolchain.linked(texts, file)) : candidates;
   // A package or a module may well have a folder called main.
-  const out = [file, ...others.map(([name]) => name)].some((name) => overlaps(name, 'main')) ? 'main.out' : 'main';
+  const out = [file, ...files.map(([name]) => name)].some((name) => overlaps(name, 'main')) ? 'main.out' : 'main';
   const names = { file, out, linked, mainClass: found?.mainClass ?? 'Main' };
   return { names, code, others, data: files.filter((each) => !isSource(each)), texts };
 }

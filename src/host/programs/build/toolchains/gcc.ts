@@ -14,7 +14,7 @@ const KEEPS_HEADER_VALID = /^-([DUl].+|w|s|static|W(?![pal],).+|pedantic(-errors
 function flagsOf(compile: string[]): string[] {
   const takesValue = (word: string | undefined) => word === '-o' || word === '-x';
   return compile.filter(
-    (word, index) => index > 0 && !takesValue(word) && !takesValue(compile[index - 1]) && !/^-l|\{/.test(word),
+    (word, index) => index > 0 && !takesValue(word) && !takesValue(compile[index - 1]) && !/^-([lL]|Wl,)|\{/.test(word),
   );
 }
 

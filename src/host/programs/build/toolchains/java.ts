@@ -1,6 +1,7 @@
 /** Java. Both the compiler and the program run in a JVM, which sizes itself from the machine unless it is told. */
 import { basename } from 'node:path';
 import type { ProgramRequest } from '../../../options.js';
+import { BRIDGE_PORT } from '../../jail-factory.js';
 import { javaNames } from './java-source.js';
 import { guardedStackMib, type Recipe, type Toolchain, usableCores, withFlags } from './toolchain.js';
 
@@ -11,6 +12,12 @@ const MAX_STACK_MIB = 1024;
 
 /** javac is over before the optimising compiler or a parallel collector could pay for itself. */
 const JAVAC_JVM = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
+
+/** Java ignores the proxy variables that lead other languages to the gateway. */
+const GATEWAY = [
+  ...['http', 'https'].flatMap((scheme) => [`-D${scheme}.proxyHost=127.0.0.1`, `-D${scheme}.proxyPort=${BRIDGE_PORT}`]),
+  '-Dhttp.nonProxyHosts=',
+];
 
 /** Compiling this loads the classes of javac that a usual solution needs. */
 const SAMPLE = `
@@ -82,7 +89,9 @@ export const java: Toolchain = {
   run(argv, request) {
     if (basename(argv[0] as string) !== 'java') return { argv };
     const sizes = sizeFlags(request).filter((flag) => !(setsHeap(flag) && argv.some(setsHeap)));
-    return { argv: withFlags(argv, [...sizes, ...(request.onlineJudge ? ['-DONLINE_JUDGE=true'] : [])]) };
+    const hasGateway = request.network || (request as { tor?: unknown }).tor;
+    const properties = [...(hasGateway ? GATEWAY : []), ...(request.onlineJudge ? ['-DONLINE_JUDGE=true'] : [])];
+    return { argv: withFlags(argv, [...sizes, ...properties]) };
   },
   heapIsFull: /^Exception in thread "[^"\n]*" java\.lang\.OutOfMemoryError: (Java heap space|Requested array size)/m,
 };

@@ -1,4 +1,5 @@
 /** V8 sizes its heap from the machine's memory, so garbage alone would pass a run's limit. */
+import { basename } from 'node:path';
 import { type Toolchain, withFlags } from './toolchain.js';
 
 /** What Node holds before a script has allocated anything. */
@@ -9,6 +10,7 @@ export const node: Toolchain = {
   program: /^node(js)?$/,
   packages: { debian: 'nodejs', conda: 'nodejs' },
   run(argv, request) {
+    if (!node.program.test(basename(argv[0] as string))) return { argv };
     const semiSpace = Math.min(8, Math.ceil(request.memoryLimit / 64));
     // The young generation takes three times its semi-space.
     const oldSpace = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit - BASE_MIB - 3 * semiSpace));

@@ -5,10 +5,9 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { createContext, Script } from 'node:vm';
-import { MIB } from '../../protocol/limits.js';
 import { bundleOf, loadBundle } from '../on-demand.js';
 import type { Run } from '../run.js';
-import { cancel, submit, THREAD_MIB, type ThreadJob } from './parser-threads.js';
+import { cancel, submit, type ThreadJob } from './parser-threads.js';
 
 export interface Parser {
   /** Its on-demand bundle, whose exports take a text and options, and give a result that can be cloned. */
@@ -94,7 +93,6 @@ class SharedJob {
 async function onThread(run: Run, file: string, message: Work['message']): Promise<unknown> {
   const job = SharedJob.of({ file, heapMib: Math.max(run.memoryLimitMib, MIN_HEAP_MIB), tenant: run.tenant, message });
   job.join(run.signal);
-  run.threadBytes = THREAD_MIB * MIB;
   await job.started;
   return run.charge(() => job.result);
 }

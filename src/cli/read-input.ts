@@ -2,7 +2,6 @@
 import { once } from 'node:events';
 import { existsSync, fstatSync } from 'node:fs';
 import { extname } from 'node:path';
-import { languageOfFile } from '../index.js';
 import { parseJsonText, readBytes, toText } from '../service/files.js';
 
 /** `-` is standard input. What `read` throws is told as a fault of the file. */
@@ -23,7 +22,6 @@ export const readText = (path: string): Promise<string> => from(path, toText);
 export const readModule = (path: string): Promise<string> =>
   from(path, async (bytes) => {
     const text = toText(bytes);
-    if (languageOfFile(path) === 'typescript') throw new Error('a module must be JavaScript or JSON, not TypeScript');
     if (extname(path).toLowerCase() === '.json') await parseJsonText(text);
     return text;
   });

@@ -19,8 +19,8 @@ function compileOptions(run: Run): CompileOptions {
     typescript: run.has(RunFlag.TypeScript),
     allowEval: run.has(RunFlag.AllowEval),
     session: run.session !== 0,
-    hasModules: run.modules.length > 0,
-    liveImports: run.moduleSources.some((source) => source.mayRebind),
+    hasModules: run.modules.length + run.packages.length > 0,
+    liveImports: run.packages.length > 0 || run.moduleSources.some((source) => source.mayRebind),
     mustParse: run.has(RunFlag.CheckOnly),
   };
 }

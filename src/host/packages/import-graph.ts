@@ -1,0 +1,168 @@
+/** Has esbuild find a package's files, and what each of them imports. */
+import { readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { dirname, relative, resolve, sep } from 'node:path';
+import { type BuildFailure, type BuildOptions, build, type ImportKind, type Metafile, type Plugin } from 'esbuild';
+import { builtInModule } from '../../protocol/built-in-modules.js';
+import { SCOPE } from '../../protocol/compiled-code.js';
+import { packageNameOf } from '../../protocol/package-bundle.js';
+import type { InstalledPackage } from './installed.js';
+import { listSubpaths } from './subpaths.js';
+
+export interface BundleRequest {
+  installed: InstalledPackage;
+  /** Which of the package's builds to take. */
+  platform: 'node' | 'browser';
+  /** Name → folder, for other offered packages that this one imports. It must use the copy that the snippet does. */
+  shared: Record<string, string>;
+}
+
+export interface ImportGraph {
+  /** Subpath → file. Files are named as esbuild names them, by their path from the package's folder. */
+  entries: Map<string, string>;
+  files: Metafile['inputs'];
+  /** What stands in for each file that does not compile. */
+  standIns: Map<string, string>;
+}
+
+const HIDDEN_PROCESS = `${SCOPE}.node.process`;
+
+/** What all of a package's code is compiled with. */
+export const TRANSFORM = {
+  logLevel: 'silent',
+  write: false,
+  tsconfigRaw: {},
+  legalComments: 'none',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // A snippet has no `process`, and its own `var URL` or `var Buffer` is a global that a package must not see.
+  define: {
+    process: HIDDEN_PROCESS,
+    'globalThis.process': HIDDEN_PROCESS,
+    'global.process': HIDDEN_PROCESS,
+    Buffer: `${SCOPE}.node.Buffer`,
+    URL: `${SCOPE}.node.URL`,
+    __dirname: '"/"',
+    __filename: '"/index.js"',
+    'import.meta': '{"url":"file:///index.js"}',
+  },
+} as const satisfies BuildOptions;
+
+/** An import that cannot be bundled is left to the guest's `require`, which gives it or throws as Node's would. */
+function leaveToGuest({ shared }: BundleRequest): Plugin {
+  return {
+    name: 'leave to guest',
+    setup(bundler) {
+      bundler.onResolve({ filter: /\.node$/ }, ({ path }) => ({ path, external: true }));
+      bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, namespace, pluginData }) => {
+        if (pluginData) return undefined;
+        if (namespace === 'shared' || (isBuiltin(path) && builtInModule(path, false))) return { path, external: true };
+        const found = await bundler.resolve(path, { kind, importer, resolveDir, pluginData: 'nested' });
+        if (found.errors.length > 0) return { path, external: true };
+        const name = packageNameOf(path);
+        if (!Object.hasOwn(shared, name) || !found.path.startsWith(`${shared[name]}${sep}`)) return undefined;
+        return kind === 'import-statement' ? { path, namespace: 'shared' } : { path, external: true };
+      });
+      // esbuild takes an external module for CommonJS, whose default export is the whole module. This lets it choose.
+      bundler.onLoad({ filter: /./, namespace: 'shared' }, ({ path }) => ({
+        contents: `export * from ${JSON.stringify(path)}; export { default } from ${JSON.stringify(path)}`,
+      }));
+    },
+  };
+}
+
+/** The options that bundle `contents` as if it were a file of the package. */
+export function bundling(request: BundleRequest, standIns: ImportGraph['standIns'], contents: string) {
+  const { folder, modulesFolder } = request.installed;
+  const replaceBroken: Plugin = {
+    name: 'replace broken files',
+    setup(bundler) {
+      if (standIns.size === 0) return;
+      bundler.onLoad({ filter: /./, namespace: 'file' }, ({ path }) => {
+        const standIn = standIns.get(nameOf(folder, path));
+        return standIn ? { contents: standIn } : undefined;
+      });
+    },
+  };
+  return {
+    ...TRANSFORM,
+    stdin: { contents, resolveDir: folder },
+    absWorkingDir: folder,
+    nodePaths: [modulesFolder],
+    bundle: true,
+    format: 'cjs',
+    platform: request.platform,
+    // A build for web workers, where there is one, is the browser's without the DOM.
+    conditions: request.platform === 'browser' ? ['worker'] : [],
+    mainFields: request.platform === 'browser' ? ['browser', 'main', 'module'] : ['main', 'module'],
+    loader: { '.css': 'empty' },
+    supported: { 'dynamic-import': false },
+    plugins: [leaveToGuest(request), replaceBroken],
+  } satisfies BuildOptions;
+}
+
+const nameOf = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, '/');
+
+/**
+ * A package often has two builds, and one copy must serve both `require` and `import`. Its CommonJS build can stand
+ * for either. But where that was only compiled from the ES build, both have the same shape, and the ES build is far
+ * quicker to load once it is bundled.
+ */
+function isCompiledFromEs(file: string): boolean {
+  const text = readFileSync(file, 'utf8');
+  return text.includes('__esModule') && !/\bmodule(?:\.exports|\[['"]exports['"]\])\s*=[^=]/.test(text);
+}
+
+async function resolveEntries(request: BundleRequest): Promise<ImportGraph['entries']> {
+  const { name, folder, modulesFolder } = request.installed;
+  const entries = new Map<string, string>();
+  const resolver: Plugin = {
+    name: 'resolve entries',
+    setup(bundler) {
+      // With a last `/`, a package that has the name of one of Node's modules is found and not taken for that.
+      const find = async (subpath: string, kind: ImportKind): Promise<string> => {
+        const specifier = name + (subpath || (isBuiltin(name) ? '/' : ''));
+        const found = await bundler.resolve(specifier, { kind, resolveDir: dirname(modulesFolder) });
+        return found.namespace === 'file' && /\.(?:[cm]?js|json)$/.test(found.path) ? found.path : '';
+      };
+      bundler.onStart(async () => {
+        const required = await find('', 'require-call');
+        const kinds: [ImportKind, ImportKind] =
+          required && !isCompiledFromEs(required)
+            ? ['require-call', 'import-statement']
+            : ['import-statement', 'require-call'];
+        const subpaths = listSubpaths(request.installed);
+        const paths = await Promise.all(
+          subpaths.map(async (each) => (await find(each, kinds[0])) || find(each, kinds[1])),
+        );
+        for (const [index, path] of paths.entries())
+          if (path) entries.set(subpaths[index] as string, nameOf(folder, path));
+      });
+    },
+  };
+  await build({ ...bundling(request, new Map(), ''), plugins: [resolver] });
+  return entries;
+}
+
+export const requireOf = ({ installed }: BundleRequest, file: string): string =>
+  `require(${JSON.stringify(resolve(installed.folder, file))})`;
+
+export async function findImportGraph(request: BundleRequest): Promise<ImportGraph> {
+  const entries = await resolveEntries(request);
+  const contents = [...new Set(entries.values())].map((file) => requireOf(request, file)).join(';');
+  const standIns = new Map<string, string>();
+  // One file that does not compile must not cost the package its others. It becomes a file that throws why.
+  for (;;) {
+    try {
+      const { metafile } = await build({ ...bundling(request, standIns, contents), metafile: true });
+      return { entries, files: metafile.inputs, standIns };
+    } catch (thrown) {
+      const known = standIns.size;
+      for (const { text, location } of (thrown as Partial<BuildFailure>).errors ?? []) {
+        const message = JSON.stringify(`${text} (${location?.file}:${location?.line})`);
+        if (location) standIns.set(location.file, `module.exports={};throw new SyntaxError(${message})`);
+      }
+      if (standIns.size === known) throw thrown;
+    }
+  }
+}

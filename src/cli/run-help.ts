@@ -25,7 +25,9 @@ Network, which is off by default:
 
 Snippets:
   -p, --params JSON      the input, or @FILE to read it from a file
-      --module NAME=FILE a JavaScript or JSON file, for require and import
+      --package NAME     an npm package from this folder's node_modules, for require and import
+      --module NAME=FILE a JavaScript, TypeScript or JSON file, for require and import
+      --entry NAME       the export to call with the params
       --allow-eval       allow eval, the function constructors and WebAssembly
       --preset miniapps  run it as a miniApps script; --ocpvars JSON|@FILE is its second input
       --timezone NAME    an IANA time zone (default UTC)

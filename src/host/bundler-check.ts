@@ -2,13 +2,14 @@
 import { existsSync } from 'node:fs';
 import { GloveboxError } from '../protocol/errors.js';
 import type { LanguageRow } from '../protocol/language-row.js';
-import type { Mount, NetworkOptions, SandboxOptions, SnippetRun, TorOptions } from '../protocol/types.js';
+import type { Mount, NetworkOptions, ProxyOptions, SandboxOptions, SnippetRun, TorOptions } from '../protocol/types.js';
 import { distFolder } from './files.js';
 
 type OptionName = keyof (SandboxOptions &
   SnippetRun &
   NetworkOptions &
   TorOptions &
+  ProxyOptions &
   NonNullable<SandboxOptions['fs']> &
   Mount &
   LanguageRow);
@@ -63,6 +64,7 @@ const NAMES: { [Name in OptionName]: Name } = {
   backend: 'backend',
   fs: 'fs',
   tor: 'tor',
+  proxy: 'proxy',
   languages: 'languages',
   allow: 'allow',
   headers: 'headers',
@@ -72,6 +74,9 @@ const NAMES: { [Name in OptionName]: Name } = {
   host: 'host',
   port: 'port',
   verify: 'verify',
+  url: 'url',
+  bypass: 'bypass',
+  checksAddresses: 'checksAddresses',
   roBind: 'roBind',
   rwBind: 'rwBind',
   guest: 'guest',

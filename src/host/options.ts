@@ -18,7 +18,7 @@ import {
 import { invalidOption, tooLarge } from '../protocol/errors.js';
 import { MIB } from '../protocol/limits.js';
 import type { Limits, ProgramRun, SandboxOptions, SnippetRun } from '../protocol/types.js';
-import { checkNetwork, checkTor } from './gateway/options.js';
+import { checkNetwork, checkProxy, checkTor } from './gateway/options.js';
 import { languageNamed } from './languages.js';
 import { machine } from './machine.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
@@ -112,6 +112,7 @@ const SANDBOX_FIELDS: Fields = [
   ['timezone', timezone],
   ['engine', oneOf('auto', 'v8', 'quickjs')],
   ['tor', checkTor],
+  ['proxy', checkProxy],
   ...JAIL_FIELDS,
 ];
 
@@ -177,6 +178,7 @@ export function withDefaults<D extends object, O extends object>(defaults: D, op
 
 export function sandboxSettings(options: SandboxOptions): Settings {
   checkSandbox(options, '');
+  if (options.tor && options.proxy) throw invalidOption('proxy', "cannot be used with tor: set Tor's own HTTPSProxy");
   const defaults = {
     workers: machine().cores,
     maxQueue: 10_000,

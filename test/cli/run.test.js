@@ -72,7 +72,6 @@ test('each way to end has its exit code', () => {
     [2, /--params: it is not JSON at line 1, column 2/, '-e', '1', '--params', '{a:1}'],
     [2, /"nan.json": it is not JSON at line 2/, '-e', '1', '--params', `@${file('nan.json', '[1,\r\nNaN]')}`],
     [2, /for a file, write @nan.json/, '-e', '1', '--params', 'nan.json'],
-    [2, /"m.TS": .*not TypeScript/, '-e', '1', '--module', `m=${file('m.TS', 'export const a: 1 = 1')}`],
     [2, /only once/, '-', '--module', 'm=-'],
     [2, /Give --lang/, file('tcl', '#!/usr/bin/tclsh\nprint(1)')],
     [2, /"missing.js": there is no such file/, 'missing.js'],
@@ -98,7 +97,13 @@ test('a program gets what is piped, its arguments and its environment', async ()
 });
 
 test('modules come from files', () => {
-  const args = ['run', '-e', 'import two from "two"; two', '--module', `two=${file('two.mjs', 'export default 2')}`];
+  const args = [
+    'run',
+    '-e',
+    'import two from "two"; two',
+    '--module',
+    `two=${file('two.ts', 'export default 2 as number')}`,
+  ];
   equal(glovebox(args).stdout, '2\n');
 });
 

@@ -1,6 +1,7 @@
 /** Shares out the process's descriptors, so that all runs together leave the host enough of its own. */
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { devNull } from 'node:os';
 
 /** Each socket also holds buffers, so a limit in the millions is not used up. */
 const MOST = 32_768;
@@ -29,4 +30,17 @@ export const maySpareSocket = (held: number): boolean => sockets < descriptorLim
 export function countSocket(socket: Socket): void {
   sockets++;
   socket.once('close', () => sockets--);
+}
+
+/** Node reads many files at once to import a module, and never again tries one that it could not read. */
+const IMPORT_DESCRIPTORS = 48;
+
+/** Call it before importing a part on demand. It throws EMFILE where the import would fail for good. */
+export function checkRoomToImport(): void {
+  const opened: number[] = [];
+  try {
+    while (opened.length < IMPORT_DESCRIPTORS) opened.push(openSync(devNull, 'r'));
+  } finally {
+    for (const descriptor of opened) closeSync(descriptor);
+  }
 }

@@ -46,6 +46,7 @@ const FIXES: Array<[said: RegExp, fix: string]> = [
     /(Can't (create|mkdir)|Errno 30).*Read-only file system/,
     "Inside a read-only folder, a mount's guest path must already exist.",
   ],
+  [/EMFILE|ENFILE|Too many open files/, 'The host has no descriptor to spare. Close some, or raise `ulimit -n`.'],
   [/No such file|ENOENT/, 'Check that the path still exists.'],
 ];
 
@@ -75,3 +76,9 @@ export const refused = (backend: string, said: string): Lack => ({
 /** The error that refuses a program. Its `cause` is the list of lacks. */
 export const noJail = (lacks: Lack[]): GloveboxError =>
   new GloveboxError('GLOVEBOX_NO_JAIL', lacks.map(({ what, fix }) => `${what}. ${fix}`).join('\n'), { cause: lacks });
+
+/** For a Node that does not take sockets from the launcher. Programs still run there, each from a cold start. */
+export const unknownNode = (): Lack => ({
+  what: `Node ${process.versions.node} passes sockets between processes in a form that Glovebox does not know, so a program cannot have a network`,
+  fix: 'Upgrade Glovebox, or use an earlier Node.',
+});

@@ -15,8 +15,8 @@ import {
 import { syscallNumbers } from './seccomp.js';
 import { launcherSteps, type Step } from './steps.js';
 import { LAUNCHER_CALLS } from './syscalls.js';
-import { FONT_CACHE, LAUNCHER_IN_JAIL, LAUNCHER_ON_HOST, type View } from './view.js';
-import type { Start } from './warm.js';
+import { FONT_CACHE, HOME, LAUNCHER_IN_JAIL, LAUNCHER_ON_HOST, type View } from './view.js';
+import type { WarmPython } from './warm.js';
 
 export interface InstalledBackend {
   name: Backend;
@@ -60,20 +60,34 @@ function asUnprivileged({ python, view }: InstalledBackend): { prefix: string[];
   return { prefix, needsMounts: reach.paths.length > 0 };
 }
 
+/** A module may write a cache as it is imported. Each jail covers these folders with its own, so no run sees that. */
+const preloadScratchArgs = ({ scratch }: View): string[] => [
+  ...scratch.flatMap((folder) => ['--tmpfs', folder]),
+  ...(scratch.includes('/home') ? ['--dir', HOME] : []),
+];
+
+/** The kernel leaves room for the stack, and Python notes its size, when the process starts. */
+const withStackLimit = ({ argv, stackBytes }: WarmPython): string[] => [
+  ...['/bin/sh', '-c', 'ulimit -Ss "$0" 2>/dev/null || ulimit -Ss "$(ulimit -Hs)"; exec "$@"'],
+  `${Math.floor(stackBytes / 1024)}`,
+  ...argv,
+];
+
 /** One bubblewrap holds a launcher and all of its jails. `warm` is a Python command to be held before its script. */
-function bubblewrap(backend: InstalledBackend, warm?: Start): Command {
+function bubblewrap(backend: InstalledBackend, warm?: WarmPython): Command {
   const { view } = backend;
-  const env = warm ? { ...warm.env, PYTHONPATH: LAUNCHER_IN_JAIL } : { LANG: 'C.UTF-8' };
+  const env = warm ? { ...warm.env, PYTHONPATH: LAUNCHER_IN_JAIL, GLOVEBOX_LAUNCHER: '1' } : { LANG: 'C.UTF-8' };
   const argv = [
     ...[backend.binPath, '--unshare-user', ...ISOLATION_ARGS, '--as-pid-1', '--clearenv'],
     // For the launcher's steps. It holds only in the new user namespace.
     ...['--cap-add', 'CAP_SYS_ADMIN'],
     ...Object.entries(env).flatMap((pair) => ['--setenv', ...pair]),
     ...['/etc', '/.glovebox', ...view.scratch].flatMap((folder) => ['--dir', folder]),
+    ...(warm?.preload.length ? preloadScratchArgs(view) : []),
     ...view.textFiles.flatMap(([path], index) => ['--perms', '0644', '--file', `${3 + index}`, path]),
     ...view.entries.flatMap(entryArgs),
     ...['--proc', '/proc', '--remount-ro', '/', '--chdir', '/', '--'],
-    ...(warm?.argv ?? script(backend.python, `${LAUNCHER_IN_JAIL}/sitecustomize.py`)),
+    ...(warm ? withStackLimit(warm) : script(backend.python, `${LAUNCHER_IN_JAIL}/plain_launcher.py`)),
   ];
   const command = { argv, env: {}, inputs: view.textFiles.map(([, text]) => text), steps: launcherSteps(view) };
   if (!isRoot()) return { ...command, argv: [...withoutCapabilities(), ...argv] };
@@ -104,7 +118,7 @@ function firejail(backend: InstalledBackend): Command {
     ...kept.map(([, option]) => option),
     // No `--` here: firejail would hand the command to the user's login shell, which a service's account lacks.
     ...(isRoot() ? asUnprivileged(backend).prefix : []),
-    ...script(backend.python, `${LAUNCHER_ON_HOST}/sitecustomize.py`),
+    ...script(backend.python, `${LAUNCHER_ON_HOST}/plain_launcher.py`),
   ];
   return { argv, env: { LANG: 'C.UTF-8' }, inputs: [], steps: [] };
 }

@@ -3,7 +3,9 @@ import { type Condition, SYSCALLS, type SyscallRow, type Verdict } from './sysca
 
 type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: number];
 
-const [LOAD, AND, JUMP, JUMP_IF_EQUAL, JUMP_IF_AT_LEAST, RETURN] = [0x20, 0x54, 0x05, 0x15, 0x35, 0x06];
+const [LOAD, AND, JUMP, JUMP_IF_EQUAL, JUMP_IF_ABOVE, JUMP_IF_AT_LEAST, RETURN] = [
+  0x20, 0x54, 0x05, 0x15, 0x25, 0x35, 0x06,
+];
 /** Offsets in struct seccomp_data. Both architectures are little-endian. */
 const [NUMBER_AT, ARCH_AT, ARGS_AT] = [0, 4, 16];
 const KILL_PROCESS = 0x80000000;
@@ -14,6 +16,7 @@ const ACTIONS = new Map<Verdict, number>([
   ['report', 0x7fc00000],
   ['pretend', ERRNO],
   ['EPERM', ERRNO + 1],
+  ['ENOMEM', ERRNO + 12],
   ['ENOSYS', ERRNO + 38],
   ['ENOTSUP', ERRNO + 95],
   ['EAFNOSUPPORT', ERRNO + 97],
@@ -40,7 +43,7 @@ export function syscallNumbers(calls: string, arch: string): Array<[name: string
 const decide = (verdict: Verdict): Instruction[] => [[RETURN, 0, 0, ACTIONS.get(verdict) as number]];
 
 /** Runs `body` if the condition holds, and otherwise jumps past it. */
-function guard(body: Instruction[], { arg, mask, is, isNot }: Condition): Instruction[] {
+function guard(body: Instruction[], { arg, high, mask, is, isNot, above }: Condition): Instruction[] {
   const values = is ?? isNot ?? [];
   const tests = values.map((value, index): Instruction => {
     const left = values.length - 1 - index;
@@ -48,8 +51,9 @@ function guard(body: Instruction[], { arg, mask, is, isNot }: Condition): Instru
       ? [JUMP_IF_EQUAL, left, left === 0 ? body.length : 0, value]
       : [JUMP_IF_EQUAL, left + body.length, 0, value];
   });
+  if (above !== undefined) tests.push([JUMP_IF_ABOVE, 0, body.length, above]);
   const masking: Instruction[] = mask === undefined ? [] : [[AND, 0, 0, mask]];
-  return [[LOAD, 0, 0, ARGS_AT + 8 * arg], ...masking, ...tests, ...body];
+  return [[LOAD, 0, 0, ARGS_AT + 8 * arg + (high ? 4 : 0)], ...masking, ...tests, ...body];
 }
 
 /** A run of call numbers, from `first` up to the next range's, that are all decided by the same code. */
@@ -74,11 +78,13 @@ function search(ranges: Range[]): Instruction[] {
   return branch.concat(lower, search(ranges.slice(middle)));
 }
 
-/** `supervised` says that a process will answer the filter's reports. Without one, those calls are just allowed. */
-export function seccompFilter(arch: string, supervised: boolean): Buffer {
+/** `hasListener` says that a program's supervisor will answer the filter's reports. */
+export function seccompFilter(arch: string, isProgram: boolean, hasListener = isProgram): Buffer {
   const [allow, unknown] = [decide('allow'), decide('ENOSYS')];
   const compile = ({ except = [] }: SyscallRow): Instruction[] => {
-    const exceptions = except.filter(({ verdict }) => supervised || verdict !== 'report');
+    const exceptions = except
+      .filter(({ isForPrograms }) => isProgram || !isForPrograms)
+      .map(({ when, verdict, unreported = verdict }) => ({ when, verdict: hasListener ? verdict : unreported }));
     if (exceptions.length === 0) return allow;
     return [...exceptions.flatMap(({ when, verdict }) => when.reduceRight(guard, decide(verdict))), ...allow];
   };

@@ -12,36 +12,66 @@
  * Each call is written `name:x64:arm64`, with `-` where an architecture lacks it.
  */
 
-/** A test of the low 32 bits of an argument, which are all that the kernel reads of those tested here. */
+import { totalmem } from 'node:os';
+
+/** A test of the low 32 bits of an argument, which are all that the kernel reads of most, or else of the high 32. */
 export interface Condition {
   arg: number;
+  high?: true;
   mask?: number;
   is?: number[];
   isNot?: number[];
+  above?: number;
 }
 
 /** `pretend` succeeds and does nothing. `report` waits until the run's supervisor has taken note. */
-export type Verdict = 'allow' | 'pretend' | 'report' | 'EPERM' | 'ENOSYS' | 'ENOTSUP' | 'EAFNOSUPPORT';
+export type Verdict = 'allow' | 'pretend' | 'report' | 'EPERM' | 'ENOMEM' | 'ENOSYS' | 'ENOTSUP' | 'EAFNOSUPPORT';
+
+export interface Exception {
+  when: Condition[];
+  verdict: Verdict;
+  /** It is for programs only, and not for snippet workers. Every `report` is. */
+  isForPrograms?: true;
+  /** What stands in for `report` on a host where the supervisor cannot have the filter's listener. */
+  unreported?: Verdict;
+}
 
 export interface SyscallRow {
   why: string;
   calls: string;
   /** The first exception whose conditions all hold decides. With none, the call is allowed. */
-  except?: Array<{ when: Condition[]; verdict: Verdict }>;
+  except?: Exception[];
 }
 
 /** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. A jail is made with all of them, and a program may use none. */
 export const NAMESPACE_FLAGS = 0x7e020000;
 const SET_ID_BITS = 0o6000;
 const [O_CREAT, O_TMPFILE] = [0o100, 0o20000000];
-const MAP_SHARED_ANONYMOUS = 0x21;
+const [PROT_WRITE, MAP_SHARED, MAP_ANONYMOUS, MAP_NORESERVE] = [2, 1, 0x20, 0x4000];
+/** The largest anonymous shared mapping that is not reported. mappings.py has the same figure, and the reason. */
+const SMALL_MAPPING_BYTES = 2 ** 20;
 const [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK] = [1, 2, 10, 16];
 const [IPPROTO_TCP, IPPROTO_UDP] = [6, 17];
 const [SOL_SOCKET, SO_SNDBUF, SO_RCVBUF] = [1, 7, 8];
-const [TIOCSTI, TIOCSETD, TIOCLINUX] = [0x5412, 0x5423, 0x541c];
-const PR_SET_THP_DISABLE = 41;
+const [TIOCSTI, TIOCSETD, TIOCLINUX, FIONBIO] = [0x5412, 0x5423, 0x541c, 0x5421];
+const [PR_SET_DUMPABLE, PR_SET_THP_DISABLE] = [4, 41];
 
-const refuse = (verdict: Verdict, ...when: Condition[]) => ({ when, verdict });
+const refuse = (verdict: Verdict, ...when: Condition[]): Exception => ({ when, verdict });
+
+const forPrograms = (exception: Exception): Exception => ({ ...exception, isForPrograms: true });
+
+/** Reports an mmap() of more than this many bytes. Its length takes all 64 bits, so there are two cases. */
+function reportMapping(bytes: number, unreported: Verdict, ...when: Condition[]): Exception[] {
+  const [high, low] = [Math.floor(bytes / 2 ** 32), bytes % 2 ** 32];
+  const cases: Condition[][] = [
+    [{ arg: 1, high: true, above: high }],
+    [
+      { arg: 1, high: true, is: [high] },
+      { arg: 1, above: low },
+    ],
+  ];
+  return cases.map((length) => ({ ...forPrograms(refuse('report', ...when, ...length)), unreported }));
+}
 
 /** Unless its flags make a file, open() has no mode, and that register holds anything. */
 const makesFile = (arg: number): Condition => ({ arg, mask: O_CREAT | O_TMPFILE, isNot: [0] });
@@ -169,9 +199,13 @@ export const SYSCALLS: SyscallRow[] = [
     except: [refuse('pretend', { arg: 1, is: [SOL_SOCKET] }, { arg: 2, is: [SO_SNDBUF, SO_RCVBUF] })],
   },
   {
-    why: 'No typing into a terminal, and no loading of line disciplines',
+    why: `No typing into a terminal, and no loading of line disciplines. Standard output and error stay blocking, as a
+      file or a terminal is: Node would queue what a pipe has no room for, and drop it at process.exit()`,
     calls: 'ioctl:16:29',
-    except: [refuse('EPERM', { arg: 1, is: [TIOCSTI, TIOCSETD, TIOCLINUX] })],
+    except: [
+      refuse('EPERM', { arg: 1, is: [TIOCSTI, TIOCSETD, TIOCLINUX] }),
+      forPrograms(refuse('pretend', { arg: 1, is: [FIONBIO] }, { arg: 0, is: [1, 2] })),
+    ],
   },
   {
     why: 'Process 1 is the supervisor, and must keep the resources that it watches with',
@@ -179,14 +213,30 @@ export const SYSCALLS: SyscallRow[] = [
     except: [refuse('EPERM', { arg: 0, is: [1] })],
   },
   {
-    why: 'Huge pages stay off: they fill memory faster than it is watched',
+    why: 'Huge pages stay off: they fill memory faster than it is watched. No process hides its mappings',
     calls: 'prctl:157:167',
-    except: [refuse('pretend', { arg: 0, is: [PR_SET_THP_DISABLE] })],
+    except: [
+      refuse('pretend', { arg: 0, is: [PR_SET_THP_DISABLE] }),
+      forPrograms(refuse('pretend', { arg: 0, is: [PR_SET_DUMPABLE] }, { arg: 1, is: [0] })),
+    ],
   },
   {
-    why: 'Anonymous shared memory can stay resident while no process shows it, so it is counted when it is made',
+    why: `Anonymous shared memory can stay resident while no process shows it, so it is counted when it is made. The
+      kernel refuses more private memory in one piece than the machine has, and a run that fails of that is out of memory`,
     calls: 'mmap:9:222',
-    except: [refuse('report', { arg: 3, mask: MAP_SHARED_ANONYMOUS, is: [MAP_SHARED_ANONYMOUS] })],
+    except: [
+      ...reportMapping(SMALL_MAPPING_BYTES, 'ENOMEM', {
+        arg: 3,
+        mask: MAP_SHARED | MAP_ANONYMOUS,
+        is: [MAP_SHARED | MAP_ANONYMOUS],
+      }),
+      ...reportMapping(
+        totalmem(),
+        'allow',
+        { arg: 3, mask: MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, is: [MAP_ANONYMOUS] },
+        { arg: 2, mask: PROT_WRITE, is: [PROT_WRITE] },
+      ),
+    ],
   },
 ];
 

@@ -7,6 +7,8 @@ export interface Start {
 
 export interface WarmPython extends Start {
   preload: string[];
+  /** The stack limit that it starts with. Its forks may lower that, but the room for a larger stack is not there. */
+  stackBytes: number;
 }
 
 /**

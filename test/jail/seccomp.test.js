@@ -10,11 +10,11 @@ const AUDIT_IDS = { x64: 0xc000003e, arm64: 0xc00000b7 };
 const ERRNO = 0x50000;
 const ACTIONS = {
   ...{ allow: 0x7fff0000, report: 0x7fc00000, pretend: ERRNO },
-  ...{ EPERM: ERRNO + 1, ENOSYS: ERRNO + 38, ENOTSUP: ERRNO + 95, EAFNOSUPPORT: ERRNO + 97 },
+  ...{ EPERM: ERRNO + 1, ENOMEM: ERRNO + 12, ENOSYS: ERRNO + 38, ENOTSUP: ERRNO + 95, EAFNOSUPPORT: ERRNO + 97 },
 };
 
 function interpret(filter, auditId, number, args) {
-  const data = [number, auditId, 0, 0, ...args.flatMap((arg) => [arg, 0xffffffff])];
+  const data = [number, auditId, 0, 0, ...args.flat()];
   let register = 0;
   for (let at = 0; ; at += 8) {
     const [code, ifTrue, ifFalse, operand] = [
@@ -28,6 +28,7 @@ function interpret(filter, auditId, number, args) {
     else if (code === 0x54) register = (register & operand) >>> 0;
     else if (code === 0x05) at += 8 * operand;
     else if (code === 0x15) at += 8 * (register === operand ? ifTrue : ifFalse);
+    else if (code === 0x25) at += 8 * (register > operand ? ifTrue : ifFalse);
     else if (code === 0x35) at += 8 * (register >= operand ? ifTrue : ifFalse);
     else assert.fail(`Unknown instruction ${code}`);
   }
@@ -35,14 +36,19 @@ function interpret(filter, auditId, number, args) {
 
 function byTheTable(row, args) {
   if (!row) return 'ENOSYS';
-  const holds = ({ arg, mask = -1, is, isNot }) => (is ?? isNot).includes((args[arg] & mask) >>> 0) === !!is;
+  const holds = ({ arg, high, mask = -1, is, isNot, above }) => {
+    const value = (args[arg][high ? 1 : 0] & mask) >>> 0;
+    return above === undefined ? (is ?? isNot).includes(value) === !!is : value > above;
+  };
   return row.except?.find(({ when }) => when.every(holds))?.verdict ?? 'allow';
 }
 
 const telling = SYSCALLS.flatMap(({ except = [] }) => except.flatMap(({ when }) => when)).flatMap(
-  ({ mask = 0, is = [], isNot = [] }) => [mask, ...is, ...isNot],
+  ({ mask = 0, is = [], isNot = [], above = 0 }) => [mask, ...is, ...isNot, above, above + 1],
 );
-const argument = fc.oneof({ arbitrary: fc.constantFrom(...telling), weight: 4 }, { arbitrary: fc.nat(), weight: 1 });
+const word = fc.oneof({ arbitrary: fc.constantFrom(...telling), weight: 4 }, { arbitrary: fc.nat(), weight: 1 });
+/** Its low and its high 32 bits. */
+const argument = fc.tuple(word, word);
 
 for (const [arch, auditId] of Object.entries(AUDIT_IDS)) {
   const filter = seccompFilter(arch, true);

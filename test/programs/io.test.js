@@ -21,6 +21,8 @@ eachBackend('input and output', ({ backend, open, run, out }) => {
         files: {},
         compile: undefined,
         backend,
+        limit: undefined,
+        hostCalls: 0,
         torEnabled: false,
         connections: [],
       },
@@ -82,7 +84,7 @@ eachBackend('input and output', ({ backend, open, run, out }) => {
       'mkdir -p a/b .git; echo 1 >x.txt; echo 2 >a/b/y.txt; echo 3 >.git/z.txt; echo 4 >.env; mkfifo f.txt; chmod 0 x.txt';
     const result = await run('sh', code, {
       files,
-      collect: ['./in/*.bin', '**/*.txt', '.env', 'empty', '__*', 'none/*'],
+      collect: ['./in/é b.bin', '**/*.txt', '.env', 'empty', '__proto__', 'none/*'],
     });
     const { 'in/é b.bin': back, ...rest } = result.files;
     assert.ok(data.equals(back));
@@ -138,7 +140,7 @@ eachBackend('input and output', ({ backend, open, run, out }) => {
     chmodSync(host, 0o777);
     symlinkSync('target', `${host}/link`);
     const bound = open({ fs: { rwBind: [{ host, guest: '/tmp' }] } });
-    has(await bound.run('sh', '', { files: { link: 'x' } }), { status: 'error', exitCode: null });
+    has(await bound.run('sh', '', { files: { link: 'x' } }), { status: 'crashed', exitCode: null });
     await bound.run('sh', 'head -c 3000000 /dev/zero >big', { diskLimit: 1 });
     assert.deepEqual(readdirSync(host), ['big', 'link']);
     assert.equal(readFileSync(`${host}/big`).length, 2 ** 20);

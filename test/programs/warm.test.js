@@ -1,8 +1,9 @@
 // An interpreter that was started ahead of its run must pass for a new one.
 import assert from 'node:assert/strict';
-import { after, test } from 'node:test';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { after, before, test } from 'node:test';
 import { Sandbox } from 'glovebox';
-import { python, runnersOf } from './support/jail.js';
+import { has, openFor, python, runnersOf, scratchFolder } from './support/jail.js';
 
 const sandboxes = [
   { python3: python },
@@ -12,6 +13,9 @@ const sandboxes = [
 ].map((languages) => new Sandbox({ backend: 'bwrap', languages }));
 after(() => Promise.all(sandboxes.map((sandbox) => sandbox.close())));
 const [warm, cold, numpy, broken] = sandboxes.map(runnersOf);
+
+// The first Node of a sandbox is always started cold.
+before(() => warm.run('node', ''));
 
 const PYTHON = [
   [
@@ -62,6 +66,13 @@ const PYTHON = [
     'unittest',
     'import unittest\nclass T(unittest.TestCase):\n    def test(self): print("ran")\nunittest.main(argv=["t"], testRunner=unittest.TextTestRunner(open("/dev/null", "w")))',
   ],
+  ['an interrupt that is raised', 'print(1); raise KeyboardInterrupt'],
+  ['the environment', 'import os, sys; print(sorted(os.environ.items()), sys.path_hooks[0])'],
+  [
+    'a subinterpreter',
+    'import sys\nif sys.version_info >= (3, 14):\n    from concurrent import interpreters\n    interpreters.create().exec("import sys; print(sys.path[1:], flush=True)")\nprint("done")',
+  ],
+  ['the stack limit', 'import resource; print(resource.getrlimit(resource.RLIMIT_STACK))', { stackLimit: 20 }],
   ...['fork', 'spawn', 'forkserver'].map((method) => [
     `multiprocessing by ${method}`,
     `import multiprocessing\ndef f(n): return n * n\nif __name__ == "__main__":\n    with multiprocessing.get_context("${method}").Pool(2) as pool: print(pool.map(f, range(4)))`,
@@ -134,6 +145,46 @@ json.left = 1`;
 
 test("a preloaded library's threads start again", async () => {
   assert.equal(await numpy.out('python3', 'import numpy; a = numpy.ones((500, 500)); print((a @ a)[0, 0])'), '500.0\n');
+});
+
+test('a preload may write its cache, which no run sees', async (t) => {
+  const { run } = openFor(t, { languages: { python3: { preload: ['matplotlib.pyplot'] } } });
+  const code = `
+import os, sys
+print("matplotlib.pyplot" in sys.modules, os.listdir(os.environ["HOME"]))
+import matplotlib.pyplot as plot
+plot.plot([1, 2])
+plot.savefig("a.png")`;
+  const result = await run('python3', code, { collect: ['a.png'] });
+  has(result, { status: 'ok', stdout: 'True []\n', stderr: '' });
+  assert.ok(result.files['a.png'].length > 1000);
+});
+
+test('an interpreter whose warm start would give a wrong answer is started cold', async (t) => {
+  // These stand for new versions, which end in another way only when they have been started ahead.
+  const host = scratchFolder(t);
+  const [site] = (await cold.out('python3', 'import site; print(site.getusersitepackages())')).split('\n');
+  const breaksPython =
+    'import atexit, os, sys\nif "glovebox_launcher.server" in sys.modules: atexit.register(os._exit, 0)';
+  const breaksNode = 'if (process.execArgv.includes("--require")) process.on("exit", () => process.reallyExit(0))';
+  const userSite = site.replace('/home/sandbox/.local', host);
+  mkdirSync(userSite, { recursive: true });
+  writeFileSync(`${userSite}/usercustomize.py`, breaksPython);
+  writeFileSync(`${host}/breaks.cjs`, breaksNode);
+  const { run } = openFor(t, {
+    fs: { roBind: [{ host, guest: '/new' }] },
+    languages: {
+      python3: { ...python, env: { PYTHONUSERBASE: '/new' } },
+      node: { env: { NODE_OPTIONS: '-r /new/breaks.cjs' } },
+    },
+  });
+  for (let i = 0; i < 3; i++) {
+    has(await run('python3', 'import sys; print("usercustomize" in sys.modules); sys.exit(4)'), {
+      exitCode: 4,
+      stdout: 'True\n',
+    });
+    has(await run('node', 'process.exitCode = 4'), { exitCode: 4 });
+  }
 });
 
 test('a preload that cannot be imported is named', async () => {

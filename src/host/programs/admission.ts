@@ -28,6 +28,7 @@ export class Admission {
   readonly #working = new Set<Slot>();
   /** Live runs that were let in past the bounds. */
   readonly #extra = new Set<Slot>();
+  #mostInProcess = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(workers: number, maxQueue: number) {
@@ -40,6 +41,8 @@ export class Admission {
   }
 
   request(tenant: string | undefined): Slot {
+    // Finding this out takes a descriptor, and may throw. Nothing must be in the queue yet if it does.
+    this.#mostInProcess = mostLivePrograms();
     let grant!: (granted: boolean) => void;
     const slot: Slot = {
       tenant,
@@ -74,7 +77,7 @@ export class Admission {
     const hasRoom =
       this.#working.size < this.#workers &&
       this.#live.size < this.#workers * LIVE_PER_WORKER &&
-      allLive < mostLivePrograms();
+      allLive < this.#mostInProcess;
     if (hasRoom) return this.#queue.take();
     // There are as many places again for tenants that would otherwise get no turn.
     if (this.#extra.size >= this.#workers) return undefined;

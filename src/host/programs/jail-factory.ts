@@ -1,18 +1,25 @@
-import { noJail, refused } from '../../jail/advice.js';
-import { type InstalledBackend, launcherCommand } from '../../jail/backends.js';
+/** Makes jails: it picks the back end that works here, keeps the launchers, and has some jails built ahead. */
+import { noJail, refused, unknownNode } from '../../jail/advice.js';
+import { type Command, type InstalledBackend, launcherCommand } from '../../jail/backends.js';
 import { mountSteps, resourceLimits } from '../../jail/steps.js';
 import type { View, Workplace } from '../../jail/view.js';
 import type { Start, WarmPython } from '../../jail/warm.js';
 import { GloveboxError } from '../../protocol/errors.js';
+import { MIB } from '../../protocol/limits.js';
 import type { Lack } from '../../protocol/types.js';
+import type { MemoryBudget } from '../memory-budget.js';
 import { message } from './frames.js';
-import { Launcher } from './launcher.js';
+import type { Language } from './language.js';
+import { Launcher, LauncherError, type Readiness, type Setup } from './launcher.js';
 import { PrebuiltJails } from './prebuilt-jails.js';
 import type { RunJail } from './run-jail.js';
-import type { Language, Survey } from './survey.js';
+import type { Survey } from './survey.js';
 
 /** Above the ports that the kernel hands out, and none that a program's own server is likely to want. */
 export const BRIDGE_PORT = 61080;
+/** About what a jail holds before its run: its supervisor's own pages, and with a started Node, those too. */
+export const IDLE_JAIL_BYTES = 3 * MIB;
+const STARTED_NODE_BYTES = 16 * MIB;
 
 /** All that is fixed when a jail is built. It holds nothing of a run's code or input. */
 export interface JailSpec {
@@ -20,8 +27,10 @@ export interface JailSpec {
   tasks: number;
   diskBytes: number;
   hasBridge: boolean;
-  /** A Python to fork, or another interpreter to start, ahead of the run. */
-  warm?: { python: string } | Start;
+  /** Whole input is a file and live input a pipe. A joined jail has its peer's output. */
+  stdin: 'file' | 'pipe' | 'peer';
+  /** The language whose warm Python to fork, or another interpreter to start, ahead of the run. */
+  warm?: { python: string } | (Start & { stackBytes: number });
 }
 
 export interface JailLease {
@@ -35,6 +44,8 @@ export interface JailLease {
 /** The name of the launcher that serves every language but a warm Python. */
 const PLAIN = '';
 
+const launcherNameOf = ({ warm }: JailSpec): string => (warm && 'python' in warm ? warm.python : PLAIN);
+
 export class JailFactory {
   readonly languages: Map<string, Language>;
   readonly view: View;
@@ -42,47 +53,68 @@ export class JailFactory {
   #backends: InstalledBackend[];
   /** Why the back ends before the first of `#backends` were passed over. */
   readonly lacks: Lack[];
+  /** Those that may be asked for a jail. */
   readonly #launchers = new Map<string, Launcher>();
-  readonly #all = new Set<Launcher>();
+  readonly #running = new Set<Launcher>();
+  readonly #budget: MemoryBudget;
   readonly #prebuilt: PrebuiltJails;
-  #closed = false;
+  #isClosed = false;
 
-  constructor({ languages, backends, lacks }: Survey, workers: number) {
+  constructor({ languages, backends, lacks }: Survey, workers: number, budget: MemoryBudget) {
     this.languages = languages;
     this.#backends = backends;
     this.view = this.backend.view;
     this.lacks = lacks;
-    this.#prebuilt = new PrebuiltJails(workers);
+    this.#budget = budget;
+    this.#prebuilt = new PrebuiltJails(workers, budget.open(null));
   }
 
   get backend(): InstalledBackend {
     return this.#backends[0] as InstalledBackend;
   }
 
-  #launcher(name: string, backend: InstalledBackend, warm?: WarmPython): Launcher {
+  /** The launcher of this name, which is started if it is not alive. */
+  launcher(name: string, command: () => Command, warm?: WarmPython): Launcher {
     const known = this.#launchers.get(name);
-    if (known?.alive) return known;
-    if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
-    const launcher = new Launcher(launcherCommand(backend, warm), warm);
+    if (known?.isAlive) return known;
+    if (this.#isClosed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    const launcher = new Launcher(command(), warm);
+    const holding = this.#budget.open(null);
     this.#launchers.set(name, launcher);
-    this.#all.add(launcher);
-    void launcher.exited.then(() => this.#all.delete(launcher));
+    this.#running.add(launcher);
+    // Whoever asked for it hears of a failure.
+    launcher.ready.then(({ residentBytes }) => holding.resize(residentBytes)).catch(() => {});
+    void launcher.exited.then(() => {
+      holding.release();
+      this.#running.delete(launcher);
+    });
     return launcher;
   }
 
-  /** A launcher that is ready, in the first back end that works. */
-  async #plainLauncher(): Promise<Launcher> {
+  #startPlainLauncher(): Launcher {
+    return this.launcher(PLAIN, () => launcherCommand(this.backend));
+  }
+
+  /** A launcher that is ready, in the first back end that works. One that is not shared is the caller's alone. */
+  async #plainLauncher(): Promise<{ launcher: Launcher; isShared: boolean; canHandOver: boolean }> {
     const { backend } = this;
+    const launcher = this.#startPlainLauncher();
+    // One firejail holds one jail.
+    if (backend.name === 'firejail') this.#launchers.delete(PLAIN);
     try {
-      const launcher = this.#launcher(PLAIN, backend);
-      // One firejail holds one jail.
-      if (backend.name === 'firejail') this.#launchers.delete(PLAIN);
-      await launcher.ready;
+      const { canHandOver } = await launcher.ready;
       this.#backends = [backend];
-      return launcher;
+      if (backend.name === 'firejail' || canHandOver)
+        return { launcher, isShared: backend.name === 'bwrap', canHandOver };
+      // It turns out to serve one jail only. Of the runs that have waited for it, the first gets it.
+      if (this.#launchers.get(PLAIN) !== launcher) return this.#plainLauncher();
+      this.#launchers.delete(PLAIN);
+      return { launcher, isShared: false, canHandOver };
     } catch (error) {
-      if (this.#closed) throw error;
-      const lack = refused(backend.name, (error as Error).message);
+      if (!(error instanceof LauncherError) || this.#isClosed) throw error;
+      const lack = refused(backend.name, error.message);
+      // That the host could not start a process says nothing against this back end.
+      if (error.step === 'spawn') throw noJail([lack]);
       if (this.backend === backend) {
         if (this.#backends.length === 1) throw noJail([...this.lacks, lack]);
         this.lacks.push(lack);
@@ -92,65 +124,95 @@ export class JailFactory {
     }
   }
 
-  #startAhead(): void {
-    try {
-      this.#launcher(PLAIN, this.backend).ready.catch(() => {});
-    } catch {
-      // The sandbox has closed, or a mount has gone. The next run will say so.
-    }
+  /** Starts this language's warm Python if need be. Rejects with a LauncherError if it cannot start. */
+  async warmPython(name: string, warm: WarmPython): Promise<Readiness> {
+    const { backend } = this;
+    const readiness = await this.launcher(name, () => launcherCommand(backend, warm), warm).ready;
+    this.#backends = [backend];
+    return readiness;
   }
 
-  /** Gives the modules that this language's warm Python has loaded, or why it could not start. */
-  async warmPython(name: string, warm: WarmPython): Promise<Set<string> | Error> {
-    try {
-      const modules = await this.#launcher(name, this.backend, warm).ready;
-      this.#backends = [this.backend];
-      return modules;
-    } catch (error) {
-      return error as Error;
-    }
+  /** Ends a warm Python that will not be used. */
+  closeLauncher(name: string): void {
+    void this.#launchers.get(name)?.close();
   }
 
-  #builder(spec: JailSpec, launcher: () => Launcher): () => RunJail {
-    const { warm, workplace, diskBytes, hasBridge } = spec;
+  /** `more` is for a launcher whose jails have another occupant than one run. */
+  setupOf(spec: JailSpec, more: object = {}): Setup {
+    const { warm, workplace, diskBytes, hasBridge, stdin } = spec;
     const setup = message({
       steps: mountSteps(this.view, this.backend.name, workplace, diskBytes),
       limits: resourceLimits(this.view, spec.tasks, diskBytes),
       hasOwnProc: this.backend.name === 'bwrap',
       bridgePort: hasBridge ? BRIDGE_PORT : 0,
+      stdin,
       ahead: warm && 'argv' in warm ? warm : null,
+      ...more,
     });
-    return () => launcher().newJail(setup, hasBridge);
+    return [setup, hasBridge];
   }
 
   /** A jail that no run has used; it may still be being built. */
   async take(spec: JailSpec): Promise<JailLease> {
-    const name = spec.warm && 'python' in spec.warm ? spec.warm.python : PLAIN;
+    const name = launcherNameOf(spec);
     if (name === PLAIN) {
-      const launcher = await this.#plainLauncher();
-      if (this.backend.name === 'firejail') {
-        return {
-          jail: this.#builder(spec, () => launcher)(),
-          isWarm: false,
-          refill: () => this.#startAhead(),
-          // The program has gone by then, and firejail lingers for a tenth of a second.
-          end: () => void launcher.close(),
-        };
+      const { launcher, isShared, canHandOver } = await this.#plainLauncher();
+      if (spec.hasBridge && !canHandOver) {
+        void launcher.close();
+        throw noJail([unknownNode()]);
       }
+      if (!isShared) return this.#leaseWhole(launcher, { ...spec, warm: undefined });
     }
     const key = JSON.stringify(spec);
-    const jail = this.#prebuilt.take(key, () => this.#builder(spec, () => this.#launchers.get(name) as Launcher));
-    return {
-      jail,
-      isWarm: !!spec.warm,
-      refill: (waiting) => this.#prebuilt.refill(key, waiting),
-      end: () => jail.kill(),
+    const jail = this.#prebuilt.take(key, () => {
+      const setup = this.setupOf(spec);
+      const bytes = IDLE_JAIL_BYTES + (spec.warm && 'argv' in spec.warm ? STARTED_NODE_BYTES : 0);
+      return { build: () => (this.#launchers.get(name) as Launcher).newJail(setup), bytes };
+    });
+    const refill = (runsWaiting: number) => this.#prebuilt.refill(key, runsWaiting);
+    return { jail, isWarm: !!spec.warm, refill, end: () => jail.kill() };
+  }
+
+  #leaseWhole(launcher: Launcher, spec: JailSpec): JailLease {
+    const refill = (): void => {
+      try {
+        this.#startPlainLauncher();
+      } catch {
+        // The sandbox has closed, or a mount has gone. The next run will say so.
+      }
     };
+    // The program has gone by its end, and firejail lingers for a tenth of a second.
+    return { jail: launcher.newJail(this.setupOf(spec)), isWarm: false, refill, end: () => void launcher.close() };
+  }
+
+  /** Whether `takeJoined` works here. It needs a launcher that can hold two jails. */
+  async canJoin(): Promise<boolean> {
+    if (this.backend.name !== 'bwrap') return false;
+    const { launcher, isShared } = await this.#plainLauncher();
+    if (!isShared) void launcher.close();
+    return isShared;
+  }
+
+  /** Two jails whose programs talk through pipes. One launcher forks both, so only one warm Python can serve. */
+  async takeJoined(...specs: [JailSpec, JailSpec]): Promise<JailLease[]> {
+    const name = specs.map(launcherNameOf).find((each) => each !== PLAIN) ?? PLAIN;
+    const launcher = name === PLAIN ? (await this.#plainLauncher()).launcher : (this.#launchers.get(name) as Launcher);
+    const [first, second] = specs.map((spec) =>
+      [PLAIN, name].includes(launcherNameOf(spec)) ? spec : { ...spec, warm: undefined },
+    ) as typeof specs;
+    return launcher.newJoinedJails(this.setupOf(first), this.setupOf(second)).map((jail, index) => {
+      return { jail, isWarm: !![first, second][index]?.warm, refill: () => {}, end: () => jail.kill() };
+    });
+  }
+
+  /** Gives back the memory of the jails that wait for a run. */
+  trim(): void {
+    this.#prebuilt.dropAll();
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#isClosed = true;
     this.#prebuilt.close();
-    await Promise.all([...this.#all].map((launcher) => launcher.close()));
+    await Promise.all([...this.#running].map((launcher) => launcher.close()));
   }
 }

@@ -1,8 +1,9 @@
-/** One launcher process, inside its back end. It forks jails, and hands us a socket to each. */
+/** One launcher process, inside its back end. It forks jails, and hands us a socket to each. Its end is server.py. */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
+import { createInterface } from 'node:readline';
 import { type Command, launcherSyscalls } from '../../jail/backends.js';
 import { HOST_NAME } from '../../jail/bwrap.js';
 import { seccompFilter } from '../../jail/seccomp.js';
@@ -10,11 +11,33 @@ import type { Step } from '../../jail/steps.js';
 import { NAMESPACE_FLAGS } from '../../jail/syscalls.js';
 import { USER_ID } from '../../jail/view.js';
 import { PYTHON_REHEARSAL, type WarmPython } from '../../jail/warm.js';
+import type { Failure } from './frames.js';
 import { RunJail } from './run-jail.js';
 
 const START_MS = 60_000;
 const STOP_MS = 2000;
 const STDERR_KEPT = 2000;
+
+/** What a launcher says of itself once it can build jails. */
+export interface Readiness {
+  /** The top-level Python modules that it has loaded. */
+  modules: string[];
+  /** Whether this Node takes sockets from it: see node_ipc.py. If not, it can build one jail, with no network. */
+  canHandOver: boolean;
+  residentBytes: number;
+}
+
+export class LauncherError extends Error implements Failure {
+  readonly step: Failure['step'];
+
+  constructor({ step, message }: Failure) {
+    super(message);
+    this.step = step;
+  }
+}
+
+/** The first message on a jail's own socket, and whether it asks for a bridge to the gateway. */
+export type Setup = [message: Buffer, hasBridge: boolean];
 
 function configuration(steps: Step[], warm: WarmPython | undefined): object {
   const namespaces = ['mnt', 'pid', 'net', 'ipc', 'uts'].map((name) => [name, readlinkSync(`/proc/self/ns/${name}`)]);
@@ -26,22 +49,26 @@ function configuration(steps: Step[], warm: WarmPython | undefined): object {
     user: USER_ID,
     syscalls: launcherSyscalls(),
     filter: seccompFilter(process.arch, true).toString('hex'),
-    warm: warm ? [warm.env, warm.preload, PYTHON_REHEARSAL] : null,
+    filterWithoutReports: seccompFilter(process.arch, true, false).toString('hex'),
+    warm: warm && { ...warm, rehearsal: PYTHON_REHEARSAL },
   };
 }
 
 export class Launcher {
-  /** Gives the top-level Python modules that it has loaded. Rejects with what it said if it could not start. */
-  readonly ready: Promise<Set<string>>;
+  /** Rejects with a LauncherError if it could not start. */
+  readonly ready: Promise<Readiness>;
+  /** Resolves when none of its processes is left. */
   readonly exited: Promise<void>;
-  alive = true;
+  #state: 'starting' | 'ready' | 'gone' = 'starting';
+  #readiness: Readiness | undefined;
+  #failure: Failure | undefined;
+  #stderr = '';
   readonly #child: ChildProcess;
   readonly #jails = new Map<number, RunJail>();
-  #lastCell = 0;
+  #lastJail = 0;
 
   constructor({ argv, env, inputs, steps, id }: Command, warm?: WarmPython) {
-    // The channel is descriptor 0, since firejail closes all above 2. Standard output is a pipe so that a warm
-    // Python sets up sys.stdout as it would for the pipe that replaces it.
+    // firejail closes all descriptors above 2. So sockets come over descriptor 0, and messages go both ways over 1.
     const child = spawn(argv[0] as string, argv.slice(1), {
       env,
       uid: id,
@@ -52,76 +79,128 @@ export class Launcher {
       stdio: ['ipc', 'pipe', 'pipe', ...inputs.map(() => 'pipe' as const)],
     });
     this.#child = child;
-    let said = '';
-    const pipes = (child.stdio?.slice(1) ?? []) as Socket[];
-    for (const [index, pipe] of pipes.entries()) {
-      pipe.on('error', () => {}).unref();
-      if (index >= 2) pipe.end(inputs[index - 2] as string, () => pipe.destroy());
-      else pipe.on('data', (data) => (said = (said + data).slice(-STDERR_KEPT)));
-    }
     child.unref();
     child.channel?.unref();
-
-    const tooSlow = setTimeout(() => child.kill('SIGKILL'), START_MS).unref();
     this.exited = new Promise((resolve) => {
-      child.on('error', (error) => {
-        said ||= error.message;
-        if (child.pid === undefined) resolve();
+      child.on('error', ({ message }) => {
+        if (child.pid !== undefined) return;
+        this.#failure = { step: 'spawn', message };
+        resolve();
       });
-      // 'close' does not come after disconnect().
-      child.on('exit', () => (child.stderr?.closed ? resolve() : child.stderr?.on('close', resolve)));
+      // Every process of the back end holds these two, so they close only when the last has gone.
+      const closing = [child.stdout, child.stderr].map((pipe) => new Promise((closed) => pipe?.on('close', closed)));
+      child.on('exit', () => Promise.all(closing).then(() => resolve()));
     });
     this.ready = new Promise((resolve, reject) => {
-      child.on('message', (message: { jail: number; failure?: string; modules?: string[] }, handle) => {
-        if (message.failure) return this.#jails.get(message.jail)?.orphan(message.failure);
-        if (!message.modules) return this.#receive(message.jail, handle as Socket);
-        clearTimeout(tooSlow);
-        resolve(new Set(message.modules));
-      });
+      const tooSlow = setTimeout(() => this.#kill(), START_MS).unref();
       void this.exited.then(() => {
         clearTimeout(tooSlow);
-        this.#gone();
-        reject(new Error(said.trim().split('\n').at(-1) || `it ended with ${child.signalCode ?? child.exitCode}`));
+        this.#onGone();
+        const message = this.#stderr.trim().split('\n').at(-1) || `it ended with ${child.signalCode ?? child.exitCode}`;
+        reject(new LauncherError(this.#failure ?? { step: 'launcher', message }));
       });
+      if (child.pid === undefined) return;
+      this.#connect(inputs, (readiness) => {
+        clearTimeout(tooSlow);
+        resolve(readiness);
+      });
+      this.#send(configuration(steps, warm));
     });
-    child.on('disconnect', () => this.#gone());
-    this.#send(configuration(steps, warm));
   }
 
-  #gone(): void {
-    this.alive = false;
-    for (const jail of [...this.#jails.values()]) jail.orphan();
+  get isAlive(): boolean {
+    return this.#state !== 'gone';
   }
 
-  /** After the configuration, a message is a jail's number and a signal for it, or 0 to make it. */
+  #connect(inputs: string[], onReady: (readiness: Readiness) => void): void {
+    const child = this.#child;
+    const [control, stderr, ...files] = child.stdio.slice(1) as [Socket, Socket, ...Socket[]];
+    for (const pipe of [control, stderr, ...files]) pipe.on('error', () => {}).unref();
+    for (const [index, pipe] of files.entries()) pipe.end(inputs[index] as string, () => pipe.destroy());
+    stderr.on('data', (data) => (this.#stderr = (this.#stderr + data).slice(-STDERR_KEPT)));
+
+    const lines = createInterface({ input: control }).on('error', () => {});
+    lines.on('line', (line) => {
+      // Before the launcher has taken over its standard output, an interpreter's start-up files may print there.
+      const { ready, jail, failure } = parseLine(line);
+      if (jail) this.#jails.get(jail)?.orphan(failure);
+      else if (failure) this.#failure = failure;
+      else if (ready && this.#state === 'starting') {
+        [this.#state, this.#readiness] = ['ready', ready];
+        onReady(ready);
+      }
+    });
+    child.on('message', ({ jail }: { jail: number }, handle: Socket) => {
+      const receiver = this.#jails.get(jail);
+      if (receiver) receiver.receive(handle);
+      else RunJail.discard(handle);
+    });
+    child.on('disconnect', () => this.#onGone());
+    // A sample of how this Node sends a socket, which the launcher compares with its own way.
+    child.send({ jail: 0 }, control, { keepOpen: true }, () => {});
+  }
+
+  #onGone(): void {
+    this.#state = 'gone';
+    for (const jail of [...this.#jails.values()]) jail.orphan(this.#failure);
+  }
+
   #send(message: object): void {
-    if (this.#child.connected) this.#child.send(message, () => {});
+    const control = this.#child.stdout as Socket | null;
+    if (control?.writable) control.write(`${JSON.stringify(message)}\n`);
   }
 
-  #receive(number: number, handle: Socket): void {
-    const jail = this.#jails.get(number);
-    if (jail) jail.receive(handle);
-    else RunJail.discard(handle);
-  }
-
-  /** Call once `ready`. `setup` is the first message on the jail's own socket. */
-  newJail(setup: Buffer, hasBridge: boolean): RunJail {
-    const number = ++this.#lastCell;
+  #register([setup, hasBridge]: Setup): [number, RunJail] {
+    const number = ++this.#lastJail;
     const jail = new RunJail(setup, hasBridge, {
-      signal: (name) => this.#send([number, constants.signals[name]]),
+      signal: (name) => this.#send(['signal', number, constants.signals[name]]),
       forget: () => this.#jails.delete(number),
     });
     this.#jails.set(number, jail);
-    if (this.alive) this.#send([number, 0]);
-    else jail.orphan();
+    if (!this.isAlive) jail.orphan();
+    return [number, jail];
+  }
+
+  /** Call it once `ready`. */
+  newJail(setup: Setup): RunJail {
+    const [number, jail] = this.#register(setup);
+    if (!jail.closed && !this.#readiness?.canHandOver) {
+      jail.receive((this.#child.stderr as Socket).removeAllListeners('data'));
+    }
+    this.#send(['build', number]);
     return jail;
   }
 
-  /** The launcher exits when its channel closes, and its PID namespace takes every jail with it. */
+  /** Two jails, in each of which standard output is a pipe to the other's standard input. */
+  newJoinedJails(first: Setup, second: Setup): [RunJail, RunJail] {
+    const [[firstNumber, firstJail], [secondNumber, secondJail]] = [this.#register(first), this.#register(second)];
+    this.#send(['join', firstNumber, secondNumber]);
+    return [firstJail, secondJail];
+  }
+
+  /** The whole group, since bubblewrap's second process outlives the first if that dies while it is still starting. */
+  #kill(): void {
+    try {
+      process.kill(-(this.#child.pid as number), 'SIGKILL');
+    } catch {
+      // None of the group is left.
+    }
+  }
+
+  /** The launcher exits when its messages end, and its PID namespace takes every jail with it. */
   async close(): Promise<void> {
-    if (this.#child.connected) this.#child.disconnect();
-    const stuck = setTimeout(() => this.#child.kill('SIGKILL'), STOP_MS).unref();
+    this.#state = 'gone';
+    (this.#child.stdout as Socket | null)?.end();
+    const stuck = setTimeout(() => this.#kill(), STOP_MS).unref();
     await this.exited;
     clearTimeout(stuck);
+  }
+}
+
+function parseLine(line: string): { ready?: Readiness; jail?: number; failure?: Failure } {
+  try {
+    return JSON.parse(line) ?? {};
+  } catch {
+    return {};
   }
 }

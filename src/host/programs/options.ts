@@ -15,6 +15,7 @@ import {
   textOrBytes,
 } from '../../protocol/checks.js';
 import { invalidOption, tooLarge } from '../../protocol/errors.js';
+import { plainGlobs } from './globs.js';
 
 /** execve() takes 128 KiB in one string, and commonly 2 MiB in all. */
 const MAX_WORD_BYTES = 128_000;
@@ -76,12 +77,24 @@ const files: Check = (value, field) => {
   }
 };
 
-const glob = must('a glob inside cwd', (value) => isWord(value) && isRelative(value.replace(/^(\.\/)+/, '')));
+const glob: Check = (value, field) => {
+  must('a glob of at most 1024 characters', (each) => isWord(each) && each.length <= 1024)(value, field);
+  for (const each of plainGlobs(value as string, field)) must('a glob inside cwd', isRelative)(each, field);
+};
 
 const collect: Check = (value, field) => {
   listOf(glob)(value, field);
   if ((value as string[]).length > MAX_GLOBS) throw tooLarge(field, `${MAX_GLOBS} globs`);
 };
+
+/** Whether it is input that comes while the program runs. */
+export const isLive = (input: unknown): input is AsyncIterable<string | Uint8Array> =>
+  typeof (input as AsyncIterable<unknown> | undefined)?.[Symbol.asyncIterator] === 'function';
+
+const stdin = must(
+  'text, bytes, or an async iterable of them',
+  (value) => typeof value === 'string' || value instanceof Uint8Array || isLive(value),
+);
 
 const mounts = listOf(
   shape(
@@ -132,7 +145,7 @@ const languages: Check = (value, field) => {
 };
 
 export const PROGRAM_FIELDS: Fields = [
-  ['stdin', textOrBytes],
+  ['stdin', stdin],
   ['args', args],
   ['env', env],
   ['cwd', absolutePath],
@@ -140,8 +153,10 @@ export const PROGRAM_FIELDS: Fields = [
   ['filename', must('a path inside cwd', isRelative)],
   ['compileArgs', args],
   ['collect', collect],
+  ['collectLimit', integer(0, 256 * 2 ** 20)],
   ['processLimit', integer(1, 32768)],
   ['diskLimit', integer(1, 65536)],
+  ['stackLimit', between(1, 65536)],
   ['onStdout', callback],
   ['onStderr', callback],
 ];

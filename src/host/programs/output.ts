@@ -9,12 +9,10 @@ export class Output {
   #recent: string[] = [];
   #recentChars = 0;
   readonly #decoder = new StringDecoder('utf8');
-  #listener: ((text: string) => unknown) | undefined;
-  readonly #onListenerError: (error: unknown) => void;
+  readonly #onText: ((text: string) => void) | undefined;
 
-  constructor(listener: ((text: string) => unknown) | undefined, onListenerError: (error: unknown) => void) {
-    this.#listener = listener;
-    this.#onListenerError = onListenerError;
+  constructor(onText: ((text: string) => void) | undefined) {
+    this.#onText = onText;
   }
 
   get text(): string {
@@ -27,14 +25,6 @@ export class Output {
     this.#recent.push(text);
     this.#recentChars += text.length;
     if (this.#recentChars >= BLOCK_CHARS) [this.#blocks, this.#recent, this.#recentChars] = [this.text, [], 0];
-    const listener = this.#listener;
-    if (!text || !listener) return;
-    try {
-      const returned = listener(text);
-      if (returned instanceof Promise) returned.catch(this.#onListenerError);
-    } catch (error) {
-      this.#listener = undefined;
-      this.#onListenerError(error);
-    }
+    if (text) this.#onText?.(text);
   }
 }

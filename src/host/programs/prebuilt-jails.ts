@@ -1,4 +1,5 @@
 /** Jails that are built before they are needed. A jail fits only runs of the spec that it was built for. */
+import type { Holding } from '../memory-budget.js';
 import type { RunJail } from './run-jail.js';
 
 const MAX_SPECS = 6;
@@ -6,9 +7,14 @@ const MAX_DEPTH = 4;
 const BATCH = 3;
 const IDLE_MS = 60_000;
 
-interface Stock {
-  jails: RunJail[];
+/** How to build jails of one spec, and about how much memory each holds while it waits. */
+export interface Recipe {
   build(): RunJail;
+  bytes: number;
+}
+
+interface Stock extends Recipe {
+  jails: RunJail[];
   /** How many times the spec has been asked for. */
   asked: number;
   askedAt: number;
@@ -18,33 +24,41 @@ export class PrebuiltJails {
   /** The spec that was asked for longest ago comes first. */
   readonly #stocks = new Map<string, Stock>();
   readonly #depth: number;
-  readonly #sweeper = setInterval(() => this.#sweep(Date.now() - IDLE_MS), IDLE_MS).unref();
+  readonly #holding: Holding;
+  readonly #sweeper = setInterval(() => this.#dropOlderThan(Date.now() - IDLE_MS), IDLE_MS).unref();
 
-  constructor(workers: number) {
+  constructor(workers: number, holding: Holding) {
     this.#depth = Math.min(Math.max(workers, 2), MAX_DEPTH);
+    this.#holding = holding;
   }
 
-  /** `builder` is called once for a spec that is not in stock, and gives the function that builds its jails. */
-  take(spec: string, builder: () => () => RunJail): RunJail {
-    const stock = this.#stocks.get(spec) ?? { jails: [], build: builder(), asked: 0, askedAt: 0 };
+  /** `recipe` is called only for a spec that is not in stock. */
+  take(spec: string, recipe: () => Recipe): RunJail {
+    const stock = this.#stocks.get(spec) ?? { ...recipe(), jails: [], asked: 0, askedAt: 0 };
     stock.asked++;
     stock.askedAt = Date.now();
     this.#stocks.delete(spec);
     this.#stocks.set(spec, stock);
     if (this.#stocks.size > MAX_SPECS) this.#drop(this.#stocks.keys().next().value as string);
     stock.jails = stock.jails.filter((jail) => !jail.closed);
-    return stock.jails.shift() ?? stock.build();
+    const jail = stock.jails.shift() ?? stock.build();
+    this.#account();
+    return jail;
   }
 
-  /** Builds toward the depth, one jail for each time of asking, so that a spec used once costs little. */
-  refill(spec: string, waiting: number): void {
+  /** Builds toward the depth, one jail for each time of asking, so that a spec that is used once costs little. */
+  refill(spec: string, runsWaiting: number): void {
     const stock = this.#stocks.get(spec);
-    // With every place taken, specs are changing too fast for a first sight to mean a second.
+    // When every place is taken, specs are changing fast, and one that has been seen once is unlikely to come again.
     if (!stock || (stock.asked === 1 && this.#stocks.size === MAX_SPECS)) return;
     if (stock.jails.length >= this.#depth) return;
     // Forks that come together cost the launcher less, so with runs waiting it goes past the depth.
-    const wanted = Math.min(stock.asked, this.#depth + Math.min(waiting, BATCH));
-    while (stock.jails.length < wanted) stock.jails.push(stock.build());
+    const wanted = Math.min(stock.asked, this.#depth + Math.min(runsWaiting, BATCH));
+    while (stock.jails.length < wanted && this.#holding.tryGrow(stock.bytes)) stock.jails.push(stock.build());
+  }
+
+  #account(): void {
+    this.#holding.resize([...this.#stocks.values()].reduce((sum, { jails, bytes }) => sum + jails.length * bytes, 0));
   }
 
   #drop(spec: string): void {
@@ -52,12 +66,17 @@ export class PrebuiltJails {
     this.#stocks.delete(spec);
   }
 
-  #sweep(before: number): void {
-    for (const [spec, { askedAt }] of this.#stocks) if (askedAt <= before) this.#drop(spec);
+  #dropOlderThan(time: number): void {
+    for (const [spec, { askedAt }] of this.#stocks) if (askedAt <= time) this.#drop(spec);
+    this.#account();
+  }
+
+  dropAll(): void {
+    this.#dropOlderThan(Number.POSITIVE_INFINITY);
   }
 
   close(): void {
     clearInterval(this.#sweeper);
-    this.#sweep(Number.POSITIVE_INFINITY);
+    this.dropAll();
   }
 }

@@ -1,9 +1,11 @@
 /** The result of a program. */
 import { constants } from 'node:os';
+import { isPythonName } from '../../jail/interpreters.js';
 import type { Backend, ProcessResult, ProgramResult } from '../../protocol/types.js';
 import type { ProgramRequest } from '../options.js';
 import { baseResult, type Traffic } from '../result.js';
 import type { ExecutionReport } from './execution.js';
+import type { Language } from './language.js';
 
 /** Where a number has two names, as SIGABRT and SIGIOT, the first is the usual one. */
 const SIGNAL_NAMES = new Map(
@@ -19,29 +21,35 @@ function exitOf(waitStatus: number | undefined): Pick<ProcessResult, 'exitCode' 
   return { exitCode: 128 + number, signal: SIGNAL_NAMES.get(number) ?? `SIG${number}` };
 }
 
-export function processResult(outcome: ExecutionReport, request: ProgramRequest, traffic?: Traffic): ProcessResult {
-  const { stdout = '', stderr = '' } = outcome;
-  const exit = exitOf(outcome.waitStatus);
+export function processResult(report: ExecutionReport, request: ProgramRequest, traffic?: Traffic): ProcessResult {
+  const { stdout = '', stderr = '' } = report;
+  const exit = exitOf(report.waitStatus);
   const how = exit.signal ? `Killed by ${exit.signal}` : `Exited with code ${exit.exitCode}`;
-  const error = outcome.error ?? (outcome.status === 'error' ? how : undefined);
-  return { ...baseResult({ ...outcome, error }, stdout, request, traffic), ...exit, stdout, stderr };
+  const error = report.error ?? (report.status === 'error' ? how : undefined);
+  return { ...baseResult({ ...report, error }, stdout, request, traffic), ...exit, stdout, stderr };
 }
 
 export function programResult(
-  outcome: ExecutionReport,
+  report: ExecutionReport,
   request: ProgramRequest,
   backend: Backend,
   traffic?: Traffic,
 ): ProgramResult {
-  const files = Object.fromEntries(outcome.files ?? []);
-  return { ...processResult(outcome, request, traffic), files, compile: undefined, backend };
+  const files = Object.fromEntries(report.files ?? []);
+  const leftOut = request.collectLimit === undefined ? {} : { filesLeftOut: report.filesLeftOut ?? [] };
+  return { ...processResult(report, request, traffic), files, ...leftOut, compile: undefined, backend };
 }
 
-/** What a failed build is called: the compiler's first error, or a checker's last word. */
-export function buildError({ status, error, stderr }: ProcessResult): string {
-  if (status === 'aborted' || status === 'busy') return error;
-  if (status !== 'error') return `${error} while compiling`;
-  const lines = stderr.slice(0, 100_000).trim().split('\n');
-  const line = lines.find((each) => /\berror: |undefined reference|^\w*Error\b|syntax error/i.test(each));
-  return line ?? (lines.at(-1) || error);
+/** Enough of stderr to hold a traceback's last frame and its message. */
+const TRACEBACK_CHARS = 65_536;
+
+/** A Python that ends with an exception exits with 1, and its last line says more than that. */
+export function withPythonError(report: ExecutionReport, { name, row }: Language): ExecutionReport {
+  if (report.status !== 'error' || report.waitStatus !== 1 << 8) return report;
+  if (name !== 'python3' && row.warm !== 'python' && !isPythonName(row.binary)) return report;
+  const tail = report.stderr?.slice(-TRACEBACK_CHARS) ?? '';
+  if (!/^[ |]+File ".*", line \d+/m.test(tail)) return report;
+  // A group of exceptions is drawn in a frame.
+  const lastLine = tail.split('\n').findLast((line) => /\p{L}/u.test(line));
+  return { ...report, error: lastLine?.replace(/^[ |]+/, '') };
 }

@@ -1,10 +1,11 @@
-/** The host's end of a jail: a jail that is built ahead of time and serves one run. */
+/** The host's end of one run's jail. It is built ahead of time, and has one user. */
 import { createServer, type Server, Socket } from 'node:net';
 import { Pace } from '../pace.js';
-import { FAILED, JailFrameParser, READY, slices } from './frames.js';
+import { FAILED, type Failure, failureIn, JailFrameParser, READY, slices } from './frames.js';
 
 const BUILD_MS = 60_000;
 const [BATCH_BYTES, BATCH_WRITES] = [65_536, 500];
+const ENDED: Failure = { step: 'jail', message: 'its process ended' };
 
 /** What only the jail's launcher can do. */
 interface Parent {
@@ -18,18 +19,34 @@ export interface JailUser {
   closed(): void;
 }
 
+/** What the user of a jail can do with it. */
+export interface JailLink {
+  readonly closed: boolean;
+  /** Whether the jail has said something that is waiting for its turn. */
+  readonly hasUnread: boolean;
+  /** From now on, each frame and the end of the link go to `user`. */
+  attach(user: JailUser): void;
+  /** Resolves when the kernel has taken most of it, or the link has closed. */
+  send(parts: Array<string | Uint8Array>): Promise<void>;
+  /** Asks the supervisor to end its program and report. */
+  stop(): void;
+  kill(): void;
+  /** For when the supervisor has said its last. */
+  close(): void;
+}
+
 /** The raw handle of a listening socket, as Node's IPC channel delivers it. */
 type Listener = { close(): void };
 
-export class RunJail {
+export class RunJail implements JailLink {
   /** Gives undefined when the jail can take a job, or else why it never will. */
-  readonly ready: Promise<string | undefined>;
-  closed = false;
-  user: JailUser | undefined;
+  readonly ready: Promise<Failure | undefined>;
+  #state: 'building' | 'ready' | 'in-use' | 'closed' = 'building';
+  #user: JailUser | undefined;
   readonly #setup: Buffer;
   readonly #parent: Parent;
   readonly #pace = new Pace();
-  #settle!: (failure?: string) => void;
+  #settle!: (failure?: Failure) => void;
   /** The jail's word that it is ready, and the bridge's listener, which comes by another road. */
   #awaited: number;
   #socket: Socket | undefined;
@@ -54,6 +71,14 @@ export class RunJail {
     else handle.close();
   }
 
+  get closed(): boolean {
+    return this.#state === 'closed';
+  }
+
+  get hasUnread(): boolean {
+    return !!this.#socket?.readableLength;
+  }
+
   receive(handle: Socket | Listener): void {
     if (!(handle instanceof Socket)) {
       this.#listener = handle;
@@ -61,11 +86,12 @@ export class RunJail {
       return;
     }
     this.#socket = handle;
-    const reader = new JailFrameParser();
+    const parser = new JailFrameParser();
     const take = (chunk: Buffer): void => {
       try {
-        for (const [kind, payload] of reader.frames(chunk)) this.#take(kind, payload);
+        for (const [kind, payload] of parser.frames(chunk)) this.#take(kind, payload);
       } catch {
+        // No supervisor of ours sends such a frame, so the jail is not to be trusted.
         this.kill();
       }
     };
@@ -76,17 +102,20 @@ export class RunJail {
   }
 
   #take(kind: number, payload: Buffer): void {
-    if (this.closed) return;
-    if (this.user) this.user.frame(kind, payload);
+    if (this.#state === 'in-use') this.#user?.frame(kind, payload);
     else if (kind === READY) this.#arrived();
-    else if (kind === FAILED) {
-      this.#settle(payload.toString());
-      this.close();
-    }
+    else if (kind === FAILED) this.orphan(failureIn(payload));
   }
 
   #arrived(): void {
-    if (--this.#awaited === 0) this.#settle();
+    if (--this.#awaited > 0 || this.#state !== 'building') return;
+    this.#state = 'ready';
+    this.#settle();
+  }
+
+  attach(user: JailUser): void {
+    if (this.closed) queueMicrotask(() => user.closed());
+    else [this.#state, this.#user] = ['in-use', user];
   }
 
   /** Hands over each connection that the program makes to the bridge's port. */
@@ -96,7 +125,6 @@ export class RunJail {
     this.#listener = undefined;
   }
 
-  /** Resolves when the kernel has taken it all, or the jail has closed. */
   async send(parts: Array<string | Uint8Array>): Promise<void> {
     const socket = this.#socket as Socket;
     // Small parts go in one write, which wakes the jail once.
@@ -122,16 +150,6 @@ export class RunJail {
     socket.uncork();
   }
 
-  /** Whether it has said something that is waiting for its turn. */
-  get hasUnread(): boolean {
-    return !!this.#socket?.readableLength;
-  }
-
-  endInput(): void {
-    if (!this.closed) this.#socket?.end();
-  }
-
-  /** Asks the jail to end its program and report. */
   stop(): void {
     this.#parent.signal('SIGTERM');
   }
@@ -141,21 +159,21 @@ export class RunJail {
     this.close();
   }
 
-  /** Its process has gone. A jail that has a run learns of that through its socket, after its last frames. */
-  orphan(why?: string): void {
-    if (why) this.#settle(why);
-    if (!this.user) this.close();
+  /** Its process has gone, or has given up. A user learns of that through the socket, after the last frames. */
+  orphan(failure = ENDED): void {
+    this.#settle(failure);
+    if (this.#state !== 'in-use') this.close();
   }
 
   /** A jail that has no program exits when its socket closes. */
   close(): void {
     if (this.closed) return;
-    this.closed = true;
+    this.#state = 'closed';
     this.#socket?.destroy();
     this.#listener?.close();
     this.#bridge?.close();
     this.#parent.forget();
-    this.#settle('its process ended');
-    this.user?.closed();
+    this.#settle(ENDED);
+    this.#user?.closed();
   }
 }

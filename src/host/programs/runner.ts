@@ -2,44 +2,51 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { ProgramResult } from '../../protocol/types.js';
-import { onAbort } from '../abort.js';
 import type { RunNetwork } from '../gateway/run-network.js';
+import { MemoryBudget } from '../memory-budget.js';
 import type { ProgramRequest, Settings } from '../options.js';
+import { ABORTED, RunScope } from '../run-scope.js';
 import { Admission } from './admission.js';
 import { Builder, type Built } from './build/builder.js';
-import { Call } from './call.js';
-import type { ExecutionReport } from './execution.js';
 import { Executor } from './executor.js';
 import { JailFactory } from './jail-factory.js';
 import { type JailProbe, probeJail } from './probe.js';
-import { programResult } from './result.js';
+import { programResult, withPythonError } from './result.js';
 import { type Language, survey } from './survey.js';
 import { languageOf, runTask, withHeapLimit } from './task.js';
 
 const MANY_FILES = 1000;
+/** How long a result waits to learn whether an async listener rejects. */
+const LISTENER_PATIENCE_MS = 1000;
 
 export class ProgramRunner {
   readonly #settings: Settings;
   readonly #openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>;
-  readonly #slots: Admission;
-  readonly #calls = new Map<Call, Promise<unknown>>();
+  readonly #budget: MemoryBudget;
+  readonly #admission: Admission;
+  readonly #calls = new Map<RunScope, Promise<unknown>>();
   /** Everything else is unreferenced, so this alone keeps the process alive, and only while there is work. */
   readonly #keepAlive = setInterval(() => {}, 2 ** 30).unref();
   #found: Promise<Executor> | undefined;
   #builder: Builder | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(settings: Settings, openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>) {
+  constructor(
+    settings: Settings,
+    openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>,
+    budget = new MemoryBudget(settings.memoryBudget),
+  ) {
     this.#settings = settings;
+    this.#budget = budget;
     this.#openNetwork = openNetwork;
-    this.#slots = new Admission(settings.workers, settings.maxQueue);
+    this.#admission = new Admission(settings.workers, settings.maxQueue);
   }
 
   run(request: ProgramRequest): Promise<ProgramResult> {
-    return this.#call(request, async (call, executor) => {
+    return this.#call(request, async (scope, executor) => {
       const language = languageOf(executor.jail, request.lang);
-      const built = language.row.compile && (await this.#build(call, executor, language, request));
-      return this.#run(call, executor, language, request, built);
+      const built = language.row.compile && (await this.#build(scope, executor, language, request));
+      return this.#run(scope, executor, language, request, built);
     });
   }
 
@@ -47,9 +54,9 @@ export class ProgramRunner {
   compile(
     request: ProgramRequest,
   ): Promise<{ result: ProgramResult; run(request: ProgramRequest): Promise<ProgramResult> }> {
-    return this.#call(request, async (call, executor) => {
+    return this.#call(request, async (scope, executor) => {
       const language = languageOf(executor.jail, request.lang);
-      const built = await this.#build(call, executor, language, request);
+      const built = await this.#build(scope, executor, language, request);
       const run = (each: ProgramRequest) =>
         this.#call(each, (next) => this.#run(next, executor, language, each, built));
       return { result: built.result, run };
@@ -58,9 +65,9 @@ export class ProgramRunner {
 
   probe(): Promise<JailProbe> {
     // It has a queue of its own, so that a full one does not read as a missing jail.
-    const slots = new Admission(this.#settings.workers, Number.POSITIVE_INFINITY);
+    const admission = new Admission(this.#settings.workers, Number.POSITIVE_INFINITY);
     return probeJail(this.#settings, (work) =>
-      this.#call({}, (call, executor) => work(executor.jail, (task) => executor.execute(call, task, slots))),
+      this.#call({}, (scope, executor) => work(executor.jail, (task) => executor.execute(scope, task, admission))),
     );
   }
 
@@ -68,7 +75,7 @@ export class ProgramRunner {
   close(): Promise<void> {
     this.#closing ??= (async () => {
       this.#keepAlive.ref();
-      for (const call of this.#calls.keys()) call.abort();
+      for (const scope of this.#calls.keys()) scope.stop(ABORTED);
       await Promise.allSettled(this.#calls.values());
       await (await this.#found?.catch(() => undefined))?.jail.close();
       clearInterval(this.#keepAlive);
@@ -77,8 +84,9 @@ export class ProgramRunner {
   }
 
   #find(): Promise<Executor> {
+    const { workers, cwd = '/tmp' } = this.#settings;
     this.#found ??= survey(this.#settings).then(
-      (found) => new Executor(new JailFactory(found, this.#settings.workers), this.#settings.cwd ?? '/tmp'),
+      (found) => new Executor(new JailFactory(found, workers, this.#budget), this.#budget, cwd),
       (error) => {
         // What is missing may be installed before the next call.
         this.#found = undefined;
@@ -88,39 +96,38 @@ export class ProgramRunner {
     return this.#found;
   }
 
+  /** Does the work of one call in a scope of its own, which `close` can abort. */
   async #call<T>(
     { signal }: { signal?: AbortSignal },
-    work: (call: Call, executor: Executor) => Promise<T>,
+    work: (scope: RunScope, executor: Executor) => Promise<T>,
   ): Promise<T> {
     if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
-    const call = new Call();
-    if (signal?.aborted) call.abort();
-    const stopListening = signal && onAbort(signal, call.abort);
-    const done = this.#find().then((executor) => work(call, executor));
-    this.#calls.set(call, done);
+    const scope = new RunScope(signal);
+    const done = this.#find().then((executor) => work(scope, executor));
+    this.#calls.set(scope, done);
     this.#keepAlive.ref();
     try {
       return await done;
     } finally {
-      stopListening?.();
-      this.#calls.delete(call);
+      this.#calls.delete(scope);
       if (this.#calls.size === 0 && !this.#closing) this.#keepAlive.unref();
+      await scope.end(LISTENER_PATIENCE_MS);
     }
   }
 
-  #build(call: Call, executor: Executor, language: Language, request: ProgramRequest): Promise<Built> {
+  #build(scope: RunScope, executor: Executor, language: Language, request: ProgramRequest): Promise<Built> {
     // A shared build serves many calls, so only `close` aborts it, and no run's place in the queue is used up.
     this.#builder ??= new Builder(executor.jail, (task) =>
       this.#call({}, (own) => executor.execute(own, task, new Admission(1, 1))),
     );
     return this.#builder.build(language, request, {
-      execute: (task) => executor.execute(call, task, this.#slots),
-      until: (promise) => call.until(promise),
+      execute: (task) => executor.execute(scope, task, this.#admission),
+      until: (promise) => scope.until(promise),
     });
   }
 
   async #run(
-    call: Call,
+    scope: RunScope,
     executor: Executor,
     language: Language,
     request: ProgramRequest,
@@ -130,19 +137,12 @@ export class ProgramRunner {
     // Checking thousands of files has already taken one turn of the event loop, and listing them takes another.
     if (request.files && Object.keys(request.files).length > MANY_FILES) await sleep(1);
     const task = runTask(executor.jail, language, request, built);
-    const network = await call.until(this.#openNetwork(request), (late) => late?.close());
-    let outcome: ExecutionReport;
-    try {
-      outcome = await executor.execute(call, task, this.#slots, network);
-    } finally {
-      network?.close();
-    }
-    const result = programResult(
-      withHeapLimit(outcome, language),
-      request,
-      executor.jail.backend.name,
-      network?.traffic,
-    );
+    const network = await scope.openNetwork(this.#openNetwork(request));
+    const report = await executor.execute(scope, task, this.#admission, network);
+    // The traffic is complete only once the connections are closed.
+    network?.close();
+    const explained = withPythonError(withHeapLimit(report, language), language);
+    const result = programResult(explained, request, executor.jail.backend.name, network?.traffic);
     if (built && language.row.compile) result.compile = built.result.compile;
     return result;
   }

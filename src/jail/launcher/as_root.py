@@ -53,7 +53,7 @@ def main() -> None:
     end = sys.argv.index("--")
     plan, command = json.loads("".join(sys.argv[1:end])), sys.argv[end + 1:]
     user = plan["user"]
-    syscalls.SYSCALLS.update(plan["syscalls"])
+    syscalls.NUMBERS.update(plan["syscalls"])
     os.umask(0o022)
     if plan["paths"]:
         syscalls.check(syscalls.libc.unshare(syscalls.CLONE_NEWNS), "unshare")

@@ -1,11 +1,13 @@
 // What the tests of programs share.
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { after, describe } from 'node:test';
+import { after, before, describe } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { Sandbox } from 'glovebox';
 
 /** The row for the Python under test. `npm test` runs some suites again with other versions. */
@@ -17,7 +19,7 @@ export function eachBackend(title, define) {
     describe(`${title}, in ${backend}`, () => {
       const opened = [];
       const open = (options) => {
-        const sandbox = new Sandbox({ backend, workers: 2, ...options });
+        const sandbox = new Sandbox({ backend, workers: 2, languages: { python3: python }, ...options });
         opened.push(sandbox);
         return { sandbox, ...runnersOf(sandbox) };
       };
@@ -25,6 +27,34 @@ export function eachBackend(title, define) {
       define({ backend, open, ...open() });
     });
   }
+}
+
+/** Defines the same tests for interpreters that are started ahead, and for those that each run starts. */
+export function warmAndCold(title, define) {
+  for (const start of ['warm', 'cold']) {
+    describe(`${title}, started ${start}`, () => {
+      const cold = start === 'cold' ? { warm: false } : {};
+      const sandbox = new Sandbox({ workers: 2, languages: { python3: { ...python, ...cold }, node: cold } });
+      after(() => sandbox.close());
+      // The first Node of a sandbox is always started cold.
+      before(() => sandbox.run({ lang: 'node', code: '' }));
+      define({ sandbox, ...runnersOf(sandbox) });
+    });
+  }
+}
+
+/** A sandbox that is closed when the test is over. */
+export function openFor(t, options) {
+  const sandbox = new Sandbox({ workers: 2, languages: { python3: python }, ...options });
+  t.after(() => sandbox.close());
+  return { sandbox, ...runnersOf(sandbox) };
+}
+
+/** What a host of its own prints, in which `Sandbox` is imported. `prefix` is a command that starts it. */
+export async function printedByHost(code, prefix = []) {
+  const source = `import { Sandbox } from '${import.meta.resolve('glovebox')}';\n${code}`;
+  const [program, ...args] = [...prefix, process.execPath, '--input-type=module', '-e', source];
+  return JSON.parse((await promisify(execFile)(program, args, { timeout: 120_000 })).stdout);
 }
 
 export function runnersOf(sandbox) {

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import _socket as socket
 import ctypes
+import errno
 import fcntl
 import os
 import resource
@@ -13,7 +14,7 @@ from typing import Any, Callable
 from . import syscalls
 
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_NO_NEW_PRIVS, PR_SET_THP_DISABLE = 1, 4, 24, 38, 41
-SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER = 1, 8
+SECCOMP_SET_MODE_FILTER, NEW_LISTENER, WAIT_KILLABLE_RECV = 1, 8, 32
 SIOCSIFFLAGS = 0x8914
 LOOPBACK_UP = struct.pack("16sH22x", b"lo", 1)
 MNT_DETACH = 2
@@ -58,9 +59,28 @@ STEPS: dict[str, Callable[..., None]] = {
 }
 
 
+def set_limit(kind: int, wanted: int) -> None:
+    """For good, and no higher than the host itself may go."""
+    _, ceiling = resource.getrlimit(kind)
+    value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+    resource.setrlimit(kind, (value, value))
+
+
 def take_steps(steps: list[list[Any]]) -> None:
     for name, *args in steps:
         STEPS[name](*args)
+
+
+class Filter:
+    def __init__(self, hexadecimal: str, flags: int) -> None:
+        code = bytes.fromhex(hexadecimal)
+        self.code = ctypes.create_string_buffer(code)
+        program = struct.pack("HP", len(code) // 8, ctypes.addressof(self.code))
+        self.call = syscalls.prepared("seccomp", SECCOMP_SET_MODE_FILTER, flags, program)
+
+    def install(self) -> int | None:
+        """Returns the filter's listener, if it has one."""
+        return self.call() or None
 
 
 class Confinement:
@@ -78,12 +98,13 @@ class Confinement:
             # If the machine itself runs out of memory, a run goes first.
             ("/proc/self/oom_score_adj", "1000"),
         ]
-        code = bytes.fromhex(config["filter"])
-        self.filter = ctypes.create_string_buffer(code)
-        program = struct.pack("HP", len(code) // 8, ctypes.addressof(self.filter))
-        self.install_filter = syscalls.prepared(
-            "seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, program
-        )
+        self.filters = [
+            # With the second flag, of Linux 5.19, no signal interrupts a call once the supervisor has heard of it.
+            Filter(config["filter"], NEW_LISTENER | WAIT_KILLABLE_RECV),
+            Filter(config["filter"], NEW_LISTENER),
+            # A process can have only one listener, and WSL 2 or a container's runtime may have taken that place.
+            Filter(config["filterWithoutReports"], 0),
+        ]
         with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
             self.capabilities = range(int(last.read()) + 1)
         syscalls.setting(PR_SET_NO_NEW_PRIVS, 1)()
@@ -98,20 +119,27 @@ class Confinement:
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, LOOPBACK_UP)
         any_socket.close()
 
-    def seal(self, steps: list[list[Any]], limits: list[tuple[str, int]]) -> int:
-        """Builds the file system and gives up the right to change it. Returns the filter's listener."""
+    def seal(self, steps: list[list[Any]], limits: list[tuple[str, int]]) -> int | None:
+        """Builds the file system and gives up the right to change it. Returns the filter's listener, if it has one.
+
+        The mounts need capabilities, so they come first. Emptying the bounding set needs one too, so it comes before
+        they are given up. The filter is last, since it refuses most of these calls.
+        """
         take_steps(steps)
         for name, wanted in limits:
-            kind = getattr(resource, name)
-            _, ceiling = resource.getrlimit(kind)
-            value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-            resource.setrlimit(kind, (value, value))
+            set_limit(getattr(resource, name), wanted)
         for number in self.capabilities:
             syscalls.check(syscalls.libc.prctl(PR_CAPBSET_DROP, ctypes.c_ulong(number)), "dropping a capability")
         keep_supervisor_capabilities()
         # The program has the same user ID. This closes /proc/1/mem and /proc/1/fd to it.
         close_own_proc()
-        return self.install_filter()
+        for each in self.filters[:-1]:
+            try:
+                return each.install()
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.EBUSY):
+                    raise
+        return self.filters[-1].install()
 
 
 def become_program(descriptors: list[int]) -> None:

@@ -1,25 +1,22 @@
 """Adds up the CPU time and the memory of all of a run's processes, from /proc."""
 from __future__ import annotations
 
-import fcntl
-import heapq
 import os
 import resource
-import struct
 
+from .mappings import Mappings
 from .process import TICKS_PER_S, Process, cpu_time, read
+from .standard_input import InputFile
 
-NOTIFY_RECEIVE, NOTIFY_SEND, NOTIFY_CONTINUE = 0xC0502100, 0xC0182101, 1
-# The ID and the second argument, in a struct seccomp_notif.
-NOTIFICATION = struct.Struct("Q32xQ32x")
-MAPPINGS_KEPT = 1024
 # A socket's buffers show in no process. Past the first few, each is charged as if it were full.
 FREE_SOCKETS, SOCKET_BYTES = 32, 256 * 1024
 
 
 class Meter:
-    def __init__(self, reports: int, has_own_proc: bool) -> None:
-        self.reports = reports
+    def __init__(self, reports: int | None, has_own_proc: bool) -> None:
+        self.mappings = Mappings(reports)
+        # The program's standard input, if it is a file. What the program maps of it is not charged.
+        self.input: InputFile | None = None
         self.has_own_proc = has_own_proc
         self.foreign = ["1"] if has_own_proc else os.listdir("/proc")
         self.cpu_seconds = 0.0
@@ -29,8 +26,6 @@ class Meter:
         self.shortfall_seconds = 0.0
         self.divided_at_bytes = 0
         self.last_seen: list[Process] = []
-        # The sizes of the largest anonymous shared mappings ever made, as a heap.
-        self.mappings: list[int] = []
         self.own_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
     def zero(self, warm_pid: int) -> None:
@@ -42,34 +37,10 @@ class Meter:
         self.reaped_seconds += usage.ru_utime + usage.ru_stime
         self.cpu_seconds = max(self.cpu_seconds, self.reaped_seconds + self.lost_seconds)
         peak = usage.ru_maxrss * 1024
+        if peak > limit:
+            peak -= self.mappable_input_bytes()
         # The kernel's high-water mark starts from this process's size, which is no proof that a limit was passed.
         self.peak_bytes = max(self.peak_bytes, peak if peak > self.own_bytes + (4 << 20) else min(peak, limit))
-
-    def note_shared_mapping(self) -> None:
-        notification = bytearray(NOTIFICATION.size)
-        try:
-            fcntl.ioctl(self.reports, NOTIFY_RECEIVE, notification)
-            key, length = NOTIFICATION.unpack(notification)
-            (heapq.heappush if len(self.mappings) < MAPPINGS_KEPT else heapq.heappushpop)(self.mappings, length)
-            fcntl.ioctl(self.reports, NOTIFY_SEND, struct.pack("QqiI", key, 0, 0, NOTIFY_CONTINUE))
-        except FileNotFoundError:
-            # A signal interrupted the call, or its process has gone.
-            pass
-
-    def mapped_bytes(self, processes: list[Process]) -> int:
-        """The most that anonymous shared mappings can hold: n live ones are no larger than the n largest made."""
-        if not self.mappings:
-            return 0
-        live: set[bytes] = set()
-        for process in processes:
-            try:
-                lines = read(f"{process.folder}/maps").split(b"\n")
-                live.update(line.split()[4] for line in lines if line.endswith(b"/dev/zero (deleted)"))
-            except PermissionError:
-                return sum(self.mappings)
-            except OSError:
-                pass
-        return sum(heapq.nlargest(len(live), self.mappings)) + max(0, len(live) - MAPPINGS_KEPT) * self.mappings[0]
 
     def add_up_cpu(self, processes: list[Process]) -> None:
         total = self.reaped_seconds + self.lost_seconds + sum(process.cpu_seconds for process in processes)
@@ -91,23 +62,50 @@ class Meter:
         except OSError:
             return False
 
-    def sample(self, limit: int) -> tuple[int, bool]:
-        """Returns the memory in use, and whether any process wants a core."""
+    def mappable_input_bytes(self) -> int:
+        """The kernel's figures take in mapped input. What was never read may have been mapped between two samples."""
+        if not self.input:
+            return 0
+        return self.input.size if self.mappings.has_mapped_input else self.input.unread_bytes()
+
+    def leave_out_input(self, processes: list[Process]) -> None:
+        mappable = self.mappable_input_bytes()
+        for process in processes:
+            free = min(process.shared, mappable)
+            process.resident -= free
+            process.shared -= free
+
+    def disk_bytes(self) -> int:
+        """One file system holds all scratch folders, and no mount can take the place of this one."""
+        scratch = os.statvfs("/dev/shm")
+        return (scratch.f_blocks - scratch.f_bfree) * scratch.f_frsize
+
+    def find(self, pid: int) -> Process | None:
+        """One process as it is now. /proc may belong to an outer PID namespace, and then has other numbers."""
+        names = [str(pid)] if self.has_own_proc else self.listing()
+        return next((process for process in self.read_all(names).values() if process.pid == pid), None)
+
+    def read_all(self, names: list[str]) -> dict[str, Process]:
         found: dict[str, Process] = {}
-        for name in self.listing():
+        for name in names:
             try:
                 found[name] = Process(f"/proc/{name}")
             except (OSError, IndexError):
                 # It has gone since the listing.
                 pass
+        return found
 
+    def sample(self, limit: int) -> tuple[int, bool]:
+        """Returns the memory in use, and whether any process wants a core."""
+        found = self.read_all(self.listing())
         self.last_seen = list(found.values())
         self.add_up_cpu(self.last_seen)
         processes = [process for process in found.values() if not process.has_memory_of(found.get(process.parent))]
         sockets = int(read("/proc/self/net/sockstat").split()[2])
         unseen = max(0, sockets - FREE_SOCKETS) * SOCKET_BYTES + sum(each.beyond_resident for each in processes)
         unseen += sum(process.descriptor_bytes() for process in self.last_seen)
-        mapped = self.mapped_bytes(processes)
+        mapped = self.mappings.sample(processes)
+        self.leave_out_input(processes)
 
         def in_use() -> int:
             shared = sum(process.shared for process in processes)
@@ -121,6 +119,7 @@ class Meter:
             self.divided_at_bytes = memory
             for process in processes:
                 process.divide_shared_pages()
+            self.leave_out_input(processes)
             memory = in_use()
             self.peak_bytes = max(self.peak_bytes, memory)
         return memory, any(process.runnable for process in processes)

@@ -5,15 +5,21 @@ import _socket as socket
 import gc
 import struct
 import sys
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Iterable
 
 from . import syscalls
 
 # Besides modules and our own classes, what a jail looks up attributes on.
 BUILT_IN = (bytes, str, list, dict, int, socket.socket, struct.Struct, type(syscalls.libc))
-# What is never freed.
 NEVER_FREED: list[object] = []
+
+
+class BecomeProgram(BaseException):
+    """Raised in a fork that is to be a Python program, to leave all of the launcher's frames.
+
+    Whoever catches it keeps it in NEVER_FREED. It holds those frames, and freeing their variables would write to them.
+    """
 
 
 def names_in(values: Iterable[object]) -> set[str]:
@@ -38,16 +44,7 @@ def fill_attribute_cache() -> None:
             hasattr(owner, name)
 
 
-def keep_stack() -> None:
-    """A program starts by returning from these calls. Freeing their code and variables would write to them all."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        NEVER_FREED.append(frame)
-        frame = frame.f_back
-
-
 def freeze_heap() -> None:
-    keep_stack()
     fill_attribute_cache()
     # The collector would write to every object that it visits.
     gc.collect()

@@ -35,6 +35,14 @@ def cpu_time(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
+def core_wait(folder: str) -> int:
+    try:
+        return int(read(f"{folder}/schedstat").split()[1])
+    except (OSError, IndexError):
+        # The thread has gone, or this kernel keeps no such count.
+        return 0
+
+
 class Process:
     def __init__(self, folder: str) -> None:
         # The name before the bracket is the program's own choice.
@@ -47,6 +55,9 @@ class Process:
         self.runnable = stat[0] in b"RD"
         self.parent = stat[1].decode()
         self.threads = int(stat[17])
+        self.niceness, self.policy = int(stat[16]), int(stat[38])
+        self.caught_signals = int(field(status, b"SigCgt")[0], 16)
+        self.name = folder.rpartition("/")[2]
         if not field(status, b"VmRSS") and self.threads > 1:
             # A main thread that has exited shows no memory, though the other threads still have it.
             folder = f"{folder}/task/{os.listdir(f'{folder}/task')[1]}"
@@ -69,6 +80,14 @@ class Process:
         except OSError:
             return 0
         return max(0, count - FREE_DESCRIPTORS) * DESCRIPTOR_BYTES
+
+    def core_waits(self) -> dict[str, int]:
+        """Each thread -> how many nanoseconds it has been ready to run and had no core."""
+        try:
+            threads = os.listdir(f"/proc/{self.name}/task") if self.threads > 1 else [self.name]
+        except OSError:
+            return {}
+        return {thread: core_wait(f"/proc/{self.name}/task/{thread}") for thread in threads}
 
     def has_memory_of(self, other: Process | None) -> bool:
         """True of a child between vfork() and execve()."""

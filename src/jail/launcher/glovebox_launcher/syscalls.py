@@ -15,7 +15,7 @@ SIG_SETMASK = 2
 CAPABILITY_VERSION_3 = 0x20080522
 
 # Name -> number on this architecture, from the host's table.
-SYSCALLS: dict[str, int] = {}
+NUMBERS: dict[str, int] = {}
 
 # PyDLL keeps the interpreter's lock during a call, so a child of clone() starts in a consistent state.
 libc = ctypes.PyDLL(None, use_errno=True)
@@ -34,7 +34,7 @@ def check(result: int, what: str) -> int:
 def prepared(what: str, *args: int | bytes) -> Callable[[], int]:
     """A call whose arguments are converted once, so that the launcher can do that for all of its forks."""
     # Where the C library may have no function, the host has given a number.
-    function, first = (libc.syscall, (SYSCALLS[what],)) if what in SYSCALLS else (getattr(libc, what), ())
+    function, first = (libc.syscall, (NUMBERS[what],)) if what in NUMBERS else (getattr(libc, what), ())
     # A variadic function reads whole registers, and ctypes would pass a plain number as 32 bits.
     words = tuple(ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in (*first, *args))
     return lambda: check(function(*words), what)

@@ -1,61 +1,78 @@
-"""Makes a fork of the launcher look to its program like a Python that has just been started."""
+"""Makes a fork of the launcher look to its program like a Python that has just been started.
+
+The host checks that it does, with the interpreter in use, before any run relies on it: see warm-check.ts.
+"""
 from __future__ import annotations
 
-import importlib
+import ctypes
+import io
 import os
 import site
 import sys
 from types import ModuleType
+from typing import Any, Callable, TextIO
 
+from . import preload, stdout_batching
 from .main_script import MainScript
+from .syscalls import libc
 
-LAUNCHER_FOLDER = os.path.dirname(os.path.dirname(__file__))
 SCRIPT = MainScript()
+# Room for a pthread_attr_t.
+THREAD_ATTRIBUTES = ctypes.create_string_buffer(128)
 
 
-def prepare(env: dict[str, str], required: list[str], rehearsal: str) -> None:
+def prepare(warm: dict[str, Any], step_aside: Callable[[], None]) -> None:
     """Runs once, in the launcher."""
     SCRIPT.prepare()
-    sys.path.remove(LAUNCHER_FOLDER)
     os.environ.clear()
-    os.environ.update(env)
-    # The installation may have a sitecustomize of its own, which ours has hidden.
-    ours = sys.modules.pop("sitecustomize")
-    try:
-        importlib.import_module("sitecustomize")
-    except ImportError:
-        pass
-    sys.modules.setdefault("sitecustomize", ours)
+    os.environ.update(warm["env"])
+    stdout_batching.install()
+    step_aside()
     # This is the step that `site` would take next, in every run.
     if site.ENABLE_USER_SITE:
         site.execusercustomize()
     site.execusercustomize = lambda: None
-    for name in required:
-        importlib.import_module(name)
-    exec(rehearsal, {})
-
-    # A jail is made with clone(), which runs no fork handlers. One real fork lets libraries such as OpenBLAS
-    # stop their threads, which they start again when they are used.
-    pid = os.fork()
-    if pid == 0:
-        os._exit(0)
-    os.waitpid(pid, 0)
-    if len(os.listdir("/proc/self/task")) > 1:
-        sys.exit("a preloaded module has started a thread, so the interpreter cannot be forked")
+    preload.import_modules(warm["preload"])
+    exec(warm["rehearsal"], {})
+    preload.check_forkable()
+    sys.stdout.flush()
+    libc.pthread_attr_init(THREAD_ATTRIBUTES)
+    set_thread_stacks(warm["stackBytes"])
 
 
-def take_job(args: list[str], env: dict[str, str]) -> None:
+def set_thread_stacks(size: int) -> None:
+    """The C library takes a new thread's stack size from the limit that was in force when the process started."""
+    libc.pthread_attr_setstacksize(THREAD_ATTRIBUTES, ctypes.c_size_t(size))
+    libc.pthread_setattr_default_np(THREAD_ATTRIBUTES)
+
+
+def reopen(name: str, descriptor: int, mode: str) -> None:
+    """Makes a standard stream as the interpreter does when it starts, with a buffer."""
+    old: TextIO = getattr(sys, name)
+    binary: Any = open(descriptor, f"{mode}b", closefd=False)
+    binary.raw.name = old.name
+    new = io.TextIOWrapper(binary, old.encoding, old.errors, "\n", write_through=old.write_through)  # type: ignore
+    setattr(new, "mode", mode)
+    setattr(sys, name, new)
+    setattr(sys, f"__{name}__", new)
+
+
+def take_job(job: dict[str, Any]) -> None:
     """Runs in the fork."""
-    # `random` seeds itself again after a fork. NumPy's global generator does not.
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed()
+    preload.reseed()
+    set_thread_stacks(job["stackBytes"])
+    # The launcher's own standard input is a socket, and its stream remembers that it cannot seek.
+    reopen("stdin", 0, "r")
+    if job["isJoined"]:
+        sys.stdout.reconfigure(write_through=False)  # type: ignore
+        reopen("stdout", 1, "w")
     # The launcher's objects are frozen. The program's globals must not be, or what they hold would never be finalized.
     main = ModuleType("__main__")
     vars(main).update(vars(sys.modules["__main__"]))
     sys.modules["__main__"] = main
-    sys.argv.extend(args)
+    sys.argv.extend(job["args"])
     # It is new in Python 3.10.
-    getattr(sys, "orig_argv", []).extend(args)
-    for name, value in env.items():
+    getattr(sys, "orig_argv", []).extend(job["args"])
+    for name, value in job["env"].items():
         os.environ[name] = value
     SCRIPT.arm()

@@ -1,0 +1,111 @@
+"""The occupant of a jail that is built ahead of time, takes one job, and ends."""
+from __future__ import annotations
+
+import _socket as socket
+import json
+import os
+import resource
+import signal
+from typing import Any
+
+from . import files, warm_python, wire
+from .confine import become_program, set_limit
+from .meter import Meter
+from .prefork import BecomeProgram
+from .standard_input import InputFile, InputPipe
+from .supervisor import Supervisor
+
+
+def spawn(argv: list[str], env: dict[str, str], descriptors: list[int]) -> int:
+    try:
+        return os.posix_spawn(
+            argv[0],
+            argv,
+            env,
+            file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(descriptors)],
+            setsid=True,
+            setsigmask=(),
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+        )
+    except (BlockingIOError, MemoryError):
+        # The machine has no room for another process, which says nothing about the command.
+        raise
+    except OSError as error:
+        raise wire.Fault("command", f"{argv[0]}: {error.strerror}") from error
+
+
+class OneRun:
+    def __init__(self, inbox: wire.Inbox, setup: Any, peer: tuple[int, ...]) -> None:
+        self.inbox = inbox
+        self.ahead = setup["ahead"]
+        self.peer = peer
+        self.input_file = InputFile() if setup["stdin"] == "file" else None
+        self.input_pipe = InputPipe() if setup["stdin"] == "pipe" else None
+        source = self.input_file or self.input_pipe
+        # The program's descriptors 0, 1 and 2. They are real pipes, since /dev/stdout cannot be opened on a socket.
+        self.program_ends = [source.reader] if source else list(peer)
+        self.pipes: dict[int, int] = {}
+        for kind in (wire.STDERR,) if peer else (wire.STDOUT, wire.STDERR):
+            ours, theirs = os.pipe()
+            self.pipes[ours] = kind
+            self.program_ends.append(theirs)
+        self.pid = 0
+        self.handoff = -1
+
+    def start_ahead(self) -> None:
+        """Starts an interpreter, and waits until it says that it is ready."""
+        self.handoff, theirs = (end.detach() for end in socket.socketpair())
+        set_limit(resource.RLIMIT_STACK, self.ahead["stackBytes"])
+        try:
+            self.pid = spawn(self.ahead["argv"], self.ahead["env"], [*self.program_ends, theirs])
+        except wire.Fault as fault:
+            raise wire.Fault("interpreter", str(fault)) from fault
+        os.close(theirs)
+        if not os.read(self.handoff, 1):
+            raise wire.Fault("interpreter", "the interpreter did not start")
+
+    def launch(self, job: dict[str, Any]) -> None:
+        set_limit(resource.RLIMIT_STACK, job["stackBytes"])
+        if "argv" in job:
+            self.pid = spawn(job["argv"], job["env"], self.program_ends)
+        elif self.ahead:
+            wire.write_all(self.handoff, json.dumps([job["args"], job["env"]]).encode())
+            os.close(self.handoff)
+        else:
+            # It comes this late since each page that is written to after a fork is copied once more.
+            self.pid = os.fork()
+            if self.pid == 0:
+                become_program(self.program_ends)
+                warm_python.take_job(job)
+                raise BecomeProgram
+        kept = (self.input_file.reader,) if self.input_file else self.peer
+        for end in self.program_ends:
+            if end not in kept:
+                os.close(end)
+
+    def serve(self, signals: int, meter: Meter) -> None:
+        inbox = self.inbox
+        if self.ahead:
+            self.start_ahead()
+        meter.zero(self.pid)
+        meter.input = self.input_file
+        wire.write_all(inbox.file, wire.frame(wire.READY))
+
+        job = inbox.message()
+        collector = files.Collector(job["collect"]) if job["collect"] else None
+        for folder, name, size, mode in job["files"]:
+            chunks = inbox.chunks(size)
+            files.put(folder, name, mode, collector.noting(folder, name, chunks) if collector else chunks)
+        if self.input_file:
+            self.input_file.fill(job["stdinBytes"], inbox.chunks(job["stdinBytes"]))
+        supervisor = Supervisor(job, inbox, self.pipes, self.input_pipe, meter)
+        supervisor.peer_ends = dict(enumerate(self.peer))
+        self.launch(job)
+        supervisor.watch(self.pid, signals)
+
+        fits = True
+        if collector and supervisor.cause not in ("outputLimit", "stopped"):
+            supervisor.outbox.flush()
+            fits = collector.send(inbox.file, supervisor.outputs.bytes_left)
+        supervisor.outbox.add(wire.DONE, b"" if fits else b"!")
+        supervisor.outbox.flush()

@@ -1,0 +1,62 @@
+"""A program's standard input: a file where it is given whole, and a pipe where it comes while the program runs."""
+from __future__ import annotations
+
+import fcntl
+import os
+from typing import Iterator
+
+from . import wire
+
+SEALS = fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+
+
+class InputFile:
+    """A regular file in no folder, so that it takes none of the disk limit. Make it before the filter is installed."""
+
+    # As /proc/PID/maps shows it.
+    MAPPED_NAME = b"/memfd:stdin (deleted)"
+
+    def __init__(self) -> None:
+        self.writer = os.memfd_create("stdin", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        self.reader = os.open(f"/proc/self/fd/{self.writer}", os.O_RDONLY)
+        self.size = 0
+
+    def fill(self, size: int, chunks: Iterator[bytes]) -> None:
+        self.size = size
+        for chunk in chunks:
+            wire.write_all(self.writer, chunk)
+        # The program can open the file again through /dev/stdin, and would have storage that no limit counts.
+        fcntl.fcntl(self.writer, fcntl.F_ADD_SEALS, SEALS)
+
+    def unread_bytes(self) -> int:
+        """The program shares this descriptor's position."""
+        return max(0, self.size - os.lseek(self.reader, 0, os.SEEK_CUR))
+
+
+class InputPipe:
+    """Takes the host's INPUT frames, one at a time, as fast as the program reads them."""
+
+    def __init__(self) -> None:
+        self.reader, self.writer = os.pipe()
+        os.set_blocking(self.writer, False)
+        self.unsent = b""
+
+    def add(self, data: bytes) -> None:
+        self.unsent = data
+        if data:
+            self.flush()
+        else:
+            self.close()
+
+    def flush(self) -> None:
+        try:
+            self.unsent = self.unsent[os.write(self.writer, self.unsent):]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            # What is unsent stays so, and no more is taken from the host.
+            self.close()
+
+    def close(self) -> None:
+        os.close(self.writer)
+        self.writer = -1

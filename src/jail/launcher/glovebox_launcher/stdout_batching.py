@@ -1,0 +1,152 @@
+"""Makes `python3 -u` as quick as a buffered Python when it prints a flood, and keeps its output live.
+
+Standard output starts unbuffered: each write is a system call, so nothing is lost to a crash or a kill, and it keeps
+its order with what child processes write. When writes come so fast that their cost would show, a batch begins: the
+stream buffers, as a pipe's does without -u, and nothing of this file is on its path. A timer's signal soon ends the
+batch, and flushes. If the run is stopped in the middle of one, the supervisor's last call flushes.
+
+A Python that was started for one run imports this file, so it imports nothing slow before the first batch.
+"""
+from __future__ import annotations
+
+import _signal  # type: ignore
+import io
+import os
+import sys
+import time
+
+# A batch lasts this long. It begins when there have been this many writes in as short a time.
+BATCH_S, FLOOD_WRITES = 0.05, 200
+# It is ignored where nothing catches it. The other signal is the supervisor's: see outputs.py.
+BATCH_ENDS, LAST_CALL = _signal.SIGURG, 62
+
+
+class Timer:
+    """A POSIX timer, which leaves alarm() and setitimer() to the program. A fork does not inherit it."""
+
+    def __init__(self) -> None:
+        import ctypes
+
+        self.library = ctypes.PyDLL("librt.so.1")
+        self.pid = os.getpid()
+        self.id = ctypes.c_void_p()
+        self.span = (ctypes.c_long * 4)(0, 0, 0, int(BATCH_S * 1e9))
+        event = (ctypes.c_int * 16)(0, 0, BATCH_ENDS)
+        if self.library.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(self.id)):
+            raise OSError("no timer")
+
+    def start(self) -> None:
+        self.library.timer_settime(self.id, 0, self.span, None)
+
+
+class Batching:
+    def __init__(self, unbuffered: io.TextIOWrapper) -> None:
+        # "direct" between batches, "batching", or "off" once the interpreter exits or a batch could not begin.
+        self.state = "direct"
+        self.timer: Timer | None = None
+        self.writes = 0
+        self.counted_from = 0.0
+        # A finalizer may print when this module's names are gone.
+        self.clock, self.flood_writes = time.monotonic, FLOOD_WRITES
+        self.binary = io.BufferedWriter(unbuffered.buffer)  # type: ignore
+        self.text = io.TextIOWrapper(self.binary, unbuffered.encoding, unbuffered.errors, "\n", write_through=True)
+        # The old stream would close the file that both use, if it were freed.
+        self.unbuffered = unbuffered
+        setattr(self.text, "mode", "w")
+        self.write_to_buffer = self.binary.write
+        setattr(self.binary, "write", self.write)
+        self.handler = self.on_timer
+        _signal.signal(BATCH_ENDS, self.handler)
+        _signal.siginterrupt(BATCH_ENDS, False)
+
+    def __repr__(self) -> str:
+        return "<Glovebox's standard output>"
+
+    def write(self, data: bytes) -> int:
+        """Stands in for the buffer's own method between batches."""
+        try:
+            size = self.write_to_buffer(data)
+            if self.state != "batching":
+                self.binary.flush()
+                self.writes += 1
+                if self.writes >= self.flood_writes and self.state == "direct":
+                    self.note_many_writes()
+            return size
+        except BaseException as error:
+            # The program's traceback ends at its own call.
+            error.__traceback__ = None
+            raise
+
+    def note_many_writes(self) -> None:
+        since, self.counted_from, self.writes = self.counted_from, self.clock(), 0
+        try:
+            # The program may have taken the signal for itself.
+            is_ours = _signal.getsignal(BATCH_ENDS) is self.handler and not sys.is_finalizing()
+            if is_ours and self.counted_from - since < BATCH_S:
+                self.begin_batch()
+        except Exception:
+            # Unbuffered output is slow, but right.
+            self.state = "off"
+            setattr(self.binary, "write", self.write)
+
+    def begin_batch(self) -> None:
+        if not self.timer:
+            self.install_hooks()
+        if not self.timer or self.timer.pid != os.getpid():
+            self.timer = Timer()
+        self.text.reconfigure(write_through=False)
+        self.state = "batching"
+        delattr(self.binary, "write")
+        self.timer.start()
+
+    def install_hooks(self) -> None:
+        import atexit
+        import ctypes
+
+        atexit.register(self.end_batch, "off")
+        # Both processes would write what is buffered.
+        os.register_at_fork(before=self.end_batch)
+        # A handler in Python would wait for the end of a long call in C. This one runs at once, wherever the program
+        # is. That is safe only since the process does not go on.
+        self.last_call = ctypes.CFUNCTYPE(None, ctypes.c_int)(self.on_last_call)
+        ctypes.PyDLL(None).signal(LAST_CALL, self.last_call)
+
+    def end_batch(self, state: str = "direct") -> None:
+        was_batching = self.state == "batching"
+        if was_batching or state == "off":
+            self.state = state
+        if not was_batching:
+            return
+        setattr(self.binary, "write", self.write)
+        self.counted_from = self.clock()
+        try:
+            self.text.reconfigure(write_through=True)
+        except (OSError, ValueError):
+            # The program has closed or detached the stream, or will meet this error at its next write.
+            pass
+
+    def on_timer(self, number: int, frame: object) -> None:
+        try:
+            self.binary.flush()
+        except RuntimeError:
+            # The signal has come in the middle of a write. Flushing the text now would lose it.
+            if self.timer:
+                self.timer.start()
+            return
+        except (OSError, ValueError):
+            pass
+        self.end_batch()
+
+    def on_last_call(self, number: int) -> None:
+        try:
+            self.text.flush()
+        finally:
+            os.kill(os.getpid(), _signal.SIGKILL)
+
+
+def install() -> None:
+    """Call it before the program starts. It leaves alone a Python that was not given -u."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stdout.buffer, io.FileIO):
+        stream = Batching(sys.stdout).text
+        sys.stdout = stream
+        setattr(sys, "__stdout__", stream)

@@ -29,6 +29,7 @@ import {
   withDefaults,
   withLanguage,
 } from './options.js';
+import { Packages } from './packages.js';
 import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
 import { Job } from './snippets/job.js';
@@ -41,6 +42,7 @@ type AnyResult = SnippetResult | ProgramResult;
 export class Sandbox implements AsyncDisposable {
   readonly #settings: Settings;
   readonly #pool: Pool;
+  readonly #packages = new Packages((trial) => this.#submit(new Job(trial)));
   // These two load when first used, so that a host that runs only snippets starts sooner.
   #programs: Promise<ProgramRunner> | undefined;
   #gateway: Promise<Gateway> | undefined;
@@ -84,6 +86,7 @@ export class Sandbox implements AsyncDisposable {
     if (isSnippet(options)) {
       const job = new Job(snippetRequest(this.#settings, options));
       job.checkOnly = true;
+      await this.#packages.addTo(job.request);
       this.#pool.submit(job);
       // A check's value is the list of exports.
       const checked = await job.result;
@@ -156,6 +159,7 @@ export class Sandbox implements AsyncDisposable {
   /** Ends the runs in hand as `aborted`, and resolves when no process of this sandbox is left. */
   close(): Promise<void> {
     this.#closing ??= Promise.all([
+      this.#packages.close(),
       this.#pool.close(),
       this.#programs?.then((programs) => programs.close()),
       this.#gateway?.then((gateway) => gateway.close()),
@@ -172,7 +176,7 @@ export class Sandbox implements AsyncDisposable {
   }
 
   #submit(job: Job): Promise<SnippetResult> {
-    const opening = this.#openNetwork(job.request, 'snippet');
+    const opening = this.#prepare(job.request);
     if (!opening) this.#pool.submit(job);
     opening?.then(
       (network) => {
@@ -182,6 +186,12 @@ export class Sandbox implements AsyncDisposable {
       (error: unknown) => job.reject(error),
     );
     return job.result;
+  }
+
+  /** What a snippet's run needs before it is queued. Undefined if it need not wait; otherwise it gives any network. */
+  #prepare(request: SnippetRequest): Promise<RunNetwork | undefined> | undefined {
+    const openNetwork = () => this.#openNetwork(request, 'snippet');
+    return this.#packages.addTo(request)?.then(openNetwork) ?? openNetwork();
   }
 
   #openNetwork(

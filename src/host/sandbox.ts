@@ -203,7 +203,8 @@ export class Sandbox implements AsyncDisposable {
   }
 
   #loadGateway(): Promise<Gateway> {
-    this.#gateway ??= import('./gateway/gateway.js').then(({ Gateway }) => new Gateway(this.#settings.tor));
+    const { tor, proxy } = this.#settings;
+    this.#gateway ??= import('./gateway/gateway.js').then(({ Gateway }) => new Gateway(tor, proxy));
     return this.#gateway;
   }
 

@@ -168,7 +168,7 @@ describe('jsonwebtoken', () => {
 });
 
 describe('parseXML', () => {
-  test('parses as the package does with entities off', async () => {
+  test('parses as the package does, when told to leave entities', async () => {
     const choices = [
       {},
       { ignoreAttributes: false, removeNSPrefix: true, parseAttributeValue: true },
@@ -178,7 +178,7 @@ describe('parseXML', () => {
     for (const options of choices) {
       const expected = new XMLParser({ ...options, processEntities: false }).parse(XML);
       const code =
-        '[params.xml, Buffer.from(params.xml), new TextEncoder().encode(params.xml)].map((xml) => parseXML(xml, params.options))';
+        '[params.xml, Buffer.from(params.xml), new TextEncoder().encode(params.xml)].map((xml) => parseXML(xml, { ...params.options, processEntities: false }))';
       assert.deepEqual(
         await run(sandbox, code, { params: { xml: XML, options } }),
         Array(3).fill(structuredClone(expected)),
@@ -186,10 +186,24 @@ describe('parseXML', () => {
     }
   });
 
-  test('no option turns entities on', async () => {
-    const code = `[{ processEntities: true }, { processEntities: { enabled: true } }, { htmlEntities: true }, { entityDecoder: { decode: () => '' } }]
+  test("replaces XML's own entities once, and no option makes it replace a DOCTYPE's", async () => {
+    const code = `[{}, { processEntities: { enabled: true } }, { htmlEntities: true }, { entityDecoder: { decode: () => '' } }]
         .map((options) => parseXML(params, options).r.t)`;
-    assert.deepEqual(await run(sandbox, code, { params: XML }), Array(4).fill('&who; &amp; &#65; &nbsp;'));
+    assert.deepEqual(await run(sandbox, code, { params: XML }), Array(4).fill('&who; & A &nbsp;'));
+    assert.deepEqual(
+      await run(sandbox, code, { params: XML, preset: 'miniapps' }),
+      Array(4).fill('&who; &amp; &#65; &nbsp;'),
+    );
+
+    const xml = `<!DOCTYPE a [<!ENTITY amp "no">]><a z="&quot;&apos;&#x1F600;"><b>AT&amp;T &lt;&gt; &amp;lt; &#38;#65;</b>
+      <c>&#0; &#xD800; &#1114112; &constructor; &AMP; & ;</c><d><![CDATA[&amp;]]></d><e>x&amp;<![CDATA[&amp;]]>&amp;</e></a>`;
+    assert.deepEqual(await run(sandbox, 'parseXML(params, { ignoreAttributes: false }).a', { params: xml }), {
+      '@_z': `"'😀`,
+      b: 'AT&T <> &lt; &#65;',
+      c: '&#0; &#xD800; &#1114112; &constructor; &AMP; & ;',
+      d: '&amp;',
+      e: 'x&&amp;&',
+    });
   });
 });
 

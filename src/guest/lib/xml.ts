@@ -1,11 +1,29 @@
 /** `parseXML`, on fast-xml-parser. */
 import { XMLParser } from 'untyped/fast-xml-parser';
 
+const PREDEFINED = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+const REFERENCE = /&(?:(amp|lt|gt|quot|apos)|#(\d+|x[\da-fA-F]+));/g;
+
+/** A number that stands for no character stays as it was written. */
+function replacement(reference: string, name: keyof typeof PREDEFINED | undefined, digits: string): string {
+  if (name) return PREDEFINED[name];
+  const code = Number(`0${digits}`);
+  const isCharacter = code > 0 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+  return isCharacter ? String.fromCodePoint(code) : reference;
+}
+
 function nothing(): void {}
 
-/** The parser tells its decoder of a document's entities even when it replaces none. */
-const NO_DECODER = { reset: nothing, setXmlVersion: nothing, addInputEntities: nothing };
+/** It ignores the entities that a DOCTYPE declares, with which a small document could grow without end. */
+const entityDecoder = {
+  decode: (text: string): string => text.replace(REFERENCE, replacement),
+  reset: nothing,
+  setXmlVersion: nothing,
+  addInputEntities: nothing,
+};
 
-/** Entities are never replaced, whatever the options say: a small document could grow without end. */
-export const parseXML = (xml: unknown, options?: object): unknown =>
-  new XMLParser({ ...options, processEntities: false, entityDecoder: NO_DECODER }).parse(xml);
+/** miniApps scripts expect every reference to stay as it is. */
+export function parseXML(xml: unknown, options?: { processEntities?: unknown }): unknown {
+  const processEntities = !kernel.miniapps && (options?.processEntities ?? true);
+  return new XMLParser({ ...options, processEntities, entityDecoder }).parse(xml);
+}

@@ -1,4 +1,4 @@
-/** Stands in for the parser's tables of entities and of unsafe text, which `parseXML` never uses but would load. */
+/** Stands in for the parser's tables of entities and of unsafe text, which `parseXML`, with its own decoder, would load for nothing. */
 export const XML = {};
 export const HTML = undefined;
 export const CURRENCY = undefined;

@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 import { licenceNotices } from '../notices.mjs';
 
 /** Each file in these folders is a bundle: see src/worker/on-demand.ts. */
-const ON_DEMAND = ['src/worker/compile/parsers', 'src/worker/tools'];
+const ON_DEMAND = ['src/worker/compile/parsers', 'src/worker/services/on-demand'];
 /** It is large enough for minifying to shorten its loading. */
 const TYPESCRIPT = 'src/worker/compile/parsers/typescript.ts';
 

@@ -1,8 +1,8 @@
 /** Signs the commonest kind of JWT for a guest, which then need not load the package. */
 import { createSecretKey } from 'node:crypto';
-import { MAX_JSON_ARGUMENT } from '../../protocol/library-limits.js';
-import { parseJson } from '../../protocol/value/json.js';
-import { text } from '../services/arguments.js';
+import { MAX_JSON_ARGUMENT } from '../../../protocol/library-limits.js';
+import { parseJson } from '../../../protocol/value/json.js';
+import { text } from '../arguments.js';
 
 type Arguments = [payload: unknown, key: unknown, options: { mutatePayload?: unknown }];
 

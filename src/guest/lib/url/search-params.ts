@@ -32,7 +32,9 @@ function pairsOfQuery(query: string): Pair[] {
 function pairsOf(init: unknown): Pair[] {
   if (Object(init) !== init) return pairsOfQuery(wellFormed(init));
   const source = init as Iterable<Iterable<unknown>>;
-  const rows = source[Symbol.iterator] ? source : Object.entries(source);
+  const rows = source[Symbol.iterator]
+    ? source
+    : new Map(Object.entries(source).map(([name, value]) => [wellFormed(name), value]));
   return Array.from(rows, (row) => {
     const pair = Object(row) === row && row[Symbol.iterator] ? Array.from(row, wellFormed) : [];
     if (pair.length === 2) return pair as Pair;

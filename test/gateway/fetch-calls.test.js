@@ -7,7 +7,7 @@ import { Gateway } from '../../dist/host/gateway/gateway.js';
 import { dropsWhenIdle, eventually, listen, scripted, site } from './support/servers.js';
 
 async function open(t, network, resolve = () => assert.fail('A name was resolved')) {
-  const run = await new Gateway(undefined, resolve).open(network, 'snippet');
+  const run = await new Gateway(undefined, undefined, resolve).open(network, 'snippet');
   t.after(() => run.close());
   let lastId = 0;
   const get = (url, { method = 'GET', headers = [], body = null } = {}) =>

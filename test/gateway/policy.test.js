@@ -3,15 +3,15 @@ import assert from 'node:assert/strict';
 import { BlockList } from 'node:net';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
+import { AllowList } from '../../dist/host/gateway/allow-list.js';
 import { canonicalHost, targetOf, targetOfUrl } from '../../dist/host/gateway/hosts.js';
 import { checkNetwork } from '../../dist/host/gateway/options.js';
-import { Policy } from '../../dist/host/gateway/policy.js';
 
 const PUBLIC = '93.184.215.14';
 
 /** Both of the policy's checks, as the dialer makes them, for a name that resolves to `resolved`. */
 function allows(allow, host, { port = 443, resolved = PUBLIC, own = [], tor = false } = {}) {
-  const policy = new Policy(allow, tor);
+  const policy = new AllowList(allow, tor);
   const target = targetOf(host, port);
   if (!target || policy.refusal(target)) return false;
   const isAddress = /^[\d.]+$|:/.test(target.host);
@@ -93,7 +93,7 @@ test('"*" leaves out the public address of this machine', () => {
 });
 
 test('an onion name is refused before DNS, unless Tor is on', () => {
-  assert.match(new Policy(['*', 'abc.onion'], false).refusal(targetOf('ABC.onion.', 80)), /need the tor option/);
+  assert.match(new AllowList(['*', 'abc.onion'], false).refusal(targetOf('ABC.onion.', 80)), /need the tor option/);
   assert.ok(allows(undefined, 'abc.onion', { tor: true }));
 });
 

@@ -1,13 +1,14 @@
-/** The route of a run without Tor: resolve a name once, and dial only addresses that the policy has seen. */
+/** The direct route: resolve a name once, and dial only addresses that the allow list has passed. */
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { connect, isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
+import { type AllowList, NO_ADDRESS_ALLOWED } from './allow-list.js';
 import type { Route } from './dialer.js';
+import type { Target } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { refused } from './network-error.js';
-import { NO_ADDRESS_ALLOWED, type Policy } from './policy.js';
-import { Slots } from './slots.js';
+import { Semaphore } from './semaphore.js';
 
 export type Resolver = (name: string) => Promise<LookupAddress[]>;
 
@@ -29,8 +30,11 @@ function ownAddresses(): ReadonlySet<string> {
   return own.addresses;
 }
 
-export function directRoute(policy: Policy, ledger: Ledger, resolve: Resolver): Route {
-  const lookups = new Slots(LOOKUPS_AT_ONCE);
+/** Gives the addresses at which a target may be dialled, and rejects if there are none. */
+export type AddressCheck = (target: Target) => Promise<LookupAddress[]>;
+
+export function addressCheck(allowList: AllowList, ledger: Ledger, resolve: Resolver): AddressCheck {
+  const lookups = new Semaphore(LOOKUPS_AT_ONCE);
   const known = new Map<string, LookupAddress[]>();
 
   async function addressesOf(host: string): Promise<LookupAddress[]> {
@@ -46,8 +50,15 @@ export function directRoute(policy: Policy, ledger: Ledger, resolve: Resolver): 
 
   return async (target) => {
     const addresses = await addressesOf(target.host);
-    const allowed = addresses.filter(({ address }) => policy.mayDial(target, address, ownAddresses()));
+    const allowed = addresses.filter(({ address }) => allowList.mayDial(target, address, ownAddresses()));
     if (allowed.length === 0) throw refused(target, NO_ADDRESS_ALLOWED);
+    return allowed;
+  };
+}
+
+export function directRoute(ledger: Ledger, check: AddressCheck): Route {
+  return async (target) => {
+    const allowed = await check(target);
     return ledger.dial(() =>
       connect({
         host: target.host,

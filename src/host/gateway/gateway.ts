@@ -1,30 +1,29 @@
 /** The only way out for a sandbox's guests. It is loaded on first use, so a sandbox with no network never pays for it. */
 import { GloveboxError, invalidOption } from '../../protocol/errors.js';
-import type { NetworkOptions, SandboxOptions } from '../../protocol/types.js';
+import type { NetworkOptions, ProxyOptions, SandboxOptions } from '../../protocol/types.js';
 import { type Resolver, systemResolver } from './direct.js';
 import type { Target } from './hosts.js';
-import { RunNetwork } from './run-network.js';
-import { checkProxy } from './tor.js';
+import { RunNetwork, type Uplink } from './run-network.js';
+import { checkSocksPort } from './tor.js';
+import { upstreamProxy } from './upstream-proxy.js';
 
 export class Gateway {
   readonly #torProxy: Target;
-  readonly #throughTor: boolean;
-  readonly #resolve: Resolver;
+  readonly #uplink: Uplink;
   readonly #runs = new Set<RunNetwork>();
   /** Settles when runs may start. A failed handshake is forgotten, so the next run tries again. */
   #verified: Promise<void> | undefined;
   #closed = false;
 
-  constructor(tor: SandboxOptions['tor'], resolve: Resolver = systemResolver) {
+  constructor(tor: SandboxOptions['tor'], proxy?: ProxyOptions | string, resolve: Resolver = systemResolver) {
     const given = typeof tor === 'object' ? tor : {};
     this.#torProxy = { host: given.host ?? '127.0.0.1', port: given.port ?? 9050 };
-    this.#throughTor = Boolean(tor);
-    this.#resolve = resolve;
+    this.#uplink = { tor: tor ? this.#torProxy : undefined, proxy: proxy ? upstreamProxy(proxy) : undefined, resolve };
     if (!tor || given.verify === false) this.#verified = Promise.resolve();
   }
 
   checkTor(): Promise<void> {
-    return checkProxy(this.#torProxy);
+    return checkSocksPort(this.#torProxy);
   }
 
   /** The network of one run, which the caller closes when the run ends. */
@@ -43,8 +42,7 @@ export class Gateway {
     await this.#verified;
     if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
 
-    const tor = this.#throughTor ? this.#torProxy : undefined;
-    const run: RunNetwork = new RunNetwork(network ?? {}, tor, this.#resolve, () => this.#runs.delete(run));
+    const run: RunNetwork = new RunNetwork(network ?? {}, this.#uplink, () => this.#runs.delete(run));
     this.#runs.add(run);
     return run;
   }

@@ -16,8 +16,8 @@ const overLimit = (count: number, unit: string, option: string): NetworkError =>
 
 /** Ends a connection with a reset, so that the other end does not take part of a stream for the whole. */
 export function cut(socket: Socket): void {
-  // libuv refuses to reset a socket that is being shut down, and would leave it open.
-  if (socket.writableEnded || socket.destroyed) socket.destroy();
+  // libuv refuses to reset a socket that is being shut down, and would leave it open. Node throws for one that has TLS.
+  if (socket.writableEnded || socket.destroyed || 'encrypted' in socket) socket.destroy();
   else socket.resetAndDestroy();
 }
 

@@ -1,9 +1,9 @@
-/** Checks of the `network` and `tor` options. */
+/** Checks of the `network`, `proxy` and `tor` options. */
 import { type Check, flag, integer, isRecord, listOf, must, shape, text } from '../../protocol/checks.js';
 import { invalidOption } from '../../protocol/errors.js';
 import { isHeaderValue, isToken } from '../../protocol/http-syntax.js';
 import { SET_BY_GATEWAY } from './header-rules.js';
-import { parsePattern, parseSecretKey } from './hosts.js';
+import { parsePattern, parseSecretKey, targetOfUrl } from './hosts.js';
 
 const count = integer(0, Number.MAX_SAFE_INTEGER);
 
@@ -48,4 +48,23 @@ const torObject = shape([
 
 export const checkTor: Check = (value, field) => {
   if (typeof value !== 'boolean') torObject(value, field);
+};
+
+/** The message does not show the value, which may hold a password. */
+const proxyUrl: Check = (value, field) => {
+  const url = typeof value === 'string' ? URL.parse(value) : null;
+  if (!url || !/^https?:$/.test(url.protocol) || !targetOfUrl(url)) {
+    throw invalidOption(field, 'must be an http: or https: URL, such as "http://user:password@proxy.example:3128"');
+  }
+};
+
+const proxyObject = shape([
+  ['url', proxyUrl],
+  ['bypass', listOf(pattern)],
+  ['checksAddresses', flag],
+]);
+
+export const checkProxy: Check = (value, field) => {
+  if (isRecord(value)) proxyObject(value, field);
+  proxyUrl(isRecord(value) ? value.url : value, isRecord(value) ? `${field}.url` : field);
 };

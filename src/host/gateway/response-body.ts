@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
-import { constants, createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
+import zlib, { constants, createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
 import type { BodyPart, Content } from '../../protocol/fetch-calls.js';
 import type { Target } from './hosts.js';
 import type { Ledger } from './ledger.js';
@@ -24,6 +24,12 @@ interface Decoder {
 // As in browsers, a stream with no closing marker is not an error. HTTP's own framing shows a cut connection.
 const zlibOptions = { chunkSize: 64 * KIB, finishFlush: constants.Z_SYNC_FLUSH };
 const brotliOptions = { chunkSize: 64 * KIB, finishFlush: constants.BROTLI_OPERATION_FLUSH };
+// RFC 9659 limits the window to 8 MiB.
+const zstdOptions = {
+  chunkSize: 64 * KIB,
+  finishFlush: constants.ZSTD_e_flush,
+  params: { [constants.ZSTD_d_windowLogMax]: 23 },
+};
 const gzip: Decoder = { create: () => createGunzip(zlibOptions), bytes: 256 * KIB };
 
 const DECODERS = new Map<string, Decoder>([
@@ -32,8 +38,12 @@ const DECODERS = new Map<string, Decoder>([
   ['deflate', { create: () => createInflate(zlibOptions), bytes: 256 * KIB }],
   ['br', { create: () => createBrotliDecompress(brotliOptions), bytes: 17 * KIB * KIB }],
 ]);
+// Node has it from 22.15. An older one leaves such a body packed, as its own `fetch` does.
+if ('createZstdDecompress' in zlib) {
+  DECODERS.set('zstd', { create: () => zlib.createZstdDecompress(zstdOptions), bytes: 9 * KIB * KIB });
+}
 
-/** The others are unpacked if they come. Servers disagree on what deflate is, and Brotli can take a 16 MiB window. */
+/** The others are unpacked if they come. Servers disagree on what deflate is, and the rest take megabytes each. */
 export const ACCEPT_ENCODING = 'gzip';
 
 /** In the order to apply them. As the Fetch standard says, a body with an unknown coding is left as it is. */

@@ -2,16 +2,31 @@
 import type { Socket } from 'node:net';
 import type { NetworkOptions } from '../../protocol/types.js';
 import type { Traffic } from '../result.js';
-import { Dialer } from './dialer.js';
-import { directRoute, type Resolver } from './direct.js';
+import { AllowList } from './allow-list.js';
+import { Dialer, type Route } from './dialer.js';
+import { addressCheck, directRoute, type Resolver } from './direct.js';
 import type { Target } from './hosts.js';
 import { Ledger } from './ledger.js';
-import { Policy } from './policy.js';
 import { programProxy } from './program-proxy.js';
 import { proxyEnvironment } from './program-setup.js';
 import { Secrets } from './secrets.js';
 import { SnippetFetch } from './snippet-fetch.js';
 import { torRoute } from './tor.js';
+import { proxyRoute, type UpstreamProxy } from './upstream-proxy.js';
+
+/** How a sandbox's connections leave the host. At most one of `tor` and `proxy` is set. */
+export interface Uplink {
+  tor: Target | undefined;
+  proxy: UpstreamProxy | undefined;
+  resolve: Resolver;
+}
+
+function routeOf({ tor, proxy, resolve }: Uplink, allowList: AllowList, ledger: Ledger): Route {
+  if (tor) return torRoute(tor, ledger);
+  const check = addressCheck(allowList, ledger, resolve);
+  const direct = directRoute(ledger, check);
+  return proxy ? proxyRoute(proxy, allowList, ledger, check, direct) : direct;
+}
 
 export class RunNetwork {
   readonly #ledger: Ledger;
@@ -23,13 +38,13 @@ export class RunNetwork {
   #fetch: SnippetFetch | undefined;
   #closed = false;
 
-  constructor(options: NetworkOptions, tor: Target | undefined, resolve: Resolver, onClose: () => void) {
-    const policy = new Policy(options.allow, tor !== undefined);
+  constructor(options: NetworkOptions, uplink: Uplink, onClose: () => void) {
+    this.#torEnabled = uplink.tor !== undefined;
+    const allowList = new AllowList(options.allow, this.#torEnabled);
     const ledger = new Ledger(options);
     this.#ledger = ledger;
-    this.#dialer = new Dialer(policy, ledger, tor ? torRoute(tor, ledger) : directRoute(policy, ledger, resolve));
+    this.#dialer = new Dialer(allowList, ledger, routeOf(uplink, allowList, ledger));
     this.#secrets = new Secrets(options.headers);
-    this.#torEnabled = tor !== undefined;
     this.#onClose = onClose;
   }
 

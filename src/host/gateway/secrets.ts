@@ -1,10 +1,10 @@
 /** Which of `network.headers` go with a request. */
 import { isIP } from 'node:net';
 import type { NetworkOptions } from '../../protocol/types.js';
+import { isPublic, matches } from './allow-list.js';
 import { isWithin, type Pattern, parseSecretKey } from './hosts.js';
 import type { Destination } from './http-client.js';
 import { refused } from './network-error.js';
-import { isPublic, matches } from './policy.js';
 
 interface Entry {
   pattern: Pattern;

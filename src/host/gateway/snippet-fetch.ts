@@ -9,7 +9,7 @@ import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, NetworkError } from './network-error.js';
 import { ResponseBody } from './response-body.js';
 import type { Secrets } from './secrets.js';
-import { Slots } from './slots.js';
+import { Semaphore } from './semaphore.js';
 
 const MAX_REDIRECTS = 20;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
@@ -34,7 +34,7 @@ export class SnippetFetch {
   readonly #ledger: Ledger;
   readonly #secrets: Secrets;
   readonly #client: HttpClient;
-  readonly #turns = new Slots(AWAITING_HEAD_AT_ONCE);
+  readonly #awaitingHead = new Semaphore(AWAITING_HEAD_AT_ONCE);
   readonly #exchanges = new Map<number, Exchange>();
 
   constructor(dialer: Dialer, ledger: Ledger, secrets: Secrets) {
@@ -71,7 +71,7 @@ export class SnippetFetch {
     const exchange: Exchange = { reading: true };
     this.#exchanges.set(id, exchange);
     try {
-      const [request, incoming] = await this.#turns.run(() => this.#follow(first, exchange));
+      const [request, incoming] = await this.#awaitingHead.run(() => this.#follow(first, exchange));
       const { url, target } = request.destination;
       exchange.body = new ResponseBody(incoming, target, this.#ledger);
       // A cancel that came between the head and this line found no body to end.

@@ -69,7 +69,7 @@ async function request(socket: Socket, identity: string, { host, port }: Target)
 }
 
 /** Opens a SOCKS5 conversation, and rejects unless the proxy is willing to go on. */
-export async function checkProxy(proxy: Target): Promise<void> {
+export async function checkSocksPort(proxy: Target): Promise<void> {
   const socket = connect(proxy.port, proxy.host).on('error', () => {});
   const timer = setTimeout(() => socket.destroy(new Error(`no reply in ${HANDSHAKE_MS} ms`)), HANDSHAKE_MS);
   try {

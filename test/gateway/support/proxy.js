@@ -10,7 +10,7 @@ export const GET = 'GET / HTTP/1.1\r\nHost: site.test\r\nConnection: close\r\n\r
 const noDns = () => assert.fail('A name was resolved');
 
 export async function proxyFor(t, network, { tor, resolve = noDns } = {}) {
-  const run = await new Gateway(tor, resolve).open(network, 'program');
+  const run = await new Gateway(tor, undefined, resolve).open(network, 'program');
   t.after(() => run.close());
   const { port, open } = await listen(t, createServer(run.accept.bind(run)));
   const dial = () => connect({ port, host: '127.0.0.1', allowHalfOpen: true, noDelay: true });

@@ -5,9 +5,14 @@ import { createServer as createHttpsServer } from 'node:https';
 import { connect, createServer } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import zlib from 'node:zlib';
 
-const PACK = { gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync };
+const PACK = {
+  gzip: zlib.gzipSync,
+  deflate: zlib.deflateSync,
+  br: zlib.brotliCompressSync,
+  zstd: zlib.zstdCompressSync,
+};
 
 /** Listens until the test or suite `t` ends. `accepted` counts connections, and `open` holds the live ones. */
 export async function listen(t, server) {

@@ -1,5 +1,5 @@
 /** Lets a fixed number of tasks go at once. The rest wait their turn. */
-export class Slots {
+export class Semaphore {
   readonly #waiting: (() => void)[] = [];
   #free: number;
 

@@ -33,7 +33,7 @@ export function matches(pattern: Pattern, { host, port }: Target): boolean {
 
 const NOT_PUBLIC = 'is not on the public internet, and network.allow does not list';
 
-export class Policy {
+export class AllowList {
   /** The entries that are `*`, with or without a port. */
   readonly #anyHost: Pattern[];
   readonly #listed: Pattern[];
@@ -52,7 +52,7 @@ export class Policy {
     const { host } = target;
     // RFC 7686: such a name must not reach DNS.
     if (isWithin(host, 'onion') && !this.#throughTor) return 'onion services need the tor option';
-    if (this.#lists(target)) return undefined;
+    if (this.lists(target)) return undefined;
     if (!this.#anyHost.some((pattern) => matches(pattern, target))) return 'network.allow does not list it';
     const special = isIP(host) ? !isPublic(host) : isWithin(host, 'localhost');
     return special ? `it ${NOT_PUBLIC} it` : undefined;
@@ -66,12 +66,13 @@ export class Policy {
   mayDial(target: Target, resolved: string, own: ReadonlySet<string>): boolean {
     const address = canonicalHost(resolved);
     if (address === undefined || !isIP(address)) return false;
-    if (this.#lists({ host: address, port: target.port })) return true;
+    if (this.lists({ host: address, port: target.port })) return true;
     if (isWithin(target.host, 'localhost')) return ipaddr.parse(address).range() === 'loopback';
-    return isPublic(address) && (!own.has(address) || this.#lists(target));
+    return isPublic(address) && (!own.has(address) || this.lists(target));
   }
 
-  #lists(target: Target): boolean {
+  /** Whether an entry other than `*` covers the target. */
+  lists(target: Target): boolean {
     return this.#listed.some((pattern) => matches(pattern, target));
   }
 }

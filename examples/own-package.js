@@ -1,10 +1,7 @@
-// Gives snippets an npm package. It must be one file: bundle a package that has several, with esbuild for example.
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+// Gives snippets npm packages, by name. They are found in this project's node_modules, and bundled once.
 import { Sandbox } from 'glovebox';
 
-const lodash = readFileSync(createRequire(import.meta.url).resolve('lodash'), 'utf8');
-const sandbox = new Sandbox({ modules: { lodash } });
+const sandbox = new Sandbox({ packages: ['lodash'] });
 
 const { output } = await sandbox.run({
   code: 'import _ from "lodash"; _.countBy(params, "country")',

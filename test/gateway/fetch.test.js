@@ -145,7 +145,7 @@ test('large and compressed bodies arrive intact', async () => {
   const expected = createHash('sha256').update(pattern(1e6)).digest('hex');
   for (const path of [
     '/bytes?',
-    ...['gzip', 'deflate', 'br', 'gzip,br'].map((codings) => `/packed?codings=${codings}&`),
+    ...['gzip', 'deflate', 'br', 'zstd', 'gzip,br'].map((codings) => `/packed?codings=${codings}&`),
   ]) {
     const bytes = await value(`return (await fetch(params.url + '${path}size=1000000')).bytes()`);
     assert.equal(createHash('sha256').update(bytes).digest('hex'), expected, path);
@@ -308,3 +308,40 @@ test("each run of a session has that run's network, and no earlier one's", async
   assert.equal((await session.run({ code: get, network })).value, 'hello');
   await session.close();
 });
+
+test('a body may be a Blob, a form, an async generator or a Node stream', () =>
+  sameAsNode(async (url) => {
+    const send = (body) => fetch(`${url}/echo`, { method: 'POST', body, duplex: 'half' }).then((reply) => reply.json());
+    async function* parts() {
+      yield 'é';
+      yield Uint8Array.of(97);
+    }
+    const { Readable } = await import('node:stream');
+    const form = new FormData();
+    form.append('a"b', 'one\ntwo');
+    form.append('file', new File(['1,2'], 'rows.csv', { type: 'text/csv' }));
+    const seen = await Promise.all([new Blob(['a'], { type: 'x/y' }), parts(), Readable.from(parts()), form].map(send));
+    return seen.map(({ headers: { 'content-type': type = '' }, body }) => {
+      const [kind, boundary = 'none'] = type.split('; boundary=');
+      return [kind, body.replaceAll(boundary, 'BOUNDARY')];
+    });
+  }));
+
+test('integrity is checked, by the strongest digest that it gives', () =>
+  sameAsNode(async (url) => {
+    const { hash } = await import('node:crypto');
+    const digest = (name, text) => `${name}-${hash(name, text, 'base64')}`;
+    const options = [
+      digest('sha256', 'hello'),
+      digest('sha512', 'other'),
+      `${digest('sha256', 'hello')} ${digest('sha384', 'other')}`,
+      `${digest('sha256', 'other')} ${digest('sha384', 'other')} ${digest('sha384', 'hello')}`,
+      digest('md5', 'other'),
+    ];
+    const read = (integrity) =>
+      fetch(url, { integrity }).then(
+        (reply) => reply.text(),
+        ({ name }) => name,
+      );
+    return Promise.all(options.map(read));
+  }));

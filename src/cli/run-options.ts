@@ -48,7 +48,7 @@ export interface Invocation {
   moduleFiles: Map<string, string>;
 }
 
-function number(flag: string, given: string | undefined): number | undefined {
+export function number(flag: string, given: string | undefined): number | undefined {
   if (given === undefined) return undefined;
   if (!/^-?\d+(\.\d+)?$/.test(given)) throw new Error(`--${flag} must be a number, not ${JSON.stringify(given)}`);
   return Number(given);

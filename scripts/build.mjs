@@ -24,7 +24,7 @@ for (const [extension, format, built] of [
     target: 'node20',
   });
 }
-for (const file of source.filter((name) => name.endsWith('.py'))) cpSync(file, file.replace('src', 'dist'));
+for (const file of source.filter((name) => /\.(py|c)$/.test(name))) cpSync(file, file.replace('src', 'dist'));
 // A launcher starts sooner from bytecode, which it cannot write in its jail. Another version of Python ignores these.
 const compileAll = ['-I', '-m', 'compileall', '-q', '-d', 'launcher', '--invalidation-mode', 'checked-hash'];
 if (existsSync('/usr/bin/python3')) run('/usr/bin/python3', [...compileAll, 'dist/jail/launcher/glovebox_launcher']);

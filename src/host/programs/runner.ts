@@ -8,7 +8,8 @@ import type { ProgramRequest, Settings } from '../options.js';
 import { ABORTED, RunScope } from '../run-scope.js';
 import { Admission } from './admission.js';
 import { Builder, type Built } from './build/builder.js';
-import { Executor } from './executor.js';
+import type { ExecutionReport } from './execution.js';
+import { Executor, type Part } from './executor.js';
 import { JailFactory } from './jail-factory.js';
 import { type JailProbe, probeJail } from './probe.js';
 import { programResult, withPythonError } from './result.js';
@@ -18,6 +19,19 @@ import { languageOf, runTask, withHeapLimit } from './task.js';
 const MANY_FILES = 1000;
 /** How long a result waits to learn whether an async listener rejects. */
 const LISTENER_PATIENCE_MS = 1000;
+
+/** A result, with what a judge needs to know beyond it. */
+export interface DetailedResult extends Required<Pick<ExecutionReport, 'stdoutBytes' | 'waitedMs' | 'endedAt'>> {
+  result: ProgramResult;
+}
+
+/** One run of what `build` gave. */
+export interface BuiltRun extends Pick<Part, 'onEnd'> {
+  request: ProgramRequest;
+  built: Built | undefined;
+}
+
+const NO_BYTES = Buffer.alloc(0);
 
 export class ProgramRunner {
   readonly #settings: Settings;
@@ -46,7 +60,7 @@ export class ProgramRunner {
     return this.#call(request, async (scope, executor) => {
       const language = languageOf(executor.jail, request.lang);
       const built = language.row.compile && (await this.#build(scope, executor, language, request));
-      return this.#run(scope, executor, language, request, built);
+      return this.#run(scope, executor, request, built);
     });
   }
 
@@ -57,10 +71,41 @@ export class ProgramRunner {
     return this.#call(request, async (scope, executor) => {
       const language = languageOf(executor.jail, request.lang);
       const built = await this.#build(scope, executor, language, request);
-      const run = (each: ProgramRequest) =>
-        this.#call(each, (next) => this.#run(next, executor, language, each, built));
+      const run = (each: ProgramRequest) => this.#call(each, (next) => this.#run(next, executor, each, built));
       return { result: built.result, run };
     });
+  }
+
+  /** Unlike `compile`, it does nothing for a language with no compiler. */
+  build(request: ProgramRequest): Promise<Built | undefined> {
+    return this.#call(request, async (scope, executor) => {
+      const language = languageOf(executor.jail, request.lang);
+      return language.row.compile && this.#build(scope, executor, language, request);
+    });
+  }
+
+  runBuilt(run: BuiltRun): Promise<DetailedResult> {
+    return this.#call(run.request, (scope, executor) => this.#runAlone(scope, executor, run));
+  }
+
+  /** Runs two programs that start together, with each one's stdout as the other's stdin. */
+  runJoined(first: BuiltRun, second: BuiltRun): Promise<[DetailedResult, DetailedResult]> {
+    return this.#call(first.request, (firstScope, executor) =>
+      this.#call(second.request, async (secondScope) => {
+        if (!(await executor.jail.canJoin())) {
+          const message =
+            'An interactor needs pipes between two jails, which this back end cannot make. Use bubblewrap.';
+          throw new GloveboxError('GLOVEBOX_UNSUPPORTED', message, { field: 'interactor' });
+        }
+        const one = await this.#partOf(firstScope, executor, first);
+        const other = await this.#partOf(secondScope, executor, second);
+        const reports = (await executor.executeTogether([one, other], this.#admission)) as [
+          ExecutionReport,
+          ExecutionReport,
+        ];
+        return [resultOf(executor, first, one, reports[0]), resultOf(executor, second, other, reports[1])];
+      }),
+    );
   }
 
   probe(): Promise<JailProbe> {
@@ -129,21 +174,37 @@ export class ProgramRunner {
   async #run(
     scope: RunScope,
     executor: Executor,
-    language: Language,
     request: ProgramRequest,
     built: Built | undefined,
   ): Promise<ProgramResult> {
     if (built && !built.result.success) return { ...built.result };
+    return (await this.#runAlone(scope, executor, { request, built })).result;
+  }
+
+  async #runAlone(scope: RunScope, executor: Executor, run: BuiltRun): Promise<DetailedResult> {
+    const part = await this.#partOf(scope, executor, run);
+    return resultOf(executor, run, part, await executor.execute(scope, part.task, this.#admission, part.network));
+  }
+
+  async #partOf(scope: RunScope, { jail }: Executor, { request, built, onEnd }: BuiltRun): Promise<Part> {
     // Checking thousands of files has already taken one turn of the event loop, and listing them takes another.
     if (request.files && Object.keys(request.files).length > MANY_FILES) await sleep(1);
-    const task = runTask(executor.jail, language, request, built);
-    const network = await scope.openNetwork(this.#openNetwork(request));
-    const report = await executor.execute(scope, task, this.#admission, network);
-    // The traffic is complete only once the connections are closed.
-    network?.close();
-    const explained = withPythonError(withHeapLimit(report, language), language);
-    const result = programResult(explained, request, executor.jail.backend.name, network?.traffic);
-    if (built && language.row.compile) result.compile = built.result.compile;
-    return result;
+    const task = runTask(jail, languageOf(jail, request.lang), request, built);
+    return { scope, task, network: await scope.openNetwork(this.#openNetwork(request)), onEnd };
   }
+}
+
+function resultOf(
+  { jail }: Executor,
+  { request, built }: BuiltRun,
+  { task: { language }, network }: Part,
+  report: ExecutionReport,
+): DetailedResult {
+  // The traffic is complete only once the connections are closed.
+  network?.close();
+  const explained = withPythonError(withHeapLimit(report, language), language);
+  const result = programResult(explained, request, jail.backend.name, network?.traffic);
+  if (built && language.row.compile) result.compile = built.result.compile;
+  const { stdoutBytes = NO_BYTES, waitedMs = 0, endedAt = 0 } = report;
+  return { result, stdoutBytes, waitedMs, endedAt };
 }

@@ -3,6 +3,7 @@
  * before it lets a guest grow. When the budget is short, idle things give way first, and then requests wait. No run is
  * ever failed for want of budget.
  */
+import { nextToGrant } from '../protocol/admission.js';
 import { MIB } from '../protocol/limits.js';
 import { machine } from './machine.js';
 
@@ -10,8 +11,8 @@ import { machine } from './machine.js';
 export interface BudgetUser {
   /** Whether it has a run that will end, and so give memory back, without being granted any more. */
   isWorking(): boolean;
-  /** Requests have begun to wait: let go of idle isolates, spare jails and unused reservations. */
-  trim(): void;
+  /** Requests wait, the next for want of `shortBytes`: let go of idle isolates, spare jails and unused reservations. */
+  trim(shortBytes: number): void;
 }
 
 export interface Request {
@@ -38,22 +39,10 @@ export interface Holding {
   release(): void;
 }
 
-/** A waiting request as the policy sees it. `tenantBytes` is all that its tenant holds. */
-type Ranked = Required<Request>;
-
 /** How long idle things get to give way before a request that nothing else can satisfy is let past the budget. */
 const TRIM_MS = 100;
-
-/** Runs that are under way go first, the smallest request first; then the lightest tenant's; then the oldest. */
-export function nextToGrant<Waiting extends Ranked>(oldestFirst: Iterable<Waiting>): Waiting | undefined {
-  const goesBefore = (a: Ranked, b: Ranked): boolean => {
-    if (a.isUnderWay !== b.isUnderWay) return a.isUnderWay;
-    return a.isUnderWay ? a.bytes < b.bytes : a.tenantBytes < b.tenantBytes;
-  };
-  let next: Waiting | undefined;
-  for (const waiting of oldestFirst) if (!next || goesBefore(waiting, next)) next = waiting;
-  return next;
-}
+/** For this long after that, all that could give way has done so, and the next such request need not wait again. */
+const OVERDRAWN_MS = 2000;
 
 interface Waiter {
   request: Request;
@@ -72,6 +61,7 @@ export class MemoryBudget {
   readonly #waiters = new Map<Holding, Waiter>();
   #timer: NodeJS.Timeout | undefined;
   #isGranting = false;
+  #overdrawnAt = Number.NEGATIVE_INFINITY;
 
   /** The default is half of the machine's or the container's memory. */
   constructor(mib: number | undefined) {
@@ -137,31 +127,33 @@ export class MemoryBudget {
     else this.#heldByTenant.delete(tenant);
   }
 
-  /** Grants the next request if it fits, or if `mayOverdraw`. */
-  #grantNext(mayOverdraw: boolean): boolean {
-    const next = nextToGrant(
-      Array.from(this.#waiters, ([holding, { request, tenant, grant }]) => ({
+  #next(): (Waiter & Required<Request> & { holding: Holding }) | undefined {
+    return nextToGrant(
+      Array.from(this.#waiters, ([holding, waiter]) => ({
+        ...waiter,
         holding,
-        grant,
-        bytes: request.bytes,
-        isUnderWay: request.isUnderWay ?? false,
-        tenantBytes: (request.tenantBytes ?? 0) + (this.#heldByTenant.get(tenant) ?? 0),
+        bytes: waiter.request.bytes,
+        isUnderWay: waiter.request.isUnderWay ?? false,
+        tenantBytes: (waiter.request.tenantBytes ?? 0) + (this.#heldByTenant.get(waiter.tenant) ?? 0),
       })),
     );
-    if (!next || (next.bytes > this.freeBytes && !mayOverdraw)) return false;
-    this.#waiters.delete(next.holding);
-    next.grant();
-    return true;
   }
 
-  #grantWaiters(): void {
+  #grantWaiters(mayOverdraw = false): void {
     if (this.#isGranting || !this.isShort) return;
     this.#isGranting = true;
-    while (this.#grantNext(false));
+    let next = this.#next();
+    for (let isFirst = true; next && (next.bytes <= this.freeBytes || (isFirst && mayOverdraw)); isFirst = false) {
+      this.#waiters.delete(next.holding);
+      next.grant();
+      next = this.#next();
+    }
     this.#isGranting = false;
-    if (!this.isShort || this.#timer) return;
-    this.#timer = setTimeout(() => this.#onStillShort(), TRIM_MS).unref();
-    for (const user of this.#users) user.trim();
+    if (!next || this.#timer) return;
+    const isOverdrawn = performance.now() < this.#overdrawnAt + OVERDRAWN_MS;
+    this.#timer = setTimeout(() => this.#onStillShort(), isOverdrawn ? 2 : TRIM_MS).unref();
+    const shortBytes = this.#heldBytes + next.bytes - this.totalBytes;
+    for (const user of this.#users) user.trim(shortBytes);
   }
 
   /**
@@ -170,7 +162,8 @@ export class MemoryBudget {
    */
   #onStillShort(): void {
     this.#timer = undefined;
-    if (!this.#users.some((user) => user.isWorking())) this.#grantNext(true);
-    this.#grantWaiters();
+    const mustOverdraw = this.isShort && !this.#users.some((user) => user.isWorking());
+    if (mustOverdraw) this.#overdrawnAt = performance.now();
+    this.#grantWaiters(mustOverdraw);
   }
 }

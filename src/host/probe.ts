@@ -2,8 +2,7 @@
 import type { Engine, Lack, LanguageInfo } from '../protocol/types.js';
 import { SNIPPET_LANGUAGES } from './languages.js';
 import { type Settings, snippetRequest } from './options.js';
-import { Job } from './snippets/job.js';
-import type { Pool } from './snippets/pool.js';
+import type { Dispatcher } from './snippets/dispatcher.js';
 
 interface SnippetProbe {
   engine: Engine;
@@ -12,12 +11,9 @@ interface SnippetProbe {
   lacks: Lack[];
 }
 
-export async function probeSnippets(settings: Settings, pool: Pool): Promise<SnippetProbe> {
-  const job = new Job(snippetRequest({ ...settings, signal: undefined }, { code: '' }));
-  job.checkOnly = true;
-  pool.submit(job);
-  const { engine } = await job.result;
-  const worker = [...pool.fleet.all].find(({ hello }) => hello);
+export async function probeSnippets(settings: Settings, dispatcher: Dispatcher): Promise<SnippetProbe> {
+  const { engine } = await dispatcher.check(snippetRequest({ ...settings, signal: undefined }, { code: '' }));
+  const worker = [...dispatcher.pool.all].find(({ hello }) => hello);
 
   const lacks: Lack[] = [];
   if (worker?.hello?.whyNotV8) {
@@ -26,8 +22,8 @@ export async function probeSnippets(settings: Settings, pool: Pool): Promise<Sni
       fix: 'Use Node 24 or 26 on Linux, macOS (Apple silicon) or Windows (x64), and install with optional dependencies.',
     });
   }
-  if (worker && !worker.process.jailed) {
-    const why = pool.fleet.jailFailure.split('\n')[0];
+  if (worker && !worker.channel.process.jailed) {
+    const why = dispatcher.pool.jailFailure.split('\n')[0];
     lacks.push({
       what: `A jail around snippet workers${why ? ` (${why})` : ''}, so they are under Node's permission model`,
       fix: 'On Linux, install bubblewrap, allow user namespaces, and leave `backend` at "auto" or "bwrap".',
@@ -42,7 +38,7 @@ export async function probeSnippets(settings: Settings, pool: Pool): Promise<Sni
   });
   return {
     engine,
-    layers: [engine === 'v8' ? 'isolate' : 'WebAssembly', 'worker process', ...(worker?.process.layers ?? [])],
+    layers: [engine === 'v8' ? 'isolate' : 'WebAssembly', 'worker process', ...(worker?.channel.process.layers ?? [])],
     languages: SNIPPET_LANGUAGES.map(language),
     lacks,
   };

@@ -1,4 +1,4 @@
-/** The public face: it checks options, and passes snippets to the pool and programs to the jail. */
+/** The public face: it checks options, and passes snippets to the dispatcher and programs to the jail. */
 import { GloveboxError } from '../protocol/errors.js';
 import type {
   Probe,
@@ -17,6 +17,7 @@ import { checkBundling } from './bundler-check.js';
 import type { Gateway } from './gateway/gateway.js';
 import type { RunNetwork } from './gateway/run-network.js';
 import { aliasesOf } from './languages.js';
+import { MemoryBudget } from './memory-budget.js';
 import {
   checkNoCode,
   isSnippet,
@@ -32,8 +33,7 @@ import {
 import { Packages } from './packages.js';
 import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
-import { Job } from './snippets/job.js';
-import { Pool } from './snippets/pool.js';
+import { Dispatcher } from './snippets/dispatcher.js';
 import { SnippetSession } from './snippets/session.js';
 
 type AnyRun = SnippetRun | ProgramRun;
@@ -41,8 +41,9 @@ type AnyResult = SnippetResult | ProgramResult;
 
 export class Sandbox implements AsyncDisposable {
   readonly #settings: Settings;
-  readonly #pool: Pool;
-  readonly #packages = new Packages((trial) => this.#submit(new Job(trial)));
+  readonly #budget: MemoryBudget;
+  readonly #snippets: Dispatcher;
+  readonly #packages = new Packages((trial) => this.#snippets.run(trial));
   // These two load when first used, so that a host that runs only snippets starts sooner.
   #programs: Promise<ProgramRunner> | undefined;
   #gateway: Promise<Gateway> | undefined;
@@ -51,7 +52,8 @@ export class Sandbox implements AsyncDisposable {
   constructor(options: SandboxOptions = {}) {
     checkBundling();
     this.#settings = sandboxSettings(options);
-    this.#pool = new Pool(this.#settings);
+    this.#budget = new MemoryBudget(this.#settings.memoryBudget);
+    this.#snippets = new Dispatcher(this.#settings, this.#budget, (request) => this.#prepare(request));
   }
 
   /** Resolves with a result whatever the code does. Rejects only for a mistake in the call or a missing requirement. */
@@ -62,7 +64,7 @@ export class Sandbox implements AsyncDisposable {
     try {
       this.#checkOpen();
       const options = withLanguage(this.#settings, given);
-      if (isSnippet(options)) return this.#submit(new Job(snippetRequest(this.#settings, options)));
+      if (isSnippet(options)) return this.#snippets.run(snippetRequest(this.#settings, options));
       const request = programRequest(this.#settings, options);
       return this.#loadPrograms().then((programs) => programs.run(request));
     } catch (error) {
@@ -84,12 +86,10 @@ export class Sandbox implements AsyncDisposable {
     };
     let script: Script<object, AnyResult>;
     if (isSnippet(options)) {
-      const job = new Job(snippetRequest(this.#settings, options));
-      job.checkOnly = true;
-      await this.#packages.addTo(job.request);
-      this.#pool.submit(job);
+      const request = snippetRequest(this.#settings, options);
+      await this.#packages.addTo(request);
       // A check's value is the list of exports.
-      const checked = await job.result;
+      const checked = await this.#snippets.check(request);
       script = {
         result: { ...checked, value: undefined, output: '' },
         exports: checked.value as string[],
@@ -117,17 +117,14 @@ export class Sandbox implements AsyncDisposable {
   /** Opens a context that keeps its globals between runs. `options` are the defaults of those runs. */
   async session(options: SnippetOptions = {}): Promise<Session> {
     checkNoCode(options);
-    return SnippetSession.open(this.#settings, options, this.#pool, (job) => {
-      this.#checkOpen();
-      return this.#submit(job);
-    });
+    return SnippetSession.open(this.#settings, options, this.#snippets);
   }
 
   /** Says what works on this machine, and how to get the rest. It runs no user code. */
   async probe(): Promise<Probe> {
     this.#checkOpen();
     const [snippets, programs] = await Promise.all([
-      probeSnippets(this.#settings, this.#pool),
+      probeSnippets(this.#settings, this.#snippets),
       this.#loadPrograms().then((runner) => runner.probe()),
     ]);
     return {
@@ -160,7 +157,7 @@ export class Sandbox implements AsyncDisposable {
   close(): Promise<void> {
     this.#closing ??= Promise.all([
       this.#packages.close(),
-      this.#pool.close(),
+      this.#snippets.close(),
       this.#programs?.then((programs) => programs.close()),
       this.#gateway?.then((gateway) => gateway.close()),
     ]).then(() => {});
@@ -173,19 +170,6 @@ export class Sandbox implements AsyncDisposable {
 
   #checkOpen(): void {
     if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
-  }
-
-  #submit(job: Job): Promise<SnippetResult> {
-    const opening = this.#prepare(job.request);
-    if (!opening) this.#pool.submit(job);
-    opening?.then(
-      (network) => {
-        job.network = network;
-        this.#pool.submit(job);
-      },
-      (error: unknown) => job.reject(error),
-    );
-    return job.result;
   }
 
   /** What a snippet's run needs before it is queued. Undefined if it need not wait; otherwise it gives any network. */

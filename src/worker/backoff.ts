@@ -1,6 +1,6 @@
 const MAX_WAIT = 256;
 
-/** Says when to try again something that has not paid off: each failure doubles the number of chances let go by. */
+/** Says when to try again something that has not paid off: each failure quadruples the number of chances let go by. */
 export class Backoff {
   #wait: number;
   #penalty = 2;

@@ -1,7 +1,7 @@
 /** What a worker needs of a JavaScript engine. Both engines run the same guest runtime behind this. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Answer, PostFunction, Turn } from '../protocol/turns.js';
+import type { Answer, Post, Turn } from '../protocol/turns.js';
 import type { Engine as EngineName } from '../protocol/types.js';
 import type { Part, Wire } from '../protocol/value/format.js';
 
@@ -16,7 +16,8 @@ export interface Engine {
 
 /** They arrive in the order in which they happened, and never from inside a call to the isolate. */
 export interface IsolateEvents {
-  post: PostFunction;
+  /** `postedAt` is the guest thread's `Date.now()`. The worker may hear a post much later. */
+  post(post: Post, number: number, note: string, head: string, tail: Part, postedAt: number): void;
   /** Never throws or rejects. The guest waits for the answer. */
   service(name: string, untrustedArgs: Wire): Answer | Promise<Answer>;
   /** A promise was rejected in the last turn and nothing handles it. */
@@ -44,8 +45,10 @@ export interface Isolate {
   admit(): void;
   /** No further queued `Start` turn begins. Returns how many have. */
   revoke(): number;
-  /** CPU time so far. It grows during a turn. */
-  cpuMs(): number;
+  /** Wall time that it has spent on a thread so far, apart from the worker's work on its services. */
+  threadMs(): number;
+  /** The system's number for the thread that it is on, from an engine that knows. */
+  threadId?(): number | undefined;
   /** It has passed its memory limit, or was disposed of. */
   isDead(): boolean;
   /** Stops the guest and frees the heap. */

@@ -18,9 +18,15 @@ function listen(scheduler: Scheduler): void {
     const message = tuple as HostMessage;
     switch (message[0]) {
       case ToWorker.Run:
-        return scheduler.add(new Run(message, bodies));
+        return scheduler.add(new Run(message[1], bodies));
       case ToWorker.Reply:
-        return scheduler.reply(message[1], message[2], message[3], wireOf(bodies));
+        return scheduler.reply(message[1], message[2], message[3], message[4], wireOf(bodies));
+      case ToWorker.Waited:
+        return scheduler.waited(message[1], message[2]);
+      case ToWorker.Grant:
+        return scheduler.grant(message[1], message[2]);
+      case ToWorker.Trim:
+        return scheduler.trim(message[1]);
       case ToWorker.Source:
         return addSource(message[1], bodies[0] as string);
       case ToWorker.Forget:
@@ -44,9 +50,9 @@ process.on('uncaughtException', (error) => {
   process.stderr.write(`${error?.stack ?? error}\n`, die);
 });
 
-const [wantedEngine = 'auto', isolatedVm = '', maxIdleBytes] = process.argv.slice(2);
+const [wantedEngine = 'auto', isolatedVm = '', shareBytes, maxIdleBytes] = process.argv.slice(2);
 chooseEngine(wantedEngine, isolatedVm).then(({ engine, whyNotV8 }) => {
   send([ToHost.Ready, engine.name, whyNotV8]);
   flush();
-  listen(new Scheduler(engine, Number(maxIdleBytes)));
+  listen(new Scheduler(engine, Number(shareBytes), Number(maxIdleBytes)));
 });

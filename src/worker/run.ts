@@ -1,23 +1,22 @@
-/** One run, as its worker knows it. */
-import { LOG_LEVELS, RunFlag, type RunHead, ToHost } from '../protocol/messages.js';
+/** One run, as its worker knows it. The scheduler owns its state. */
+import { LOG_LEVELS, type RunDescription, RunFlag, ToHost } from '../protocol/messages.js';
 import { Flavour } from '../protocol/turns.js';
 import type { LogLine, Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
 import { lengthOf, lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
 import type { Compiled } from './compile/compiled.js';
 import { passed } from './garbage.js';
+import { Clock, type TimeLimit } from './limits/clock.js';
+import { WorkMeter } from './limits/work-meter.js';
 import { send } from './outbox.js';
 import { type Source, sourceById } from './sources.js';
 
 /** How a run ended: its status, and the bodies of the `Done` message. */
 export interface Ending {
   status: Status;
+  limit?: TimeLimit;
   wire?: Wire;
   output?: string;
-  /** Its tenant, or else its source, should be kept apart from now on. */
-  harmedOthers?: boolean;
-  /** Called with true in place of ending the run, once its code has stopped; with false if it is stuck, and has ended. */
-  detained?: (isDetained: boolean) => void;
 }
 
 export const failure = (exception: { name: string; message: string; stack: string; code?: string }): Ending => ({
@@ -25,12 +24,30 @@ export const failure = (exception: { name: string; message: string; stack: strin
   wire: encode(exception, { name: 'exception' }),
 });
 
+/** docs/architecture.md has the diagram. */
+export type RunState =
+  /** It has not begun, and is in the ready queue. */
+  | 'queued'
+  /** Its source is being parsed on a helper thread. */
+  | 'compiling'
+  /** Its turns are on its isolate, perhaps behind those of others in its batch. */
+  | 'computing'
+  /** Its guest waits for a reply or a timer, and has no thread. */
+  | 'waiting'
+  /** Its guest's thread sleeps in a synchronous call. */
+  | 'blocked'
+  /** What it waited for has come, and it is in the ready queue. */
+  | 'ready'
+  /** Its isolate has been disposed of, and its guest's code has yet to stop. */
+  | 'stopping'
+  | 'done';
+
+const NO_ROWS: [name: string, source: number][] = [];
+
 export class Run {
   readonly id: number;
   readonly source: Source;
   readonly tenant: string | undefined;
-  readonly timeoutMs: number;
-  readonly cpuTimeoutMs: number;
   readonly memoryLimitMib: number;
   readonly outputLimit: number;
   readonly flags: number;
@@ -42,6 +59,7 @@ export class Run {
   readonly packages: [name: string, source: number][];
   readonly packageSources: Source[];
   readonly entry: string | null;
+  /** 0 for none. */
   readonly session: number;
   /** The wires of params, globals and ocpvars. */
   readonly inputs: Part[];
@@ -51,48 +69,42 @@ export class Run {
   readonly isolateKey: string;
   /** Runs with the same key may follow one another in a context. */
   readonly contextKey: string;
+  /** Who shares a core fairly with whom: its session, or else its tenant. */
+  readonly party: number | string | undefined;
+  readonly clock: Clock;
 
   /** What services key a guest's handles on. A session's runs share one, which lasts as long as its context. */
   owner: object = this;
   compiled: Compiled | undefined;
-  /** When its clock began to run, by `performance.now`; undefined while it is stopped. */
-  #startedAt: number | undefined;
-  #earlierMs = 0;
-  /** CPU time spent for it outside its isolate, and inside. */
-  workerCpuMs = 0;
-  isolateCpuMs = 0;
-  memoryBytes = 0;
-  /** The longest message that crossed for it. Copies of it are not the guest's memory. */
-  largestMessage = 0;
-  /** What a thread that works for it takes, before it has done any work. */
-  threadBytes = 0;
+
+  #state: RunState = 'queued';
+  #cause: Ending | undefined;
   /** What the host has been told of it. */
-  announced: 'nothing' | 'busy' | 'waiting' = 'nothing';
-  /** It has logged or called the host, so it cannot be started again. */
-  visible = false;
-  /** The host has asked to stop it. */
-  aborted = false;
-  deadline: NodeJS.Timeout | undefined;
+  #announced: 'nothing' | 'busy' | 'resting' = 'nothing';
+  #memoryBytes = 0;
+  #largestMessage = 0;
+  #callsInFlight = 0;
+  #work: WorkMeter | undefined;
+  #deadline: NodeJS.Timeout | undefined;
   #abort: AbortController | undefined;
 
-  constructor(head: RunHead, inputs: Part[]) {
-    this.id = head[1];
-    this.source = sourceById(head[2]);
-    this.tenant = head[3] ?? undefined;
-    this.timeoutMs = head[4];
-    this.cpuTimeoutMs = head[5];
-    this.memoryLimitMib = head[6];
-    this.outputLimit = head[7];
-    this.flags = head[8];
-    this.name = head[9];
-    this.lineOffset = head[10];
-    this.columnOffset = head[11];
-    this.modules = head[12];
+  constructor(description: RunDescription, inputs: Part[]) {
+    this.id = description.id;
+    this.source = sourceById(description.source);
+    this.tenant = description.tenant;
+    this.memoryLimitMib = description.memoryLimit;
+    this.outputLimit = description.outputLimit;
+    this.flags = description.flags;
+    this.name = description.name;
+    this.lineOffset = description.lineOffset ?? 0;
+    this.columnOffset = description.columnOffset ?? 0;
+    this.modules = description.modules ?? NO_ROWS;
     this.moduleSources = this.modules.map(([, id]) => sourceById(id));
-    this.session = head[13];
-    this.entry = head[14];
-    this.packages = head[15];
+    this.packages = description.packages ?? NO_ROWS;
     this.packageSources = this.packages.map(([, id]) => sourceById(id));
+    this.entry = description.entry ?? null;
+    this.session = description.session ?? 0;
+    this.clock = new Clock(description.timeout, description.cpuTimeout);
     this.inputs = inputs;
     for (const input of inputs) this.crossed(lengthOfPart(input));
 
@@ -102,79 +114,128 @@ export class Run {
     const code =
       this.tenant === undefined ? [this.source, ...this.moduleSources, ...this.packageSources].map(({ id }) => id) : '';
     this.contextKey = `${this.flavour} ${code} ${this.isolateKey}`;
+    this.party = this.session || this.tenant;
   }
 
   has(flag: RunFlag): boolean {
     return (this.flags & flag) !== 0;
   }
 
+  get state(): RunState {
+    return this.#state;
+  }
+
+  /** For the scheduler alone. Once the run is being stopped, all that was started on its behalf stops too. */
+  moveTo(state: RunState): void {
+    this.#state = state;
+    this.clock.endWait();
+    if (state !== 'stopping' && state !== 'done') return;
+    clearTimeout(this.#deadline);
+    this.#work?.close();
+    this.#abort?.abort();
+  }
+
+  /** Why it must end. The first cause wins, and the run sends the host nothing more. */
+  get cause(): Ending | undefined {
+    return this.#cause;
+  }
+
+  setCause(ending: Ending): Ending {
+    this.#cause ??= ending;
+    return this.#cause;
+  }
+
+  /** The ending for a time limit that it has passed. */
+  get overtime(): Ending | undefined {
+    const limit = this.clock.passedLimit;
+    return limit && { status: 'timeout', limit };
+  }
+
+  /** Calls `onDeadline` once, no later than its `timeout` can come. While a timer is set, it sets no other. */
+  watchDeadline(onDeadline: (run: Run) => void): void {
+    this.#deadline ??= setTimeout(
+      () => {
+        this.#deadline = undefined;
+        onDeadline(this);
+      },
+      Math.ceil(this.clock.timeoutMs - this.clock.elapsedMs),
+    );
+  }
+
+  /** Whether the host counts it as begun, so that it cannot be handed back. */
+  get isAnnounced(): boolean {
+    return this.#announced !== 'nothing';
+  }
+
+  /** Tells the host that the run has not ended at once, or that it has taken or left a core. */
+  announce(isBusy: boolean): void {
+    const news = isBusy ? 'busy' : 'resting';
+    if (this.#announced !== news) send([ToHost.Started, this.id, this.clock.elapsedMs, isBusy]);
+    this.#announced = news;
+  }
+
+  get memoryBytes(): number {
+    return this.#memoryBytes;
+  }
+
+  recordMemory(bytes: number): void {
+    this.#memoryBytes = Math.max(this.#memoryBytes, Math.round(bytes));
+  }
+
+  /** The longest message that crossed for it. Copies of it are not the guest's memory. */
+  get largestMessage(): number {
+    return this.#largestMessage;
+  }
+
   crossed(length: number): void {
-    this.largestMessage = Math.max(this.largestMessage, length);
+    this.#largestMessage = Math.max(this.#largestMessage, length);
     passed(length);
   }
 
   log(untrustedLevel: string, line: Wire): void {
     const level = LOG_LEVELS.includes(untrustedLevel) ? (untrustedLevel as LogLine['level']) : 'log';
-    this.visible = true;
     this.crossed(lengthOf(line));
-    send([ToHost.Log, this.id, level], line.tail);
+    if (!this.#cause) send([ToHost.Log, this.id, level], line.tail);
+  }
+
+  get waitsForHost(): boolean {
+    return this.#callsInFlight > 0;
   }
 
   callHost(call: number, fn: number, args: Wire): void {
-    this.visible = true;
+    this.#callsInFlight++;
     this.crossed(lengthOf(args));
-    send([ToHost.Call, this.id, call, fn], args.head, args.tail);
+    if (!this.#cause) send([ToHost.Call, this.id, call, fn], args.head, args.tail);
   }
 
-  startClock(): void {
-    this.#startedAt ??= performance.now();
+  /** A call has had its last reply. */
+  answered(): void {
+    this.#callsInFlight--;
   }
 
-  /** `keep` is false for a run that turned out not to have begun. */
-  stopClock(keep = true): void {
-    if (keep) this.#earlierMs = this.elapsedMs;
-    this.#startedAt = undefined;
+  /** Gives the host the value that stands if the deadline comes before the run's host calls have ended. */
+  settle(value: Wire, output: string): void {
+    this.crossed(lengthOf(value));
+    if (!this.#cause) send([ToHost.Provisional, this.id], value.head, value.tail, output);
   }
 
-  /** Does work for a run whose own code has not started, with its clocks running. */
+  /** Does work for the run outside its isolate, and charges it. For a promise, that is what helper threads compute. */
   charge<T>(work: () => T): T {
-    if (this.#startedAt !== undefined) return work();
-    this.startClock();
-    const stop = (): void => {
-      this.stopClock();
-      this.workerCpuMs = this.#earlierMs;
-    };
-    let result: T | undefined;
-    try {
-      result = work();
-      return result;
-    } finally {
-      if (result instanceof Promise) result.then(stop, stop);
-      else stop();
-    }
+    if (this.#state === 'stopping' || this.#state === 'done') return work();
+    this.#work ??= new WorkMeter(this.clock);
+    return this.#work.charge(work);
   }
 
-  get elapsedMs(): number {
-    return this.#earlierMs + (this.#startedAt === undefined ? 0 : performance.now() - this.#startedAt);
-  }
-
-  get cpuMs(): number {
-    return this.workerCpuMs + this.isolateCpuMs;
-  }
-
-  get isOverTime(): boolean {
-    return this.elapsedMs > this.timeoutMs || this.cpuMs > this.cpuTimeoutMs;
+  /** Up to `maxMs` of the CPU time that is spent for the run before the returned function is called is not charged. */
+  excuse(maxMs: number): () => void {
+    this.#work ??= new WorkMeter(this.clock);
+    return this.#work.excuse(maxMs);
   }
 
   /** Aborts when the run ends. Work done on its behalf stops then. */
   get signal(): AbortSignal {
     this.#abort ??= new AbortController();
+    if (this.#state === 'stopping' || this.#state === 'done') this.#abort.abort();
     return this.#abort.signal;
-  }
-
-  /** Stops all that was started on its behalf. */
-  release(): void {
-    clearTimeout(this.deadline);
-    this.#abort?.abort();
   }
 }

@@ -1,105 +1,120 @@
-/** Starts the runs that the host sends, one batch at a time, and holds each to its budget. */
+/**
+ * Owns the state of every run in this worker. One turn at a time is the *active* one, and the ready queue waits for it.
+ * Most turns are over in microseconds. One that lasts becomes *busy*: it goes on, on its own thread, and the next starts.
+ */
 import { admits } from '../protocol/admission.js';
+import { Reply } from '../protocol/host-calls.js';
 import { ToHost } from '../protocol/messages.js';
-import { Turn } from '../protocol/turns.js';
+import { BUSY_CPU_MS } from '../protocol/timings.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Engine } from './engine.js';
-import { type Account, MemoryWatch } from './memory-watch.js';
+import type { IsolateSlot, Rest } from './isolates/slot.js';
+import { SlotPool } from './isolates/slot-pool.js';
+import { MemoryShare } from './limits/memory-share.js';
+import { Stopper } from './limits/stopper.js';
+import { Ticker } from './limits/ticker.js';
+import { TurnMeter } from './limits/turn-meter.js';
 import { flushDue, send, sendSoon } from './outbox.js';
 import { prepare } from './prepare.js';
-import type { Realm } from './realm.js';
-import { REALM_BYTES, RealmStore } from './realm-store.js';
+import { ReadyQueue } from './ready-queue.js';
 import type { Ending, Run } from './run.js';
-import { Suspects } from './suspects.js';
 
-const TICK_MS = 4;
-/** A run that has held the core this long is busy: no other waits behind it any more. */
-const BUSY_MS = 10;
+/** With this many runs queued, a result may wait a moment for others to be written with. */
 const LONG_QUEUE = 8;
 
 export class Scheduler {
-  readonly #store: RealmStore;
-  readonly #memory: MemoryWatch;
-  readonly #suspects: Suspects;
   readonly #runs = new Map<number, Run>();
-  /** Runs that have not started. */
-  #queue: Run[] = [];
-  readonly #realmOf = new Map<Run, Realm>();
-  readonly #accounts = new WeakMap<Realm, Account>();
-  /** Realms in which guest code runs. */
-  readonly #entered = new Set<Realm>();
-  /** Realms that have replies to take. */
-  readonly #replied = new Set<Realm>();
-  readonly #busy = new Set<Run>();
-  /** The realm of the latest batch, until that ends, waits or is busy. The queue waits for it. */
-  #front: Realm | undefined;
-  #ticker: NodeJS.Timeout | undefined;
-  #enteredSinceTick = false;
+  readonly #slotOf = new Map<Run, IsolateSlot>();
+  readonly #ready: ReadyQueue;
+  readonly #slots: SlotPool;
+  readonly #meter: TurnMeter<IsolateSlot>;
+  readonly #share: MemoryShare;
+  readonly #stopper: Stopper;
+  readonly #ticker = new Ticker({
+    tick: () => this.#tick(),
+    hasRuns: () => this.#runs.size > 0,
+    idle: () => this.#settleShare(true),
+  });
+  #active: IsolateSlot | undefined;
+  #busy: Run[] = [];
+  /** Runs for which a helper thread works: those that are compiling, or blocked on a slow service. */
+  readonly #served = new Set<Run>();
   #wasBatch = false;
 
-  constructor(engine: Engine, maxIdleBytes: number) {
-    const events = {
-      entered: (realm: Realm) => this.#onEntered(realm),
-      left: (realm: Realm, grownBytes: number | undefined) => this.#onLeft(realm, grownBytes),
-      ended: (run: Run, ending: Ending) => (ending.detained ? ending.detained(true) : this.#end(run, ending)),
-      declined: (runs: Run[]) => this.#requeue(runs),
-      halted: (realm: Realm, ending: Ending) => this.#halt(realm, ending),
-      stuck: (run: Run, ending: Ending) => {
-        this.#forget(run);
-        send([ToHost.Stuck, run.id, ending.status]);
-        ending.detained?.(false);
-      },
-    };
-    this.#memory = new MemoryWatch(engine.limitsAllMemory ? () => 0 : undefined);
-    this.#suspects = new Suspects(this.#memory, {
-      halt: (run, ending) => {
-        const realm = this.#realmOf.get(run);
-        if (realm?.current !== run) return false;
-        this.#halt(realm, ending);
-        return true;
-      },
-      end: events.ended,
-      moveApart: (run) => this.#giveBack(run, true),
+  constructor(engine: Engine, shareBytes: number, maxIdleBytes: number) {
+    const meter = new TurnMeter<IsolateSlot>(!engine.limitsAllMemory);
+    this.#meter = meter;
+    this.#slots = new SlotPool(engine, maxIdleBytes, meter.memory, {
+      rested: (slot, rest) => this.#onRested(slot, rest),
+      due: (slot, tookMs) => this.#wake(slot, tookMs),
+      failed: (slot, ending, isFatal) => (isFatal ? this.#dispose(slot, ending) : this.#stopCurrent(slot, ending)),
     });
-    this.#store = new RealmStore(engine, maxIdleBytes, events, () => this.#memory.excuse(REALM_BYTES));
+    this.#stopper = new Stopper(meter, this.#slots);
+    this.#share = new MemoryShare(shareBytes, {
+      residentBytes: () => meter.memory.residentBytes,
+      reservedBytes: () => meter.reservedBytes,
+    });
+    const heldBytes = (run: Run): number =>
+      (this.#slotOf.get(run) ?? this.#slots.ofSession(run.session))?.heldBytes ?? 0;
+    this.#ready = new ReadyQueue(this.#share, { runs: this.#runs, heldBytes }, (run) => this.#slots.contextKeyOf(run));
   }
+
+  // ── The host's messages. Call `pump` after each lot of them.
 
   add(run: Run): void {
     this.#runs.set(run.id, run);
-    this.#queue.push(run);
+    this.#ticker.wake();
+    if (run.session || admits(this.#busy, run)) this.#ready.add(run);
+    else this.#handBack(run);
   }
 
-  reply(id: number, call: number, ok: boolean, wire: Wire): void {
+  reply(id: number, call: number, kind: Reply, tookMs: number, wire: Wire): void {
     const run = this.#runs.get(id);
-    const realm = run && this.#realmOf.get(run);
-    if (!realm || realm.current !== run) return;
+    const slot = run && this.#slotOf.get(run);
+    if (!run || slot?.current !== run) return;
     run.crossed(lengthOf(wire));
-    realm.receive(ok ? Turn.Reply : Turn.Reject, call, wire);
-    this.#replied.add(realm);
+    if (kind !== Reply.Pending) run.answered();
+    slot.receive(call, kind, wire, tookMs);
+  }
+
+  waited(id: number, tookMs: number): void {
+    const run = this.#runs.get(id);
+    run?.clock.boundWait(tookMs);
+    if (run) this.#onDeadline(run, true);
   }
 
   stop(id: number): void {
     const run = this.#runs.get(id);
-    if (!run) return;
-    run.aborted = true;
-    this.#stop(run, { status: 'aborted' });
+    if (run) this.#stop(run, { status: 'aborted' });
   }
 
   closeSession(session: number): void {
-    this.#store.closeSession(session);
+    const slot = this.#slots.ofSession(session);
+    if (slot) this.#dispose(slot, { status: 'aborted' });
+    this.#ticker.wake();
   }
 
-  /** Call it after each lot of messages. */
+  grant(request: number, bytes: number): void {
+    this.#share.granted(request, bytes);
+    this.#ticker.wake();
+  }
+
+  trim(bytes: number): void {
+    this.#share.trimmed();
+    this.#slots.evict(bytes);
+    this.#settleShare(false);
+  }
+
   pump(): void {
-    for (const realm of this.#replied) realm.resume();
-    this.#replied.clear();
-    while (!this.#front && this.#queue.length > 0) {
-      const run = this.#queue.shift() as Run;
-      if (this.#busy.size > 0 && run.announced === 'nothing' && !admits([...this.#busy], run))
-        this.#giveBack(run, false);
-      else if (this.#compile(run)) this.#startBatch(run);
+    while (!this.#active) {
+      const run = this.#ready.take(this.#busy);
+      if (!run) return;
+      if (run.state === 'ready') this.#resume(run);
+      else if (this.#compile(run)) this.#start(run);
     }
   }
+
+  // ── Starting and resuming
 
   /** True if the run is ready to start. Otherwise it has ended, or will be queued again. */
   #compile(run: Run): boolean {
@@ -109,179 +124,265 @@ export class Scheduler {
       this.#end(run, pending);
       return false;
     }
-    this.#announce(run, 'busy');
+    run.moveTo('compiling');
+    this.#served.add(run);
+    this.#setBusy(run, true);
+    this.#ticker.wake();
     pending.then((ending) => {
-      if (!this.#runs.has(run.id)) return;
+      if (run.state !== 'compiling') return;
+      this.#leaveCore(run);
       if (ending) this.#end(run, ending);
-      else this.#requeue([run]);
+      else this.#requeue(run);
       this.pump();
     });
     return false;
   }
 
-  #startBatch(first: Run): void {
-    const realm = this.#store.acquire(first);
-    if (!realm) {
+  #start(first: Run): void {
+    const slot = this.#slots.acquire(first);
+    if (!slot) {
       this.#end(first, { status: 'error' });
       return;
     }
-    if (first.session) first.owner = realm;
+    if (first.session) first.owner = slot;
     const batch = [first];
-    if (realm.stride > 1) {
-      const queued = this.#queue;
-      this.#queue = [];
-      for (const run of queued) {
-        const follows = batch.length < realm.stride && this.#store.mayFollow(realm, run);
-        if (!follows) this.#queue.push(run);
-        else if (this.#compile(run)) batch.push(run);
-      }
+    while (batch.length < slot.batchSize) {
+      const run = this.#ready.takeFollower(first, (each) => this.#slots.mayFollow(slot, each));
+      if (!run) break;
+      if (this.#compile(run)) batch.push(run);
     }
-    for (const run of batch) this.#realmOf.set(run, realm);
-    // A session's memory is limited as a whole.
-    const earlier = first.session ? this.#accounts.get(realm) : undefined;
-    this.#accounts.set(realm, { chargedBytes: 0, hadCompany: false, ...earlier, run: first });
-    this.#front = realm;
+    for (const run of batch) {
+      this.#slotOf.set(run, slot);
+      run.moveTo('computing');
+    }
     this.#wasBatch = batch.length > 1;
-    realm.start(batch);
+    this.#activate(slot);
+    slot.start(batch);
   }
 
-  #requeue(runs: Run[]): void {
-    for (const run of runs) this.#realmOf.delete(run);
-    this.#queue = [...runs, ...this.#queue];
+  #resume(run: Run): void {
+    const slot = this.#slotOf.get(run) as IsolateSlot;
+    run.moveTo('computing');
+    this.#activate(slot);
+    slot.resume();
   }
 
-  #giveBack(run: Run, apart: boolean): void {
-    this.#forget(run);
-    send([ToHost.Returned, run.id, apart]);
+  #activate(slot: IsolateSlot): void {
+    this.#active ??= slot;
+    this.#meter.begin(slot);
+    this.#ticker.wake();
   }
 
-  /** A run that does not end at once gets a timer for its deadline, and the host watches it too. */
-  #announce(run: Run, state: 'busy' | 'waiting'): void {
-    if (run.announced === state) return;
-    run.announced = state;
-    if (state === 'busy') this.#busy.add(run);
-    else this.#busy.delete(run);
-    const { elapsedMs } = run;
-    run.deadline ??= setTimeout(() => this.#onDeadline(run), run.timeoutMs - elapsedMs);
-    send([ToHost.Started, run.id, elapsedMs, state === 'busy']);
+  #requeue(run: Run): void {
+    this.#slotOf.delete(run);
+    run.moveTo('queued');
+    if (run.cause) this.#end(run, run.cause);
+    else this.#ready.add(run, true);
   }
 
-  #onDeadline(run: Run): void {
-    // Node's timers can be up to a millisecond early.
-    const leftMs = run.timeoutMs - run.elapsedMs;
-    if (leftMs > 0) run.deadline = setTimeout(() => this.#onDeadline(run), leftMs);
-    else this.#stop(run, { status: 'timeout' });
-  }
-
-  #stop(run: Run, ending: Ending): void {
-    const realm = this.#realmOf.get(run);
-    realm?.unblock();
-    if (!this.#runs.has(run.id)) return;
-    if (realm?.current === run) this.#halt(realm, ending);
-    else if (!this.#realmOf.has(run)) {
-      this.#queue = this.#queue.filter((queued) => queued !== run);
-      this.#end(run, ending);
-    }
-    // Otherwise it is stopping already, or has only just begun behind another, and the next tick sees to it.
-    this.pump();
-  }
-
-  #halt(realm: Realm, ending: Ending): void {
-    this.#leave(realm);
-    realm.destroy(ending);
-    this.#store.discard(realm);
+  #wake(slot: IsolateSlot, tookMs: number): void {
+    const run = slot.current;
+    if (run?.state !== 'waiting' && run?.state !== 'blocked') return;
+    run.clock.boundWait(tookMs);
+    run.moveTo('ready');
+    this.#leaveCore(run);
+    const ending = run.cause ?? run.overtime;
+    if (ending) this.#stop(run, ending);
+    else this.#ready.add(run);
     queueMicrotask(() => this.pump());
   }
 
-  #forget(run: Run): void {
-    run.release();
-    this.#runs.delete(run.id);
-    this.#realmOf.delete(run);
-    this.#busy.delete(run);
+  // ── Resting
+
+  #onRested(slot: IsolateSlot, rest: Rest): void {
+    this.#meter.end(slot);
+    this.#slots.recount(slot);
+    const run = slot.current;
+    if (run) run.moveTo(rest === 'waiting' ? 'waiting' : 'blocked');
+    if (this.#meter.isOverMemory(slot, rest === 'finished')) this.#dispose(slot, { status: 'memory' });
+    else if (run) this.#rest(slot, run, rest);
+    else {
+      if (this.#active === slot) this.#active = undefined;
+      this.#slots.release(slot);
+      this.#collect(slot);
+    }
+    // Results go out before the next batch is set up.
+    queueMicrotask(() => {
+      if (this.#share.isShort) this.#settleShare(false);
+      flushDue();
+      this.pump();
+      slot.scrub();
+      if (this.#runs.size === 0) this.#slots.prepare();
+    });
   }
 
-  #end(run: Run, { status, wire = NOTHING, output = '', harmedOthers = false }: Ending): void {
-    const realm = this.#realmOf.get(run);
+  #rest(slot: IsolateSlot, run: Run, rest: Rest): void {
+    this.#collect(slot);
+    // A helper thread now computes in the guest's place, so the run keeps its core.
+    if (rest === 'served') this.#served.add(run);
+    else {
+      this.#leaveCore(run);
+      run.announce(false);
+    }
+    const ending = run.cause ?? run.overtime;
+    if (ending) this.#stop(run, ending);
+    else if (slot.isDue) this.#wake(slot, 0);
+    else if (rest === 'waiting' || rest === 'blocked') {
+      run.clock.beginWait();
+      run.watchDeadline((each) => this.#onDeadline(each, false));
+    }
+  }
+
+  /** A wait for the host counts only as far as the host says that it was at work, so the host is asked first. */
+  #onDeadline(run: Run, hostHasAnswered: boolean): void {
+    if (!run.clock.isWaiting) return;
+    const { overtime } = run;
+    if (!overtime) run.watchDeadline((each) => this.#onDeadline(each, false));
+    else if (run.waitsForHost && !hostHasAnswered) send([ToHost.Overdue, run.id]);
+    else this.#stop(run, overtime);
+    this.pump();
+  }
+
+  #leaveCore(run: Run): void {
+    if (this.#active && this.#active === this.#slotOf.get(run)) this.#active = undefined;
+    this.#served.delete(run);
+    if (this.#busy.includes(run)) this.#setBusy(run, false);
+  }
+
+  #setBusy(run: Run, isBusy: boolean): void {
+    this.#busy = this.#busy.filter((other) => other !== run);
+    if (isBusy) this.#busy.push(run);
+    if (run.state !== 'done') run.announce(isBusy);
+  }
+
+  /** Reports the slot's runs that have finished, and queues again those that it has declined. */
+  #collect(slot: IsolateSlot, overruling?: Ending): void {
+    for (const { run, ending } of slot.batch.takeFinished()) {
+      run.recordMemory(slot.account.peakBytes);
+      this.#end(run, overruling ?? run.cause ?? run.overtime ?? ending);
+    }
+    for (const run of slot.batch.takeDeclined().reverse()) this.#requeue(run);
+  }
+
+  // ── Keeping the limits of those that compute
+
+  /** Says whether any guest or helper is at work. */
+  #tick(): boolean {
+    this.#meter.tick();
+    const hog = this.#meter.findOverMemory();
+    if (hog) this.#dispose(hog, { status: 'memory' });
+    for (const slot of [...this.#meter.guests()]) this.#check(slot);
+    for (const run of this.#served) {
+      const slot = this.#slotOf.get(run);
+      if (slot) this.#check(slot);
+      else if (run.overtime) this.#stop(run, run.overtime);
+    }
+    const isStopping = this.#stopper.tick();
+    this.#share.settle();
+    this.pump();
+    return isStopping || this.#active !== undefined || this.#busy.length > 0 || this.#stopper.hasUnwinding;
+  }
+
+  #check(slot: IsolateSlot): void {
+    if (slot.turnMs >= BUSY_CPU_MS && slot.batch.hasFollowers) {
+      slot.revokeFollowers();
+      this.#collect(slot);
+    }
+    const run = slot.current;
+    if (!run || slot.batch.hasFollowers) return;
+    const ending = run.cause ?? run.overtime;
+    if (slot.isDead) this.#dispose(slot, { status: 'memory' });
+    else if (ending) this.#stop(run, ending);
+    else if (!this.#busy.includes(run) && this.#meter.isBusy(slot)) this.#onBusy(slot, run);
+  }
+
+  #onBusy(slot: IsolateSlot, run: Run): void {
+    this.#collect(slot);
+    if (this.#active === slot) this.#active = undefined;
+    this.#setBusy(run, true);
+    // The host may know of a free worker.
+    for (const queued of this.#ready.runs()) if (!queued.isAnnounced && !queued.session) this.#handBack(queued);
+  }
+
+  #settleShare(isIdle: boolean): void {
+    this.#meter.memory.measure();
+    this.#share.settle(isIdle);
+  }
+
+  // ── Ending
+
+  #stop(run: Run, ending: Ending): void {
+    if (run.state === 'stopping' || run.state === 'done') return;
+    const cause = run.setCause(ending);
+    const slot = this.#slotOf.get(run);
+    if (!slot) this.#end(run, cause);
+    else if (slot.current === run) this.#stopCurrent(slot, cause);
+    else {
+      // It has finished, or is queued behind another. If it has just begun, the next tick finds its cause.
+      slot.revokeFollowers();
+      this.#collect(slot);
+    }
+  }
+
+  /** A session's run is made to return, so that the session keeps its state. One that does not is stopped like any other. */
+  #stopCurrent(slot: IsolateSlot, ending: Ending): void {
+    const run = slot.current;
+    if (run) run.setCause(ending);
+    if (!run?.session || !this.#stopper.mayUnwind(run, this.#served.has(run))) this.#dispose(slot, ending);
+    else if (run.state !== 'computing' && !this.#served.has(run)) {
+      this.#ready.remove(run);
+      this.#resume(run);
+    }
+  }
+
+  #dispose(slot: IsolateSlot, ending: Ending): void {
+    this.#meter.sampleAll();
+    if (this.#active === slot) this.#active = undefined;
+    const run = slot.batch.takeCurrent();
+    const isRunning = run?.state === 'computing';
+    if (isRunning) run.moveTo('stopping');
+    const stopped = this.#stopper.stop(slot, isRunning);
+    // With no current run, what was found wrong at rest is the doing of those that have just finished.
+    this.#collect(slot, run || ending.status !== 'memory' ? undefined : ending);
+    queueMicrotask(() => this.pump());
+    if (!run) return;
+    const cause = run.setCause(ending);
+    run.recordMemory(slot.account.peakBytes);
+    if (!stopped) this.#end(run, cause);
+    stopped?.then((how) => {
+      if (how === 'stuck') send([ToHost.Stuck, run.id]);
+      this.#end(run, cause);
+      this.pump();
+    });
+    this.#ticker.wake();
+  }
+
+  #handBack(run: Run): void {
     this.#forget(run);
-    const lost = run.session !== 0 && (realm?.spoilt === 'isolate' || !this.#store.hasSession(run.session));
+    send([ToHost.Returned, run.id]);
+  }
+
+  #forget(run: Run): void {
+    run.moveTo('done');
+    this.#runs.delete(run.id);
+    this.#ready.remove(run);
+    this.#served.delete(run);
+    this.#stopper.forget(run);
+    if (this.#busy.includes(run)) this.#setBusy(run, false);
+    this.#slotOf.delete(run);
+  }
+
+  #end(run: Run, { status, limit, wire = NOTHING, output = '' }: Ending): void {
+    this.#forget(run);
+    const { elapsedMs, cpuMs } = run.clock;
+    const isSessionLost = run.session !== 0 && !this.#slots.ofSession(run.session);
     // A batch's results go out together anyway.
-    const isOneOfMany = this.#queue.length >= LONG_QUEUE && !this.#wasBatch;
+    const isOneOfMany = this.#ready.size >= LONG_QUEUE && !this.#wasBatch;
     (isOneOfMany ? sendSoon : send)(
-      [ToHost.Done, run.id, status, run.elapsedMs, run.cpuMs, Math.round(run.memoryBytes), lost, harmedOthers],
+      [ToHost.Done, run.id, status, limit ?? null, elapsedMs, cpuMs, run.memoryBytes, isSessionLost],
       wire.head,
       wire.tail,
       output,
     );
-  }
-
-  #onEntered(realm: Realm): void {
-    if (!this.#ticker) {
-      this.#memory.restart();
-      this.#ticker = setInterval(() => this.#tick(), TICK_MS);
-    }
-    this.#enteredSinceTick = true;
-    this.#entered.add(realm);
-    this.#memory.enter(this.#accounts.get(realm) as Account);
-  }
-
-  #leave(realm: Realm): void {
-    this.#entered.delete(realm);
-    this.#memory.leave(this.#accounts.get(realm) as Account);
-    if (this.#front === realm) this.#front = undefined;
-  }
-
-  #onLeft(realm: Realm, grownBytes: number | undefined): void {
-    this.#leave(realm);
-    const run = realm.current;
-    const account = this.#accounts.get(realm) as Account;
-    this.#memory.excuse(Math.max(0, grownBytes ?? 0));
-    if (grownBytes !== undefined && this.#memory.isOverAtRest(account)) {
-      realm.overrule(account.run, { status: 'memory' });
-      this.#halt(realm, { status: 'memory' });
-    } else if (run?.aborted) this.#halt(realm, { status: 'aborted' });
-    else if (run?.isOverTime) this.#halt(realm, { status: 'timeout' });
-    else if (run) this.#announce(run, 'waiting');
-    else this.#store.release(realm);
-    // The realm reports its finished runs next. Their results go out before the next batch is set up.
-    queueMicrotask(() => {
-      flushDue();
-      this.pump();
-      realm.tidy();
-      if (this.#runs.size === 0) this.#store.prepare();
-    });
-  }
-
-  #tick(): void {
-    if (this.#entered.size === 0 && !this.#enteredSinceTick) {
-      clearInterval(this.#ticker);
-      this.#ticker = undefined;
-      return;
-    }
-    this.#enteredSinceTick = false;
-    const now = performance.now();
-    for (const realm of this.#entered) {
-      const run = realm.current;
-      if (!run) continue;
-      realm.chargeCpu();
-      (this.#accounts.get(realm) as Account).run = run;
-      if (realm.isolate.isDead()) this.#halt(realm, { status: 'memory' });
-      else if (run.aborted) this.#halt(realm, { status: 'aborted' });
-      else if (run.isOverTime) this.#halt(realm, { status: 'timeout' });
-      else if (now - (realm.enteredAt as number) >= BUSY_MS) this.#onBusy(realm, run);
-    }
-    this.#suspects.judge(this.#memory.sample());
-    this.pump();
-  }
-
-  #onBusy(realm: Realm, run: Run): void {
-    realm.unblock();
-    realm.drain();
-    if (this.#front === realm) this.#front = undefined;
-    if (run.announced === 'busy') return;
-    this.#announce(run, 'busy');
-    // The host may know of a free worker.
-    const queued = this.#queue;
-    this.#queue = queued.filter(({ announced }) => announced !== 'nothing');
-    for (const waiting of queued) if (waiting.announced === 'nothing') this.#giveBack(waiting, false);
   }
 }

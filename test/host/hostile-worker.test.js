@@ -25,8 +25,7 @@ async function runAgainst(bytes, options = {}, then = '') {
     join(folder, 'dist/worker/main.cjs'),
     `${send(greeting)}; process.stdin.once('data', () => { ${send(bytes)}; ${then} })`,
   );
-  // Only one starts. With so many, its share of the machine's memory is the least.
-  const sandbox = new Sandbox({ workers: 256 });
+  const sandbox = new Sandbox({ workers: 1, memoryBudget: 256 });
   try {
     return await sandbox.run({ code: '1', timeout: 100, ...options });
   } finally {
@@ -35,7 +34,7 @@ async function runAgainst(bytes, options = {}, then = '') {
 }
 
 const started = [[ToHost.Started, 1, 0, true]];
-const done = (status, ...bodies) => [[ToHost.Done, 1, status, 1, 1, 1, false, false], ...bodies];
+const done = (status, ...bodies) => [[ToHost.Done, 1, status, null, 1, 1, 1, false], ...bodies];
 
 test('garbage ends the run as crashed', async () => {
   equal((await runAgainst(Buffer.from('this is not a frame'))).status, 'crashed');
@@ -45,7 +44,7 @@ test('the host keeps the time limit', async () => {
   equal((await runAgainst(frames([started]))).status, 'timeout');
   equal((await runAgainst(frames([]))).status, 'timeout');
   const chatter = `setInterval(() => process.stdout.write(Buffer.from('${frames([started]).toString('hex')}', 'hex')), 5)`;
-  equal((await runAgainst(frames([started]), {}, chatter)).status, 'timeout');
+  equal((await runAgainst(frames([started]), { timeout: 10 }, chatter)).status, 'timeout');
 });
 
 test('the host keeps the output limit', async () => {
@@ -67,7 +66,7 @@ test('the host watches resident memory from outside', async () => {
 });
 
 test('a worker cannot hand a run back for ever', async () => {
-  const returns = Array.from({ length: 2000 }, (_, id) => frames([[[ToHost.Returned, id + 1, false]]]).toString('hex'));
+  const returns = Array.from({ length: 2000 }, (_, id) => frames([[[ToHost.Returned, id + 1]]]).toString('hex'));
   const again = `const left = ${JSON.stringify(returns)}; const next = () => process.stdout.write(Buffer.from(left.shift() ?? '', 'hex')); process.stdin.on('data', next); next()`;
   const result = await runAgainst(frames([]), {}, again);
   equal(result.status, 'crashed');
@@ -93,7 +92,9 @@ test('any sequence of well-formed lies ends in one sound result', async () => {
     fc.tuple(fc.tuple(fc.constant(ToHost.Log), id, fc.constantFrom('log', 'warn')), wire),
     fc.tuple(fc.tuple(fc.constant(ToHost.Call), id, fc.nat(3), fc.nat(3)), wire),
     fc.tuple(fc.tuple(fc.constant(ToHost.Started), id, fc.nat(), fc.boolean())),
-    fc.tuple(fc.tuple(fc.constant(ToHost.Stuck), id, fc.constantFrom('ok', 'error', 'memory'))),
+    fc.tuple(fc.tuple(fc.constantFrom(ToHost.Stuck, ToHost.Overdue, ToHost.Provisional), id), wire),
+    fc.tuple(fc.tuple(fc.constant(ToHost.Request), fc.nat(), fc.nat(), fc.nat(), fc.boolean(), fc.boolean())),
+    fc.tuple(fc.tuple(fc.constant(ToHost.Resize), fc.nat(), fc.nat(), fc.nat())),
     fc.tuple(fc.constant([ToHost.Ready, 'quickjs', ''])),
   );
   const ending = fc.tuple(fc.constantFrom('ok', 'error', 'timeout'), wire).map((parts) => done(...parts.flat()));

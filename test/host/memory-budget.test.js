@@ -1,6 +1,7 @@
 import { deepStrictEqual, equal } from 'node:assert/strict';
 import { test } from 'node:test';
-import { MemoryBudget, nextToGrant } from '../../dist/host/memory-budget.js';
+import { MemoryBudget } from '../../dist/host/memory-budget.js';
+import { nextToGrant } from '../../dist/protocol/admission.js';
 import { eventually } from '../support/sandbox.js';
 
 const MIB = 2 ** 20;

@@ -1,13 +1,11 @@
 /** Reads the value or the exception that a worker sent. Neither is trusted. */
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../../protocol/limits.js';
-import type { Exception, Status } from '../../protocol/types.js';
+import type { Exception } from '../../protocol/types.js';
 import { BYTES_MARK, isTagged, lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
-import type { Job } from './job.js';
+import type { Cause } from '../run-scope.js';
 
-export interface Outcome {
-  status: Status;
-  error?: string;
+export interface Outcome extends Cause {
   value?: unknown;
   output?: string;
   exception?: Exception;
@@ -26,7 +24,8 @@ export function* readOutcome(
   status: 'ok' | 'error',
   untrustedWire: Wire,
   untrustedOutput: string,
-  { roomBytes, request }: Job,
+  roomBytes: number,
+  outputLimit: number,
 ): Generator<void, Outcome> {
   const bytes = lengthOf(untrustedWire, Buffer.byteLength);
   if (bytes > roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0)) return { status: 'output' };
@@ -42,7 +41,7 @@ export function* readOutcome(
   if (status === 'error') return thrownOutcome(value);
   const { tail } = untrustedWire;
   let output: string | undefined = isTagged(untrustedWire) ? untrustedOutput : `${tail}`;
-  if (typeof tail !== 'string') output = yield* withBase64(untrustedOutput, tail, outputTextLimit(request.outputLimit));
+  if (typeof tail !== 'string') output = yield* withBase64(untrustedOutput, tail, outputTextLimit(outputLimit));
   return output === undefined ? { status: 'output' } : { status, value, output };
 }
 

@@ -1,49 +1,22 @@
 /** A session: one context in one worker, whose runs take turns. */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { GloveboxError, invalidOption } from '../../protocol/errors.js';
-import type { Session, SnippetOptions, SnippetResult, SnippetRun, Status } from '../../protocol/types.js';
-import { onAbort } from '../abort.js';
-import { isSnippet, type Settings, type SnippetRequest, snippetRequest, withDefaults } from '../options.js';
-import { HostFunctions } from './host-functions.js';
-import { Job } from './job.js';
-import { type Outcome, thrownOutcome } from './outcome.js';
-import type { Pool } from './pool.js';
-import type { Worker } from './worker.js';
+import type { Session, SnippetOptions, SnippetResult, SnippetRun } from '../../protocol/types.js';
+import {
+  isSnippet,
+  type Settings,
+  type SnippetRequest,
+  snippetRequest,
+  withDefaults,
+  withLanguage,
+} from '../options.js';
+import { ABORTED } from '../run-scope.js';
+import type { Dispatcher } from './dispatcher.js';
+import { Run } from './run.js';
+import { SessionState } from './session-state.js';
 
-let lastId = 0;
-
-/** What the pool and the workers know of a session. */
-export class SessionState {
-  readonly id = ++lastId;
-  readonly functions = new HostFunctions();
-  readonly memoryLimit: number;
-  worker: Worker | undefined;
-  /** Its context exists. */
-  isOpen = false;
-  /** Once its context is gone, the outcome of every later run. */
-  loss: Outcome | undefined;
-
-  constructor(memoryLimit: number) {
-    this.memoryLimit = memoryLimit;
-  }
-
-  ran(status: Status, lost: boolean): void {
-    if (lost) this.lose(`a run ended with the status "${status}"`);
-    else this.isOpen = true;
-    if (this.loss) this.worker?.closeSession(this);
-  }
-
-  /** One that has not opened yet has nothing to lose, and may open elsewhere. */
-  loseWorker(why: string): void {
-    if (this.isOpen) this.lose(why);
-    else this.worker = undefined;
-  }
-
-  /** A run that is in the worker already may still finish. */
-  lose(why: string): void {
-    const message = `The session lost its state when ${why}. Start a new session.`;
-    this.loss ??= thrownOutcome({ name: 'Error', message, stack: `Error: ${message}`, code: 'GLOVEBOX_SESSION_LOST' });
-  }
-}
+/** In a host function: the runs of sessions that wait for it, directly or through other runs. */
+const waitingRuns = new AsyncLocalStorage<(() => Run)[]>();
 
 /** What a context is made with, so no later run can change it. */
 const FIXED: [name: string, read: (request: SnippetRequest) => unknown][] = [
@@ -57,42 +30,39 @@ export class SnippetSession implements Session {
   readonly #defaults: Settings;
   readonly #opening: SnippetRequest;
   readonly #state: SessionState;
-  readonly #pool: Pool;
-  readonly #submit: (job: Job) => Promise<SnippetResult>;
-  readonly #jobs = new Set<Job>();
+  readonly #dispatcher: Dispatcher;
+  /** Those that are not done, in the order of their turns. */
+  readonly #runs = new Set<Run>();
   /** A module that the session has loaded stays as it is. */
   readonly #modules = new Map<string, string>();
-  #turn: Promise<unknown> = Promise.resolve();
-  #closed = false;
+  #isClosed = false;
 
-  private constructor(
-    settings: Settings,
-    options: SnippetOptions,
-    pool: Pool,
-    submit: (job: Job) => Promise<SnippetResult>,
-  ) {
+  private constructor(settings: Settings, options: SnippetOptions, dispatcher: Dispatcher) {
     this.#opening = snippetRequest(settings, { ...options, code: '' });
     // The globals are set once. Sending them with each run would undo what the snippets did to them.
     this.#defaults = { ...withDefaults(settings, options), globals: undefined };
-    this.#state = new SessionState(this.#opening.memoryLimit);
-    this.#pool = pool;
-    this.#submit = submit;
+    this.#state = new SessionState(this.#opening.tenant, this.#opening.memoryLimit);
+    this.#dispatcher = dispatcher;
   }
 
-  static async open(
-    settings: Settings,
-    options: SnippetOptions,
-    pool: Pool,
-    submit: (job: Job) => Promise<SnippetResult>,
-  ): Promise<Session> {
-    const session = new SnippetSession(settings, options, pool, submit);
-    const { status } = await submit(new Job(session.#opening, session.#state));
-    if (status !== 'ok') session.#state.lose(`opening it ended with the status "${status}"`);
+  static async open(settings: Settings, options: SnippetOptions, dispatcher: Dispatcher): Promise<Session> {
+    const session = new SnippetSession(settings, options, dispatcher);
+    // This run only makes the context and sets the globals.
+    const opening = session.#queue({ ...session.#opening, entry: undefined, prelude: undefined });
+    const { status } = await opening.catch((error: unknown) => {
+      dispatcher.closeSession(session.#state);
+      throw error;
+    });
+    if (status !== 'ok') {
+      session.#state.lose(`opening it ended with the status "${status}"`);
+      dispatcher.closeSession(session.#state);
+    }
     return session;
   }
 
-  async run<Value>(options: SnippetRun): Promise<SnippetResult<Value>> {
-    if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The session is closed');
+  async run<Value>(given: SnippetRun): Promise<SnippetResult<Value>> {
+    if (this.#isClosed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The session is closed');
+    const options = withLanguage(this.#defaults, given);
     if (!isSnippet(options)) throw invalidOption('lang', 'must be "javascript" or "typescript" in a session');
     const request = snippetRequest(this.#defaults, options);
     for (const [name, read] of FIXED) {
@@ -103,29 +73,44 @@ export class SnippetSession implements Session {
         throw invalidOption(`modules.${name}`, 'differs from what this session was given before');
       this.#modules.set(name, text);
     }
-    const job = new Job(request, this.#state);
-    // Until its turn comes, the pool does not know of it.
-    const stopListening = request.signal && onAbort(request.signal, () => this.#pool.end(job, 'aborted'));
-    this.#jobs.add(job);
-    this.#turn = this.#turn
-      .then((): unknown => {
-        stopListening?.();
-        if (this.#closed) return this.#pool.end(job, 'aborted');
-        return this.#state.loss ? job.finish(this.#state.loss, this.#pool.engine) : this.#submit(job);
-      })
-      .catch((error: unknown) => job.reject(error))
-      .finally(() => this.#jobs.delete(job));
-    return job.result as Promise<SnippetResult<Value>>;
+    return this.#queue(request) as Promise<SnippetResult<Value>>;
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
-    for (const job of this.#jobs) this.#pool.abort(job);
-    await this.#turn;
-    this.#state.worker?.closeSession(this.#state);
+    this.#isClosed = true;
+    // The last first, so that none gets its turn.
+    const runs = [...this.#runs].reverse();
+    for (const run of runs) run.scope.stop(ABORTED);
+    await Promise.all(runs.map((run) => new Promise<void>((resolve) => run.whenDone(resolve))));
+    this.#dispatcher.closeSession(this.#state);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #queue(request: SnippetRequest): Promise<SnippetResult> {
+    if (this.#dispatcher.isClosed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    const callers = (waitingRuns.getStore() ?? []).filter((caller) => caller().state !== 'done');
+    if (callers.some((caller) => caller().session === this.#state)) {
+      const message = 'A host function cannot run code in the session that called it: each would wait for the other';
+      throw new GloveboxError('GLOVEBOX_UNSUPPORTED', message);
+    }
+    const run: Run = new Run(request, { session: this.#state }, (make) =>
+      waitingRuns.run([...callers, () => run], make),
+    );
+    this.#runs.add(run);
+    this.#dispatcher.accept(run);
+    run.whenDone(() => {
+      this.#runs.delete(run);
+      queueMicrotask(() => this.#giveTurn());
+    });
+    this.#giveTurn();
+    return run.result;
+  }
+
+  #giveTurn(): void {
+    const [first] = this.#runs;
+    if (first) this.#dispatcher.submit(first);
   }
 }

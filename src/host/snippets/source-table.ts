@@ -1,4 +1,4 @@
-const MAX_SOURCES = 1024;
+const MAX_SOURCES = 8192;
 const MAX_CHARACTERS = 48 * 1024 * 1024;
 
 /** The source texts that one worker holds, least recently used first. */

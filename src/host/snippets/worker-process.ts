@@ -2,7 +2,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { spawnClean } from '../../jail/spawn-clean.js';
@@ -44,20 +43,18 @@ function permissionFlags(readable: string[]): string[] {
   const switchName = process.allowedNodeEnvironmentFlags.has('--permission')
     ? '--permission'
     : '--experimental-permission';
-  // isolated-vm's loader looks for Alpine, to choose its binary.
-  const reads = [...readable.map((folder) => join(folder, '*')), '/etc/alpine-release'];
+  // isolated-vm's loader looks for Alpine, to choose its binary. The worker measures its guests by their threads.
+  const reads = [...readable.map((folder) => join(folder, '*')), '/etc/alpine-release', '/proc/self/task/*'];
   return [switchName, '--allow-addons', '--allow-worker', ...reads.map((path) => `--allow-fs-read=${path}`)];
 }
 
-/** An eighth of the machine's or the container's memory, for all of a sandbox's workers. */
-const idleBytesOf = ({ workers }: Settings): number =>
-  Math.max(64 * MIB, Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 8 / workers));
+/** What a worker is taken to hold before it has measured itself. */
+export const WORKER_BYTES = 64 * MIB;
 
-export function startWorkerProcess(settings: Settings, tryJail: boolean): WorkerProcess {
+export function startWorkerProcess(settings: Settings, tryJail: boolean, idleBytes: number): WorkerProcess {
   const { script, isolatedVm, readable } = findFiles();
   const flags = ['--no-node-snapshot', '--no-warnings'];
-  const idleBytes = idleBytesOf(settings);
-  const args = [script, settings.engine, isolatedVm, `${idleBytes}`];
+  const args = [script, settings.engine, isolatedVm, `${WORKER_BYTES}`, `${idleBytes}`];
   // Nothing of the host's: these two fix what a guest's dates and numbers look like.
   const env = { TZ: settings.timezone, LC_ALL: 'en_US.UTF-8' };
 

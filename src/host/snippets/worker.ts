@@ -1,272 +1,223 @@
-/** One worker process and the jobs in it. Nothing that it sends is trusted. */
-import type { Socket } from 'node:net';
-import { FrameReader, FrameWriter, textOf, wireOf } from '../../protocol/frames.js';
-import { MIN_ARGUMENT_LIMIT, outputTextLimit } from '../../protocol/limits.js';
+/** One worker process, as the host knows it: the runs and sessions that it holds, and its share of the memory budget. */
+import { MIB, MIN_ARGUMENT_LIMIT, outputTextLimit } from '../../protocol/limits.js';
 import {
   type HostMessage,
-  parseWorkerMessage,
-  RunFlag,
+  isRunNews,
+  type RunNews,
   ToHost,
   ToWorker,
-  type WorkerMessage,
+  type WorkerNews,
 } from '../../protocol/messages.js';
-import type { Engine, Status } from '../../protocol/types.js';
-import type { Part, Wire } from '../../protocol/value/format.js';
-import type { Job } from './job.js';
-import type { SessionState } from './session.js';
+import type { Engine } from '../../protocol/types.js';
+import type { Part } from '../../protocol/value/format.js';
+import type { Holding, MemoryBudget } from '../memory-budget.js';
+import { describe } from './description.js';
+import type { Role } from './placement.js';
+import type { ReplyTo, Run } from './run.js';
+import type { SessionState } from './session-state.js';
 import { SourceTable } from './source-table.js';
-import type { WorkerProcess } from './worker-process.js';
+import { WorkerChannel } from './worker-channel.js';
+import { WORKER_BYTES, type WorkerProcess } from './worker-process.js';
+
+/** A run's time in one worker. */
+export interface Stay {
+  readonly run: Run;
+  readonly worker: Worker;
+  /** Its number there. */
+  readonly id: number;
+  /** When it was sent, and when it began and was told to stop, by `unstalledNow`. */
+  readonly sentAt: number;
+  startedAt: number | undefined;
+  stoppedAt: number | undefined;
+  /** The watchdog's count of how long it has been overdue. */
+  overdueMs: number;
+  /** What the watchdog found the run to hold, if it killed the worker for that. */
+  peakBytes: number;
+}
 
 export interface WorkerEvents {
-  /** Something has changed that may let a queued job start. */
+  /** Something has changed that may let a queued run start. */
   changed(): void;
-  returned(job: Job): void;
-  harmful(job: Job): void;
-  /** It cannot stop this job, which is still among its own. */
-  stuck(worker: Worker, job: Job): void;
-  exited(worker: Worker): void;
+  news(stay: Stay, news: RunNews, bodies: Part[]): void;
 }
 
-const MAX_WINDOW = 32;
-const MAX_STDERR = 2000;
+/** `retired` takes no new work, and is killed when it has none. */
+export type WorkerState = 'booting' | 'serving' | 'retired' | 'killed';
+
+const MAX_UNSTARTED = 32;
 const BYTES_PER_CHARACTER = 2;
-
-function flagsOf({ request, session, checkOnly, network, apart }: Job): number {
-  return (
-    (request.lang === 'typescript' ? RunFlag.TypeScript : 0) |
-    (request.allowEval ? RunFlag.AllowEval : 0) |
-    (request.preset ? RunFlag.Miniapps : 0) |
-    (network ? RunFlag.Network : 0) |
-    (checkOnly ? RunFlag.CheckOnly : 0) |
-    (session && !session.isOpen ? RunFlag.OpensSession : 0) |
-    (apart ? RunFlag.Apart : 0)
-  );
-}
+/** While the budget has plenty of room, a grant comes with this much more, so that the next is not needed soon. */
+const SLACK_BYTES = 128 * MIB;
 
 export class Worker {
-  readonly process: WorkerProcess;
-  /** Resolves when the process has gone. */
-  readonly exited: Promise<void>;
-  readonly jobs = new Map<number, Job>();
+  readonly role: Role;
+  readonly channel: WorkerChannel;
+  readonly stays = new Map<number, Stay>();
   readonly sessions = new Set<SessionState>();
-  /** The jobs that hold its core. */
-  readonly busy: Job[] = [];
-  /** Jobs that it has not reported as started. */
+  /** The runs that hold its core. */
+  readonly busy: Run[] = [];
+  /** Runs that it has not reported as started. */
   unstarted = 0;
-  /** How many of those it may have. Many keep it fed; few keep jobs from waiting behind a slow one. */
-  window = 1;
+  /** How many of those it may have. Many keep it fed; few keep runs from waiting behind a slow one. */
+  maxUnstarted = 1;
   /** The size of the results that it has sent and the host has yet to read. */
   unreadLength = 0;
-  /** Of the job that it was given last. */
+  /** Of the run that it was given last. */
   lastTenant: string | undefined;
   /** Set once it has booted. */
   hello: { engine: Engine; whyNotV8: string; pid: number | undefined } | undefined;
-  /** When it last showed life. */
-  heardAt = performance.now();
-  /** Set if the host has killed it. */
-  killed = false;
-  stderr = '';
+  /** By its own last word. */
+  residentBytes = WORKER_BYTES;
+  /** Guests whose threads it could not stop. */
+  stuckGuests = 0;
 
-  readonly #events: WorkerEvents;
-  readonly #writer = new FrameWriter();
-  readonly #reader = new FrameReader((tuple, bodies) => this.#onMessage(tuple, bodies));
+  #state: WorkerState = 'booting';
+  /** Its request for memory that has not been granted. */
+  #request: { isWorking: boolean } | undefined;
+  readonly #budget: MemoryBudget;
+  readonly #holding: Holding;
   readonly #sources = new SourceTable();
   #lastId = 0;
 
-  constructor(process: WorkerProcess, events: WorkerEvents) {
-    this.process = process;
-    this.#events = events;
-    this.#reader.maxFrameBytes = MIN_ARGUMENT_LIMIT;
-    const { child } = process;
-    child.stdout?.on('data', (chunk: Buffer) => this.#onData(chunk));
-    child.stderr?.on('data', (chunk: Buffer) => {
-      if (this.stderr.length < MAX_STDERR) this.stderr = (this.stderr + chunk).slice(0, MAX_STDERR);
+  constructor(role: Role, process: WorkerProcess, budget: MemoryBudget, events: WorkerEvents) {
+    this.role = role;
+    this.#budget = budget;
+    this.#holding = budget.open(null);
+    this.#holding.resize(WORKER_BYTES);
+    this.channel = new WorkerChannel(process, {
+      read: events.changed,
+      message: (message, bodies) => {
+        if (!isRunNews(message)) return this.#onNews(message);
+        const stay = this.stays.get(message[1]);
+        if (stay) events.news(stay, message, bodies);
+      },
     });
-    // A broken pipe is followed by the exit, which is what matters.
-    for (const stream of child.stdio ?? []) stream?.on('error', () => {});
-    this.exited = new Promise<void>((resolve) => {
-      child.once('close', () => resolve());
-      child.on('error', (error) => {
-        this.stderr ||= error.message;
-        resolve();
-      });
-    }).then(() => events.exited(this));
-    this.#hold(false);
+    this.channel.exited.then(() => this.#holding.release());
   }
 
-  start(job: Job): void {
-    const { request, session } = job;
-    job.sentAt = performance.now();
-    job.worker = this;
-    job.id = ++this.#lastId;
-    this.jobs.set(job.id, job);
+  get state(): WorkerState {
+    return this.#state;
+  }
+
+  get isEmpty(): boolean {
+    return this.stays.size === 0 && this.sessions.size === 0;
+  }
+
+  get waitsForMemory(): boolean {
+    return this.#request !== undefined;
+  }
+
+  /** Whether it will give memory back without being granted any more. */
+  get isWorking(): boolean {
+    return this.#state === 'killed' || (this.stays.size > 0 && (this.#request?.isWorking ?? true));
+  }
+
+  holds(tenant: string | undefined): boolean {
+    for (const { run } of this.stays.values()) if (run.tenant === tenant) return true;
+    return false;
+  }
+
+  /** Sends the run. The function sends the replies to its host calls. */
+  give(run: Run, now: number): [Stay, ReplyTo] {
+    const id = ++this.#lastId;
+    const stay = {
+      run,
+      worker: this,
+      id,
+      sentAt: now,
+      startedAt: undefined,
+      stoppedAt: undefined,
+      overdueMs: 0,
+      peakBytes: 0,
+    };
+    this.stays.set(id, stay);
     this.unstarted++;
-    this.lastTenant = job.tenant;
-    if (session) {
-      session.worker = this;
-      this.sessions.add(session);
-    }
-    const frameBytes =
-      BYTES_PER_CHARACTER * (request.outputLimit + outputTextLimit(request.outputLimit) + 2 * MIN_ARGUMENT_LIMIT);
-    this.#reader.maxFrameBytes = Math.max(this.#reader.maxFrameBytes, frameBytes);
-
-    const { tenant, filename = request.lang === 'typescript' ? 'snippet.ts' : 'snippet.js', modules } = request;
-    const [params, globals, ocpvars] = job.inputs;
-    this.#send(
-      [
-        ToWorker.Run,
-        job.id,
-        this.#sourceId(request.code),
-        tenant ?? null,
-        request.timeout,
-        request.cpuTimeout,
-        request.memoryLimit,
-        request.outputLimit,
-        flagsOf(job),
-        tenant === undefined ? filename : `${tenant}/${filename}`,
-        request.lineOffset ?? 0,
-        request.columnOffset ?? 0,
-        modules ? Object.entries(modules).map(([name, text]) => [name, this.#sourceId(text)]) : [],
-        session?.id ?? 0,
-        request.entry ?? null,
-        Object.entries(request.packageBundles ?? {}).map(([name, text]) => [name, this.#sourceId(text)]),
-      ],
-      params.head,
-      params.tail,
-      globals.head,
-      globals.tail,
-      ocpvars.head,
-      ocpvars.tail,
+    this.lastTenant = run.tenant;
+    const { outputLimit } = run.request;
+    this.channel.allowFrames(
+      BYTES_PER_CHARACTER * (outputLimit + outputTextLimit(outputLimit) + 2 * MIN_ARGUMENT_LIMIT),
     );
-    this.#sources.trim((id) => this.#send([ToWorker.Forget, id]));
+    const [params, globals, ocpvars] = run.inputs;
+    const bodies = [params.head, params.tail, globals.head, globals.tail, ocpvars.head, ocpvars.tail];
+    this.send([ToWorker.Run, describe(run, id, this.#idOf)], bodies);
+    this.#sources.trim((source) => this.send([ToWorker.Forget, source]));
+    return [
+      stay,
+      (call, kind, tookMs, { head, tail }) => this.send([ToWorker.Reply, id, call, kind, tookMs], [head, tail]),
+    ];
   }
 
-  reply(job: Job, call: number, ok: boolean, wire: Wire): void {
-    this.#send([ToWorker.Reply, job.id, call, ok], wire.head, wire.tail);
+  send(message: HostMessage, bodies: Part[] = []): void {
+    this.channel.send(message, bodies, this.stays.size > 1);
   }
 
-  /** The job ends with this status when the worker has stopped it, or has been killed for not doing so. */
-  stop(job: Job, status: Status): void {
-    if (job.cause) return;
-    job.cause = { status, at: performance.now() };
-    this.#send([ToWorker.Stop, job.id]);
+  stop(stay: Stay, now: number): void {
+    stay.stoppedAt = now;
+    this.send([ToWorker.Stop, stay.id]);
   }
 
-  closeSession(session: SessionState): void {
-    if (this.sessions.delete(session)) this.#send([ToWorker.CloseSession, session.id]);
+  started(stay: Stay, elapsedMs: number, isBusy: boolean): void {
+    if (stay.startedAt === undefined) this.unstarted--;
+    stay.startedAt ??= this.channel.heardAt - elapsedMs;
+    this.#setBusy(stay.run, isBusy);
+    this.#pace(!isBusy);
+  }
+
+  /** `wasPrompt` is false for a run that was handed back, or that the worker died with. */
+  remove(stay: Stay, wasPrompt: boolean): void {
+    this.stays.delete(stay.id);
+    if (stay.startedAt !== undefined) this.#setBusy(stay.run, false);
+    else {
+      this.unstarted--;
+      this.#pace(wasPrompt);
+    }
+  }
+
+  retire(): void {
+    if (this.#state !== 'killed') this.#state = 'retired';
   }
 
   kill(): void {
-    this.killed = true;
-    this.#hold(true);
-    this.process.child.kill('SIGKILL');
-    this.process.child.stdin?.destroy();
+    this.#state = 'killed';
+    this.#request = undefined;
+    this.channel.kill();
+    this.#holding.withdraw();
   }
 
-  remove(job: Job): void {
-    this.jobs.delete(job.id);
-    job.worker = undefined;
-    if (job.startedAt === undefined) this.unstarted--;
-    else this.#setBusy(job, false);
+  readonly #idOf = (text: string): number => this.#sources.idOf(text, (id) => this.send([ToWorker.Source, id], [text]));
+
+  #pace(isKeepingUp: boolean): void {
+    this.maxUnstarted = isKeepingUp ? Math.min(MAX_UNSTARTED, this.maxUnstarted + 1) : 1;
   }
 
-  flush(): void {
-    const { stdin } = this.process.child;
-    if (stdin) this.#writer.writeTo(stdin);
+  #setBusy(run: Run, isBusy: boolean): void {
+    const index = this.busy.indexOf(run);
+    if (isBusy && index < 0) this.busy.push(run);
+    if (!isBusy && index >= 0) this.busy.splice(index, 1);
   }
 
-  /** The pool keeps the host alive while there are jobs. A worker does so only while it dies. */
-  #hold(hold: boolean): void {
-    const { child } = this.process;
-    for (const handle of [child, ...((child.stdio ?? []) as (Socket | null)[])]) {
-      if (hold) handle?.ref();
-      else handle?.unref();
-    }
+  #onNews(news: WorkerNews): void {
+    if (news[0] === ToHost.Ready && this.#state === 'booting') {
+      this.hello = { engine: news[1], whyNotV8: news[2], pid: this.channel.process.pid() };
+      this.#state = 'serving';
+    } else if (news[0] === ToHost.Resize) {
+      const [, givenBackBytes, overdrawnBytes, residentBytes] = news;
+      this.residentBytes = residentBytes;
+      this.#holding.resize(this.#holding.bytes - givenBackBytes + overdrawnBytes);
+    } else if (news[0] === ToHost.Request) this.#onRequest(news);
   }
 
-  #send(message: HostMessage, ...bodies: Part[]): void {
-    // A worker that has other work can wait for what the rest of this turn of the loop brings, such as more requests.
-    if (this.#writer.isEmpty) (this.jobs.size > 1 ? setImmediate : process.nextTick)(() => this.flush());
-    this.#writer.add(message, ...bodies);
-  }
-
-  #sourceId(text: string): number {
-    return this.#sources.idOf(text, (id) => this.#send([ToWorker.Source, id], text));
-  }
-
-  #setBusy(job: Job, busy: boolean): void {
-    const index = this.busy.indexOf(job);
-    if (busy && index < 0) this.busy.push(job);
-    if (!busy && index >= 0) this.busy.splice(index, 1);
-  }
-
-  #onData(chunk: Buffer): void {
-    if (this.killed) return;
-    this.heardAt = performance.now();
-    try {
-      this.#reader.push(chunk);
-    } catch (error) {
-      this.stderr ||= `The worker broke the protocol: ${(error as Error).message}`;
-      this.process.child.stdout?.destroy();
-      this.process.child.kill('SIGKILL');
-    }
-    this.#events.changed();
-  }
-
-  #onMessage(untrusted: unknown[], bodies: Part[]): void {
-    const message = parseWorkerMessage(untrusted);
-    if (message[0] === ToHost.Ready) {
-      this.hello ??= { engine: message[1], whyNotV8: message[2], pid: this.process.pid() };
+  #onRequest([, serial, bytes, tenantBytes, isUnderWay, isWorking]: WorkerNews & { 0: ToHost.Request }): void {
+    this.#request = bytes > 0 ? { isWorking } : undefined;
+    if (!this.#request) {
+      this.#holding.withdraw();
       return;
     }
-    const job = this.jobs.get(message[1]);
-    if (!job || !this.hello) return;
-    switch (message[0]) {
-      case ToHost.Log:
-        job.log(message[2], textOf(bodies[0]));
-        break;
-      case ToHost.Call:
-        job.call(message[2], message[3], wireOf(bodies));
-        break;
-      case ToHost.Started:
-        if (job.startedAt === undefined) this.unstarted--;
-        job.startedAt ??= this.heardAt - message[2];
-        this.#setBusy(job, message[3]);
-        this.window = message[3] ? 1 : Math.min(MAX_WINDOW, this.window + 1);
-        break;
-      case ToHost.Returned:
-        this.remove(job);
-        this.window = 1;
-        job.apart ||= message[2];
-        this.#events.returned(job);
-        break;
-      case ToHost.Stuck:
-        job.cause ??= { status: message[2] === 'ok' ? 'crashed' : message[2], at: this.heardAt };
-        this.#events.stuck(this, job);
-        break;
-      case ToHost.Done:
-        this.#onDone(job, message, wireOf(bodies), textOf(bodies[2]));
-    }
-  }
-
-  #onDone(job: Job, message: Extract<WorkerMessage, { 0: ToHost.Done }>, wire: Wire, output: string): void {
-    const [, , claimed, durationMs, cpuMs, memoryBytes, sessionLost, harmedOthers] = message;
-    const status = job.cause?.status ?? claimed;
-    if (job.startedAt === undefined) this.window = Math.min(MAX_WINDOW, this.window + 1);
-    this.remove(job);
-    if (harmedOthers) this.#events.harmful(job);
-    job.session?.ran(status, sessionLost);
-    const reading = job.conclude(status, wire, output, this.hello?.engine as Engine, {
-      durationMs,
-      cpuMs,
-      memoryBytes,
-    });
-    if (!reading) return;
-    const length = job.unreadLength;
-    this.unreadLength += length;
-    reading.then(() => {
-      this.unreadLength -= length;
-      this.#events.changed();
+    this.#holding.request({ bytes, tenantBytes, isUnderWay }, () => {
+      this.#request = undefined;
+      const isPlentiful = this.role === 'shared' && this.#budget.freeBytes > this.#budget.totalBytes / 4 + SLACK_BYTES;
+      const slackBytes = isPlentiful && this.#holding.tryGrow(SLACK_BYTES) ? SLACK_BYTES : 0;
+      this.send([ToWorker.Grant, serial, bytes + slackBytes]);
     });
   }
 }

@@ -56,15 +56,11 @@ export function answer(
   outOfMemory: () => void,
 ): Answer | Promise<Answer> {
   if (!run) return refusal(new Error('The run has ended'));
-  const startedAt = performance.now();
   try {
     if (lengthOf(wire) > MAX_WIRE_LENGTH) throw new RangeError('The arguments are too long');
     run.crossed(lengthOf(wire));
     return serve(run, name, decodeFromGuest(wire, newBudget()), outOfMemory);
   } catch (thrown) {
     return refusal(thrown);
-  } finally {
-    // The isolate's own clock stops for this call, and runs again while the guest sleeps on a slow answer.
-    run.workerCpuMs += performance.now() - startedAt;
   }
 }

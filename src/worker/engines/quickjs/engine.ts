@@ -54,9 +54,11 @@ class QuickJsIsolate implements Isolate, Client {
   #heap: Heap = { usedBytes: 0, residentBytes: 0 };
   #drains: { resolve(heap: Heap): void; reject(error: Error): void }[] = [];
   #patience: NodeJS.Timeout | undefined;
-  #cpuMs = 0;
+  #threadMs = 0;
   /** When its turns began, put later by the time that services have taken since. */
   #beganAt = 0;
+  /** When it called the service that it waits for. */
+  #askedAt: number | undefined;
 
   constructor(threads: Threads, memoryLimitMib: number, events: IsolateEvents) {
     this.#threads = threads;
@@ -92,9 +94,12 @@ class QuickJsIsolate implements Isolate, Client {
     return Atomics.exchange(this.#cells, Cell.Starts, REVOKED);
   }
 
-  /** The time for which it has had a thread. */
-  cpuMs(): number {
-    return this.#cpuMs + (this.#thread ? performance.now() - this.#beganAt : 0);
+  threadId(): number | undefined {
+    return this.#thread?.id;
+  }
+
+  threadMs(): number {
+    return this.#threadMs + (this.#thread ? (this.#askedAt ?? performance.now()) - this.#beganAt : 0);
   }
 
   isDead(): boolean {
@@ -135,7 +140,7 @@ class QuickJsIsolate implements Isolate, Client {
   hear(report: Report): void {
     switch (report[0]) {
       case FromThread.Post:
-        this.#events.post(report[1], report[2], report[3], report[4].head, report[4].tail);
+        this.#events.post(report[1], report[2], report[3], report[4].head, report[4].tail, report[5] ?? 0);
         break;
       case FromThread.Service:
         this.#serve(report[1], report[2]);
@@ -149,20 +154,21 @@ class QuickJsIsolate implements Isolate, Client {
         break;
       case FromThread.Died:
         this.#release();
-        this.#leave(this.cpuMs() - this.#cpuMs);
+        this.#leave(this.threadMs() - this.#threadMs);
     }
   }
 
   #serve(name: string, untrustedArgs: Wire): void {
     if (!this.#attachment) return;
+    this.#askedAt = performance.now();
     const reply = (answer: Answer): void => {
+      this.#beganAt += performance.now() - (this.#askedAt as number);
+      this.#askedAt = undefined;
       if (!this.#attachment) return;
       this.#thread?.send([ToThread.Answer, answer]);
       this.#wake();
     };
-    const askedAt = performance.now();
     const answer = this.#events.service(name, untrustedArgs);
-    this.#beganAt += performance.now() - askedAt;
     if (answer instanceof Promise) answer.then(reply);
     else reply(answer);
   }
@@ -184,7 +190,7 @@ class QuickJsIsolate implements Isolate, Client {
     clearTimeout(this.#patience);
     this.#thread = undefined;
     this.#isBusy = false;
-    this.#cpuMs += busyMs;
+    this.#threadMs += busyMs;
     this.#proceed();
   }
 

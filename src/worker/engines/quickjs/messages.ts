@@ -55,8 +55,9 @@ export enum FromThread {
 export type Rejected = [message: string, name?: string, stack?: string];
 
 export type Report =
-  | [type: FromThread.Ready]
-  | [type: FromThread.Post, post: Post, number: number, note: string, wire: Wire]
+  /** `thread` is the system's number for it, on Linux. */
+  | [type: FromThread.Ready, thread: number | undefined]
+  | [type: FromThread.Post, post: Post, number: number, note: string, wire: Wire, postedAt?: number]
   | [type: FromThread.Service, name: string, args: Wire]
   | [type: FromThread.Rejection, rejected: Rejected]
   | [type: FromThread.Done, usedBytes: number, residentBytes: number, busyMs: number]

@@ -6,6 +6,7 @@ import { type Answer, Flavour, Post, Turn } from '../../../protocol/turns.js';
 import { Form, lengthOf, NOTHING, type Wire } from '../../../protocol/value/format.js';
 import { readGuestFile } from '../../engine.js';
 import { dropped } from '../../garbage.js';
+import { ownThreadId } from '../../limits/thread-id.js';
 import type { Handle, Module } from './abi.js';
 import { Evaluator } from './evaluator.js';
 import { answerIntl, dateMethod, intlShape } from './locale.js';
@@ -48,7 +49,7 @@ function rouse(cells: Int32Array): void {
 
 function post({ machine, cells }: Guest, kind: Post, number: number, note: string, wire: Wire): void {
   if (kind === Post.Value || kind === Post.Throw) {
-    tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), note, wire]);
+    tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), note, wire, Date.now()]);
     peakBytes = 0;
   } else if (kind === Post.Dirty) {
     // The guest runtime is not told that its context is recycled, so it says this after every run.
@@ -216,4 +217,4 @@ port.on('message', (order: Order) => {
 });
 
 workshop.image(0);
-tell([FromThread.Ready]);
+tell([FromThread.Ready, ownThreadId()]);

@@ -27,6 +27,8 @@ export class Thread {
   /** Those that it should let go of, when it is next idle. */
   toForget: number[] = [];
   client: Client | undefined;
+  /** The system's number for it, once it is ready. */
+  id: number | undefined;
   /** When it last took or finished some work. */
   since = performance.now();
 
@@ -112,6 +114,7 @@ export class Threads {
       client?.hear(report);
       return;
     }
+    if (type === FromThread.Ready) thread.id = report[1];
     thread.client = undefined;
     thread.since = performance.now();
     if (this.#all.has(thread)) {

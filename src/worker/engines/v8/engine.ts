@@ -40,7 +40,8 @@ enum Cell {
  */
 const glue = (runtime: string): string => `(function (post, service, shared, flavour) {
   'use strict';
-  const cells = new Int32Array(shared), { add, notify, store, wait } = Atomics;
+  const cells = new Int32Array(shared), { add, notify, store, wait } = Atomics, { now } = Date;
+  const tell = (kind, number, note, head, tail) => post(kind, number, note, head, tail, now());
   const rouse = () => store(cells, ${Cell.Needed}, 1) && notify(cells, ${Cell.Needed});
   const ask = (name, head, tail) => {
     rouse();
@@ -50,7 +51,7 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
     return service();
   };
   let starts = 0;
-  const take = ${runtime}(post, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
+  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
   return (turn, number, a, b, c, d, e, f, g, h) => {
     if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
     take(turn, number, a, b, c, d, e, f, g, h);
@@ -150,7 +151,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     let takeTurn: Ivm.Reference<TurnFunction> | undefined;
     /** Releasing a handle wakes the isolate's thread, so it waits until there is work for that. */
     const spent: { release(): void }[] = [];
-    let cpuMs = 0;
+    let threadMs = 0;
     let starts = 0;
     let isHeld = false;
     let lingersToSkip = 0;
@@ -213,13 +214,14 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         Atomics.store(cells, Cell.Needed, 0);
       },
       revoke: () => Atomics.exchange(cells, Cell.Starts, REVOKED),
-      cpuMs() {
+      // Despite its name, isolated-vm's `cpuTime` is wall time.
+      threadMs() {
         try {
-          cpuMs = Number(isolate.cpuTime) / 1e6;
+          threadMs = Number(isolate.cpuTime) / 1e6;
         } catch {
           // It has died on its own thread; the last reading stands.
         }
-        return cpuMs;
+        return threadMs;
       },
       isDead: () => isolate.isDisposed,
       async dispose() {

@@ -37,7 +37,7 @@ function msPerUnit(kind: string, units: number, trial: () => unknown): number {
 
 /** Begins work of about `ms` on the thread pool, if the run has that much time left. */
 export function ifAffordable<Result>(run: Run, ms: number, begin: () => Promise<Result>): Promise<Result> {
-  const fits = (): boolean => !(ms > Math.min(run.timeoutMs - run.elapsedMs, run.cpuTimeoutMs - run.cpuMs));
+  const fits = (): boolean => !(ms > run.clock.leftMs);
   // The guest waits until its time is up, just as if the work had begun.
   const never = new Promise<Result>(() => {});
   if (!fits()) return never;

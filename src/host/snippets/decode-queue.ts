@@ -2,10 +2,10 @@
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { Pace } from '../pace.js';
 
-/** However many of these one read of a pipe brings, they are soon done. */
+/** A value up to this long is read at once. One read of a pipe cannot bring enough of them to hold up the host. */
 const SHORT_LENGTH = 4096;
 
-export class Reading {
+export class DecodeQueue {
   /** The size of the wires that wait, or are being read. */
   backlog = 0;
   #last: Promise<void> | undefined;

@@ -1,6 +1,6 @@
 import { deepStrictEqual, equal } from 'node:assert/strict';
 import { test } from 'node:test';
-import { FairQueue } from '../../dist/host/fair-queue.js';
+import { FairQueue } from '../../dist/protocol/fair-queue.js';
 
 function queueOf(items) {
   const queue = new FairQueue();

@@ -1,0 +1,217 @@
+/** All of a worker's isolates. It gives each run one whose context is ready, by the rules of reuse-policy.ts. */
+import { RunFlag } from '../../protocol/messages.js';
+import { Flavour } from '../../protocol/turns.js';
+import { Backoff } from '../backoff.js';
+import type { Engine } from '../engine.js';
+import { Account, type MemoryMeter } from '../limits/memory-meter.js';
+import type { Run } from '../run.js';
+import { IdleCache } from './idle-cache.js';
+import {
+  hasRoomToRecycle,
+  IDLE_MS,
+  isolateBytes,
+  isReusable,
+  isWorthKeeping,
+  RUNS_TO_PAY_OFF,
+} from './reuse-policy.js';
+import { IsolateSlot, type SlotEvents } from './slot.js';
+
+const MAX_HISTORIES = 16_384;
+
+/** What an isolate is for, and what its context is. */
+interface Assignment {
+  isolateKey: string;
+  session: number;
+  flavour: number;
+  /** `recycled` serves run after run with this `contextKey`. `prepared` was made ahead of time, and has served none. */
+  context: 'spent' | 'prepared' | 'recycled';
+  contextKey: string;
+  isNew: boolean;
+  /** Its size when the memory meter was last told. */
+  bytes: number;
+}
+
+export class SlotPool {
+  readonly #engine: Engine;
+  readonly #events: SlotEvents;
+  readonly #memory: MemoryMeter;
+  readonly #assignments = new Map<IsolateSlot, Assignment>();
+  /** By context key if the context is recycled, or else by isolate key. */
+  readonly #idle: IdleCache<IsolateSlot>;
+  readonly #sessions = new Map<number, IsolateSlot>();
+  /** By context key: whether recycling has paid off. */
+  readonly #histories = new Map<string, Backoff>();
+  readonly #seenIsolateKeys = new Set<string>();
+  #lastSpent: IsolateSlot | undefined;
+
+  constructor(engine: Engine, maxIdleBytes: number, memory: MemoryMeter, events: SlotEvents) {
+    this.#engine = engine;
+    this.#events = events;
+    this.#memory = memory;
+    this.#idle = new IdleCache(maxIdleBytes);
+    setInterval(() => this.evict(0), IDLE_MS / 4).unref();
+  }
+
+  /** On the portable engine every run starts from an image, so no script could meet what another has left. */
+  contextKeyOf(run: Run): string {
+    return this.#engine.name === 'quickjs' ? `${run.flavour} ${run.isolateKey}` : run.contextKey;
+  }
+
+  /** Undefined for a session that has lost its isolate. */
+  acquire(run: Run): IsolateSlot | undefined {
+    const slot = run.session ? this.#forSession(run) : this.#forOneShot(run);
+    // A session's memory is limited as a whole.
+    if (slot && !run.session) slot.account = new Account(run);
+    if (slot) this.#memory.open(slot.account, run);
+    return slot;
+  }
+
+  /** Whether `run`, which has the same context key, may be queued behind the run that the slot was acquired for. */
+  mayFollow(slot: IsolateSlot, run: Run): boolean {
+    return this.#assignmentOf(slot).context === 'recycled' && run.source.recycling.isDue;
+  }
+
+  /** Tells the memory meter of the heap that the slot has measured. */
+  recount(slot: IsolateSlot): void {
+    const assignment = this.#assignmentOf(slot);
+    const bytes = isolateBytes(slot.heap.residentBytes);
+    this.#memory.countIsolates(bytes - assignment.bytes);
+    assignment.bytes = bytes;
+  }
+
+  /** Takes back a slot that holds no run. */
+  release(slot: IsolateSlot): void {
+    const assignment = this.#assignmentOf(slot);
+    const { mustDiscard, heap, account } = slot;
+    if (assignment.session && mustDiscard === 'nothing') return;
+    this.#memory.close(account);
+    if (assignment.context === 'recycled' && mustDiscard !== 'nothing') slot.lastSource?.recycling.failed();
+    if (mustDiscard !== 'nothing') this.#spendContext(slot);
+    const mayServeAgain =
+      !assignment.session &&
+      mustDiscard !== 'isolate' &&
+      isReusable(account.run.memoryLimitMib, heap.usedBytes, account.atLeastBytes - heap.residentBytes);
+    if (!mayServeAgain || (assignment.isNew && !this.#admit(assignment))) {
+      this.discard(slot);
+      return;
+    }
+    assignment.isNew = false;
+    const isRecycled = assignment.context === 'recycled';
+    if (!isRecycled) this.#lastSpent = slot;
+    const key = isRecycled ? `context ${assignment.contextKey}` : `isolate ${assignment.isolateKey}`;
+    this.#idle.add(slot, key, assignment.bytes);
+    if (this.#idle.usedBytes > this.#idle.maxBytes) this.evict(0);
+  }
+
+  /** Makes the next context ahead of time, for a worker that has nothing else to do. */
+  prepare(): void {
+    const slot = this.#lastSpent;
+    this.#lastSpent = undefined;
+    if (!slot || !this.#idle.has(slot)) return;
+    const assignment = this.#assignmentOf(slot);
+    if (assignment.context !== 'spent') return;
+    slot.reset(assignment.flavour);
+    assignment.context = 'prepared';
+  }
+
+  /** Disposes of idle isolates: `bytes` of them, and those that are too old or too many. */
+  evict(bytes: number): void {
+    for (const slot of this.#idle.toEvict(bytes)) this.discard(slot);
+  }
+
+  /** Forgets a slot, wherever it is, and disposes of it. A guest that may be running keeps its account until `onStopped`. */
+  discard(slot: IsolateSlot, onStopped?: () => void): void {
+    const assignment = this.#assignments.get(slot);
+    if (!assignment) return;
+    this.#idle.remove(slot);
+    this.#spendContext(slot);
+    this.#sessions.delete(assignment.session);
+    this.#assignments.delete(slot);
+    this.#memory.countIsolates(-assignment.bytes);
+    if (!onStopped) this.#memory.close(slot.account);
+    slot.dispose(onStopped);
+  }
+
+  ofSession(session: number): IsolateSlot | undefined {
+    return this.#sessions.get(session);
+  }
+
+  #forOneShot(run: Run): IsolateSlot {
+    const contextKey = this.contextKeyOf(run);
+    const mayRecycle = this.#engine.recycles && run.source.recycling.take();
+    const recycled = mayRecycle ? this.#idle.take(`context ${contextKey}`)?.item : undefined;
+    if (recycled?.mustDiscard === 'nothing') return recycled;
+    // Its audit ended after it was put away.
+    if (recycled) this.release(recycled);
+
+    const idle = this.#idle.take(`isolate ${run.isolateKey}`);
+    const slot = idle?.item ?? this.#create(run);
+    const assignment = this.#assignmentOf(slot);
+    // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
+    const recycle =
+      mayRecycle &&
+      idle !== undefined &&
+      hasRoomToRecycle(performance.now() - idle.idleSince, this.#idle) &&
+      this.#historyOf(contextKey).take();
+    if (recycle) slot.reset(run.flavour | Flavour.Recycled);
+    else if (assignment.context !== 'prepared' || assignment.flavour !== run.flavour) slot.reset(run.flavour);
+    assignment.flavour = run.flavour;
+    assignment.context = recycle ? 'recycled' : 'spent';
+    assignment.contextKey = contextKey;
+    return slot;
+  }
+
+  #forSession(run: Run): IsolateSlot | undefined {
+    if (!run.has(RunFlag.OpensSession)) return this.#sessions.get(run.session);
+    const slot = this.#create(run);
+    slot.reset(run.flavour | Flavour.Session);
+    this.#sessions.set(run.session, slot);
+    return slot;
+  }
+
+  #create(run: Run): IsolateSlot {
+    const slot = new IsolateSlot(this.#engine, run, this.#events);
+    const { isolateKey, session, flavour } = run;
+    this.#assignments.set(slot, {
+      isolateKey,
+      session,
+      flavour,
+      context: 'spent',
+      contextKey: '',
+      isNew: true,
+      bytes: 0,
+    });
+    return slot;
+  }
+
+  #admit({ isolateKey, bytes }: Assignment): boolean {
+    if (this.#seenIsolateKeys.size >= MAX_HISTORIES) this.#seenIsolateKeys.clear();
+    const hasComeBack = this.#seenIsolateKeys.has(isolateKey);
+    this.#seenIsolateKeys.add(isolateKey);
+    return isWorthKeeping(bytes, hasComeBack, this.#idle, Math.random());
+  }
+
+  #assignmentOf(slot: IsolateSlot): Assignment {
+    return this.#assignments.get(slot) as Assignment;
+  }
+
+  #historyOf(contextKey: string): Backoff {
+    let history = this.#histories.get(contextKey);
+    if (!history) {
+      if (this.#histories.size >= MAX_HISTORIES) this.#histories.clear();
+      history = new Backoff(RUNS_TO_PAY_OFF / 2);
+      this.#histories.set(contextKey, history);
+    }
+    return history;
+  }
+
+  /** A recycled context serves no more runs. Its history learns whether it paid for its set-up. */
+  #spendContext(slot: IsolateSlot): void {
+    const assignment = this.#assignmentOf(slot);
+    if (assignment.context !== 'recycled') return;
+    const history = this.#historyOf(assignment.contextKey);
+    if (slot.served < RUNS_TO_PAY_OFF) history.failed();
+    else history.succeeded();
+    assignment.context = 'spent';
+  }
+}

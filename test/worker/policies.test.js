@@ -1,0 +1,106 @@
+// Whose memory is whose, which isolates are kept, and how a batch's CPU time is shared.
+import { deepStrictEqual, equal } from 'node:assert/strict';
+import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+/** The worker is built only as a bundle. */
+async function load(path) {
+  const entryPoints = [fileURLToPath(new URL(`../../src/worker/${path}.ts`, import.meta.url))];
+  const { outputFiles } = await build({ entryPoints, bundle: true, platform: 'node', format: 'esm', write: false });
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+}
+
+const { advance, overLimit } = await load('limits/attribution');
+const { computingThread } = await load('limits/cpu-meter');
+const { evictions, hasRoomToRecycle, isReusable, isWorthKeeping } = await load('isolates/reuse-policy');
+const { Batch } = await load('isolates/batch');
+
+const MIB = 2 ** 20;
+
+for (const [what, own, isSure, touched, growth, expected] of [
+  ['what it touches and keeps', 50, true, 50, 50, [60, 60]],
+  ["nothing of a neighbour's growth", 0, true, 500, 500, [10, 10]],
+  ['garbage only at most', 50, true, 50, 0, [10, 60]],
+  ["less for a neighbour's frees", 50, true, 50, -500, [0, 60]],
+  ["faults that may be another guest's only at most", 50, false, 50, 50, [10, 60]],
+  ['huge pages, if only it has faulted', 1, true, 1, 400, [410, 410]],
+  ['huge pages only at most, if others have', 1, true, 2, 400, [11, 409]],
+]) {
+  test(`a guest is charged ${what}`, () => {
+    const { atLeastBytes, atMostBytes } = advance({ atLeastBytes: 10, atMostBytes: 10 }, own, isSure, {
+      touchedBytes: touched,
+      growthBytes: growth,
+    });
+    deepStrictEqual([atLeastBytes, atMostBytes], expected);
+  });
+}
+
+const guest = (name, atLeast, atMost, workerGrowth) => ({
+  name,
+  atLeastBytes: atLeast * MIB,
+  atMostBytes: atMost * MIB,
+  allowedBytes: 100 * MIB,
+  workerGrowthBytes: workerGrowth * MIB,
+});
+
+for (const [what, guests, expected] of [
+  ['one that surely holds too much', [guest('a', 99, 9000, 200), guest('b', 101, 101, 200)], 'b'],
+  ['none for garbage', [guest('a', 0, 9000, 300)], undefined],
+  ['none that has touched little, however the worker grows', [guest('a', 90, 90, 9000)], undefined],
+  ['one whose memory the frees of others hide', [guest('a', 5, 9000, 600), guest('b', 60, 600, 600)], 'b'],
+]) {
+  test(`the worker stops ${what}`, () => equal(overLimit(guests)?.name, expected));
+}
+
+for (const [what, after, expected] of [
+  ['the one that has computed', { 1: 10.1, 2: 24 }, 2],
+  ['one that is new', { 1: 10, 2: 20, 3: 4 }, 3],
+  ['neither of two', { 1: 13, 2: 24 }, undefined],
+  ['none on little evidence', { 1: 10, 2: 20.5 }, undefined],
+]) {
+  const counts = (byThread) => new Map(Object.entries(byThread).map(([id, ms]) => [Number(id), ms]));
+  test(`a turn's thread is ${what}`, () => equal(computingThread(counts({ 1: 10, 2: 20 }), counts(after)), expected));
+}
+
+const cache = (usedMib) => ({ usedBytes: usedMib * MIB, maxBytes: 1000 * MIB });
+
+for (const [what, actual, expected] of [
+  ['a small heap is reused', isReusable(128, 31 * MIB, 0), true],
+  ['a large heap is not', isReusable(4096, 33 * MIB, 0), false],
+  ['nor a quarter of a small limit', isReusable(32, 9 * MIB, 0), false],
+  ['nor memory left off the heap', isReusable(128, MIB, 33 * MIB), false],
+  ['a first-time tenant is kept while the cache is small', isWorthKeeping(MIB, false, cache(100), 0.9), true],
+  ['and not afterwards', isWorthKeeping(MIB, false, cache(500), 0), false],
+  ['one that comes back is', isWorthKeeping(MIB, true, cache(500), 0.9), true],
+  ['in a full cache, seldom', isWorthKeeping(MIB, true, cache(1000), 0.9), false],
+  ['but sometimes', isWorthKeeping(MIB, true, cache(1000), 0.05), true],
+  ['a context is recycled while there is room', hasRoomToRecycle(5000, cache(500)), true],
+  ['in a full cache, not for a slow tenant', hasRoomToRecycle(5000, cache(950)), false],
+  ['but for a hot one', hasRoomToRecycle(50, cache(950)), true],
+]) {
+  test(`reuse: ${what}`, () => equal(actual, expected));
+}
+
+for (const [what, excessBytes, now, count] of [
+  ['none while there is room', 0, 5000, 0],
+  ['the longest idle, until there is room', 11, 5000, 2],
+  ['those that have been idle too long', 0, 20_500, 1],
+  ['no more than there are', 99, 5000, 3],
+]) {
+  const entries = [0, 1000, 2000].map((idleSince) => ({ bytes: 10, idleSince }));
+  test(`eviction takes ${what}`, () => deepStrictEqual(evictions(entries, excessBytes, now), entries.slice(0, count)));
+}
+
+test('a quick run in a batch is not charged for the spinner behind it, however late its result is heard', (t) => {
+  t.mock.timers.enable({ apis: ['Date'], now: 0 });
+  const charged = [0, 0, 0];
+  const runs = [...charged.keys()].map((index) => ({ clock: { chargeCpu: (ms) => (charged[index] += ms) } }));
+  const batch = new Batch([...runs]);
+  t.mock.timers.tick(100);
+  batch.chargeCpu(100);
+  batch.finish({ status: 'ok' }, 1);
+  deepStrictEqual(batch.takeFinished(), []);
+  batch.declineAfter(2);
+  deepStrictEqual([batch.takeFinished().length, batch.takeDeclined(), charged], [1, [runs[2]], [1, 99, 0]]);
+});

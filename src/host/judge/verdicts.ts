@@ -1,0 +1,66 @@
+/** What the ends of a solution, a checker and an interactor mean. */
+import type { Verdict } from '../../protocol/judge-types.js';
+import type { ProcessResult, Status } from '../../protocol/types.js';
+
+export interface Ruling {
+  verdict: Verdict;
+  message: string;
+}
+
+export type Role = 'checker' | 'interactor';
+type End = Pick<ProcessResult, 'status' | 'error' | 'exitCode' | 'signal' | 'stdout' | 'stderr'>;
+
+export const ACCEPTED: Ruling = { verdict: 'accepted', message: '' };
+const MAX_MESSAGE_CHARS = 1000;
+
+const BY_STATUS: Record<Status, Verdict> = {
+  ok: 'accepted',
+  error: 'runtime-error',
+  timeout: 'time-limit',
+  memory: 'memory-limit',
+  output: 'output-limit',
+  aborted: 'judge-error',
+  busy: 'judge-error',
+  crashed: 'judge-error',
+};
+
+/** testlib's codes for a wrong answer, a wrong format, extra output, and output that ends too soon. */
+const REJECTIONS = [1, 2, 4, 8];
+
+/** `accepted` says only that it ran to its end. */
+export const ofSolution = ({ status, error }: End): Ruling => ({ verdict: BY_STATUS[status], message: error });
+
+/** A compiler that passes a limit does so because of the source. */
+export const ofFailedBuild = ({ status, error }: End): Ruling => ({
+  verdict: BY_STATUS[status] === 'judge-error' ? 'judge-error' : 'compile-error',
+  message: error,
+});
+
+export function ofJury(role: Role, { status, error, exitCode, stdout, stderr }: End): Ruling {
+  const said = (stderr || stdout).trim().slice(0, MAX_MESSAGE_CHARS).toWellFormed();
+  if (status === 'ok') return { verdict: 'accepted', message: said };
+  if (status === 'error' && REJECTIONS.includes(exitCode as number)) {
+    return { verdict: 'wrong-answer', message: said || `The ${role} exited with code ${exitCode}` };
+  }
+  return {
+    verdict: 'judge-error',
+    message: `The ${role} failed: ${error}${said && said !== error ? `\n${said}` : ''}`,
+  };
+}
+
+/**
+ * When one of the two ends, the other finds its pipes closed and commonly fails too. So the failure that came first is
+ * the cause. A broken pipe is never a cause, whatever the clocks say.
+ */
+export function ofInteraction(solution: End, interactor: End, solutionEndedFirst: boolean): Ruling {
+  const own = ofSolution(solution);
+  const jury: Ruling =
+    interactor.signal === 'SIGPIPE'
+      ? { verdict: 'wrong-answer', message: 'The solution ended before the interactor had finished' }
+      : ofJury('interactor', interactor);
+  if (own.verdict === 'accepted') return jury;
+  if (jury.verdict === 'accepted') return own;
+  // An interactor at one of its own limits may be what the solution was waiting for.
+  if (interactor.status !== 'error') return jury;
+  return interactor.signal === 'SIGPIPE' || (solutionEndedFirst && solution.signal !== 'SIGPIPE') ? own : jury;
+}

@@ -15,6 +15,9 @@ import {
   bundling,
   findImportGraph,
   type ImportGraph,
+  isDisabled,
+  isOnDisk,
+  packageFolderOf,
   requireOf,
   TRANSFORM,
 } from './import-graph.js';
@@ -28,12 +31,6 @@ export interface Bundled {
   /** Its own code loads machine code. */
   isNative: boolean;
 }
-
-/** esbuild's names for what has no file: a module that the `browser` field turns off, or one of `shared`. */
-const DISABLED = '(disabled):';
-const SHARED = 'shared:';
-const isOnDisk = (file: string): boolean =>
-  !file.startsWith(DISABLED) && !file.startsWith(SHARED) && !/^<|\*/.test(file);
 
 /** Bundling may rename a class, and keeping names slows every load. Errors that take their name so need it. */
 const READS_OWN_NAME = /this\.constructor\.name|new\.target\.name/;
@@ -83,7 +80,7 @@ function inputsOf({ installed }: BundleRequest, files: Iterable<string>): string
   for (const file of files) {
     const path = resolve(installed.folder, file);
     inputs.add(path).add(dirname(path));
-    const dependency = /.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(path)?.[0];
+    const dependency = packageFolderOf(path);
     if (dependency) inputs.add(dirname(dependency)).add(join(dependency, 'package.json'));
   }
   return [...inputs];
@@ -115,7 +112,7 @@ export async function bundle(request: BundleRequest): Promise<Bundled> {
     const path = posix.join(name, file);
     if (joined.has(file)) return { path, imports: {}, source: fromTable(file) };
     const imports = importsOf(graph, file).flatMap(({ path: target, original }) => {
-      const number = target.startsWith(DISABLED) ? emptyFile : numbers.get(target);
+      const number = isDisabled(target) ? emptyFile : numbers.get(target);
       return number ? [[original ?? target, fileName(name, number)]] : [];
     });
     return { path, imports: Object.fromEntries(imports), source: sources.get(file) ?? '' };

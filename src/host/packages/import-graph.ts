@@ -2,12 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { type BuildFailure, type BuildOptions, build, type ImportKind, type Metafile, type Plugin } from 'esbuild';
+import { type BuildFailure, type BuildOptions, build, type Metafile, type Plugin, type ResolveResult } from 'esbuild';
 import { builtInModule } from '../../protocol/built-in-modules.js';
 import { SCOPE } from '../../protocol/compiled-code.js';
 import { packageNameOf } from '../../protocol/package-bundle.js';
 import type { InstalledPackage } from './installed.js';
-import { listSubpaths } from './subpaths.js';
+import { IS_MODULE, listSubpaths } from './subpaths.js';
 
 export interface BundleRequest {
   installed: InstalledPackage;
@@ -24,6 +24,16 @@ export interface ImportGraph {
   /** What stands in for each file that does not compile. */
   standIns: Map<string, string>;
 }
+
+/** esbuild's name for a module that the `browser` field turns off. */
+export const isDisabled = (file: string): boolean => file.startsWith('(disabled):');
+
+/** Not so a disabled module, one of `shared`, esbuild's own runtime, or its table for a computed `require`. */
+export const isOnDisk = (file: string): boolean => !isDisabled(file) && !/^shared:|^<|\*/.test(file);
+
+/** The folder of the installed package that holds a path. */
+export const packageFolderOf = (path: string): string | undefined =>
+  /.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(path)?.[0];
 
 const HIDDEN_PROCESS = `${SCOPE}.node.process`;
 
@@ -53,11 +63,17 @@ function leaveToGuest({ shared }: BundleRequest): Plugin {
   return {
     name: 'leave to guest',
     setup(bundler) {
+      // Resolving is slow, and the files of one package all get the same answer.
+      const answers = new Map<string, Promise<ResolveResult>>();
       bundler.onResolve({ filter: /\.node$/ }, ({ path }) => ({ path, external: true }));
       bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, namespace, pluginData }) => {
         if (pluginData) return undefined;
         if (namespace === 'shared' || (isBuiltin(path) && builtInModule(path, false))) return { path, external: true };
-        const found = await bundler.resolve(path, { kind, importer, resolveDir, pluginData: 'nested' });
+        const question = `${kind} ${path} ${packageFolderOf(resolveDir) ?? resolveDir}`;
+        const answer =
+          answers.get(question) ?? bundler.resolve(path, { kind, importer, resolveDir, pluginData: 'nested' });
+        answers.set(question, answer);
+        const found = await answer;
         if (found.errors.length > 0) return { path, external: true };
         const name = packageNameOf(path);
         if (!Object.hasOwn(shared, name) || !found.path.startsWith(`${shared[name]}${sep}`)) return undefined;
@@ -113,35 +129,42 @@ function isCompiledFromEs(file: string): boolean {
   return text.includes('__esModule') && !/\bmodule(?:\.exports|\[['"]exports['"]\])\s*=[^=]/.test(text);
 }
 
-async function resolveEntries(request: BundleRequest): Promise<ImportGraph['entries']> {
-  const { name, folder, modulesFolder } = request.installed;
-  const entries = new Map<string, string>();
-  const resolver: Plugin = {
-    name: 'resolve entries',
-    setup(bundler) {
-      // With a last `/`, a package that has the name of one of Node's modules is found and not taken for that.
-      const find = async (subpath: string, kind: ImportKind): Promise<string> => {
-        const specifier = name + (subpath || (isBuiltin(name) ? '/' : ''));
-        const found = await bundler.resolve(specifier, { kind, resolveDir: dirname(modulesFolder) });
-        return found.namespace === 'file' && /\.(?:[cm]?js|json)$/.test(found.path) ? found.path : '';
-      };
-      bundler.onStart(async () => {
-        const required = await find('', 'require-call');
-        const kinds: [ImportKind, ImportKind] =
-          required && !isCompiledFromEs(required)
-            ? ['require-call', 'import-statement']
-            : ['import-statement', 'require-call'];
-        const subpaths = listSubpaths(request.installed);
-        const paths = await Promise.all(
-          subpaths.map(async (each) => (await find(each, kinds[0])) || find(each, kinds[1])),
-        );
-        for (const [index, path] of paths.entries())
-          if (path) entries.set(subpaths[index] as string, nameOf(folder, path));
-      });
-    },
+/** Subpath → file, for those that resolve. One build answers for all, where each call of `resolve` reads folders anew. */
+async function resolveAll(request: BundleRequest, subpaths: string[], how: 'require' | 'import') {
+  const { name, modulesFolder } = request.installed;
+  // With a last `/`, a package that has the name of one of Node's modules is found and not taken for that.
+  const specifiers = new Map(subpaths.map((subpath) => [name + (subpath || (isBuiltin(name) ? '/' : '')), subpath]));
+  // esbuild lets an import fail if the code catches the failure.
+  const attempt = (quoted: string): string =>
+    how === 'require' ? `try{require(${quoted})}catch{}` : `import(${quoted}).catch(()=>{});`;
+  const contents = [...specifiers.keys()].map((specifier) => attempt(JSON.stringify(specifier))).join('');
+  const readNothing: Plugin = {
+    name: 'read nothing',
+    setup: (bundler) => bundler.onLoad({ filter: /./ }, () => ({ contents: '' })),
   };
-  await build({ ...bundling(request, new Map(), ''), plugins: [resolver] });
+  const { metafile } = await build({
+    ...bundling(request, new Map(), ''),
+    stdin: { contents, resolveDir: dirname(modulesFolder) },
+    plugins: [readNothing],
+    metafile: true,
+  });
+  const entries = new Map<string, string>();
+  for (const { original = '', path, external } of metafile.inputs['<stdin>']?.imports ?? []) {
+    const subpath = specifiers.get(original);
+    if (subpath !== undefined && !external && isOnDisk(path) && IS_MODULE.test(path)) entries.set(subpath, path);
+  }
   return entries;
+}
+
+async function resolveEntries(request: BundleRequest): Promise<ImportGraph['entries']> {
+  const required = (await resolveAll(request, [''], 'require')).get('');
+  const takesEs = !required || isCompiledFromEs(resolve(request.installed.folder, required));
+  const subpaths = listSubpaths(request.installed);
+  const preferred = await resolveAll(request, subpaths, takesEs ? 'import' : 'require');
+  const rest = subpaths.filter((subpath) => !preferred.has(subpath));
+  const others = await resolveAll(request, rest, takesEs ? 'require' : 'import');
+  const found = subpaths.map((subpath) => [subpath, preferred.get(subpath) ?? others.get(subpath)] as const);
+  return new Map(found.flatMap(([subpath, file]) => (file ? [[subpath, file]] : [])));
 }
 
 export const requireOf = ({ installed }: BundleRequest, file: string): string =>

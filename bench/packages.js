@@ -1,0 +1,70 @@
+// Snippets that use an npm package, against isolated-vm with a new context and the package in a precompiled script.
+import { fileURLToPath } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
+import { buildSync } from 'esbuild';
+import { Sandbox } from '../dist/index.js';
+import { isolatedVm } from './baseline.js';
+import { compare, figure, latency, runValue, table } from './measure.js';
+
+const order = { id: 7, email: 'ada@example.com', at: '2024-03-31T00:30:00Z', items: [{ sku: 'a', count: 2 }] };
+
+const WORK = [
+  {
+    name: 'luxon',
+    target: 5,
+    code: `require('luxon').DateTime.fromISO(params.at, { zone: 'utc' }).plus({ days: 3 }).toISO()`,
+  },
+  {
+    name: 'zod',
+    target: 4,
+    code: `const { z } = require('zod');
+      const item = z.object({ sku: z.string(), count: z.number().int().positive() });
+      z.object({ id: z.number(), email: z.email(), at: z.iso.datetime(), items: z.array(item) }).parse(params)`,
+  },
+  {
+    name: 'date-fns',
+    target: 2,
+    code: `const { addDays, getTime } = require('date-fns'); getTime(addDays(params.at, 1))`,
+  },
+  { name: 'js-yaml', target: 2, code: `const yaml = require('js-yaml'); yaml.load(yaml.dump(params))` },
+];
+
+/** The package's ES build, which is the quickest to load, as a script that defines `require`. */
+function precompiled(name) {
+  const contents = `import * as all from '${name}'; globalThis.require = () => all`;
+  const resolveDir = fileURLToPath(new URL('.', import.meta.url));
+  return buildSync({ stdin: { contents, resolveDir }, bundle: true, minify: true, write: false }).outputFiles[0].text;
+}
+
+async function throughput({ name, target, code }) {
+  const sandbox = new Sandbox({ packages: [name] });
+  const baseline = isolatedVm({ prelude: precompiled(name) });
+  const contenders = {
+    glovebox: () => runValue(sandbox, { code, params: order }),
+    sync: () => baseline.sync(code, order),
+    async: () => baseline.async(code, order),
+  };
+  const values = await Promise.all(Object.values(contenders).map((contender) => contender()));
+  if (!values.every((value) => isDeepStrictEqual(value, values[0]))) throw new Error(`${name}: the results differ`);
+  const { glovebox, sync, async } = await compare(contenders, { inFlight: 64 });
+  const newTenant = await latency((i) => runValue(sandbox, { code, params: order, tenant: `${i}` }));
+  baseline.close();
+  await sandbox.close();
+
+  const firstResult = await latency(async () => {
+    const another = new Sandbox({ packages: [name] });
+    await runValue(another, { code, params: order });
+    await another.close();
+  }, 3);
+  const ratio = `${figure(glovebox / Math.max(sync, async))}x`;
+  return [name, glovebox, sync, async, ratio, `${target}x`, newTenant, firstResult];
+}
+
+export default async function packages() {
+  const rows = [];
+  for (const work of WORK.filter(({ name }) => new RegExp(process.env.BENCH_ONLY ?? '').test(name)))
+    rows.push(await throughput(work));
+  const rates = ['Glovebox', 'isolated-vm, sync', 'isolated-vm, async', 'ratio', 'target'];
+  const header = ['package', ...rates, "a tenant's first run, ms", 'a new sandbox, cached bundle, ms'];
+  table('Packages: runs a second, 64 in flight', header, rows);
+}

@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { condaEnvironment } from './conda.mjs';
 import { condaNode } from './conda-node.mjs';
 
 const wanted = process.argv.slice(2);
@@ -14,12 +15,12 @@ if (files.length === 0) throw new Error(`No test file matches ${wanted.join(', '
 
 const inFolders = (...names) => files.filter((file) => names.some((name) => file.startsWith(join('test', name, '/'))));
 
-function pass(title, chosen, { node = process.execPath, flags = [], engine = process.env.GLOVEBOX_TEST_ENGINE } = {}) {
+function pass(title, chosen, { node = process.execPath, flags = [], variables = {} } = {}) {
   if (chosen.length === 0) return;
   console.log(`\n# ${title}\n`);
   // One file at a time: the tests of deadlines need a core to themselves.
   const runner = ['--test', '--test-concurrency=1', '--test-timeout=1800000', '--test-reporter=spec'];
-  const env = { ...process.env, GLOVEBOX_TEST_ENGINE: engine };
+  const env = { ...process.env, ...variables };
   if (spawnSync(node, [...flags, ...runner, ...chosen], { stdio: 'inherit', env }).status === 0) return;
   console.error(`\nFailed: ${title}`);
   process.exitCode = 1;
@@ -34,10 +35,24 @@ pass(
   files.filter((file) => !audit.includes(file)),
 );
 
+// A warm start leans on how an interpreter starts and ends, so these also run on the oldest Python and the newest.
+const PYTHON_SUITES = ['warm', 'stdin', 'output', 'memory', 'io', 'limits', 'collect', 'own-time'];
+const withPython = files.filter((file) => PYTHON_SUITES.some((name) => file === `test/programs/${name}.test.js`));
+for (const [name, wanted] of withPython.length > 0
+  ? Object.entries({ 'python3.9': 'python=3.9', 'python-newest': 'python' })
+  : []) {
+  const bin = condaEnvironment(name, [wanted], 'python3');
+  if (bin) pass(`Programs on ${name}`, withPython, { variables: { GLOVEBOX_TEST_PYTHON: join(bin, 'python3') } });
+  else {
+    console.log(`\n${name} cannot be had here, so programs were not tested on it.`);
+    if (process.env.CI) process.exitCode = 1;
+  }
+}
+
 if (major < 24) console.log('\nThis Node cannot run the V8 engine, so only the portable engine was tested.');
 else {
   if (!process.env.GLOVEBOX_TEST_ENGINE)
-    pass('The portable engine', inFolders('snippets', 'stdlib'), { engine: 'quickjs' });
+    pass('The portable engine', inFolders('snippets', 'stdlib'), { variables: { GLOVEBOX_TEST_ENGINE: 'quickjs' } });
   // Contexts are recycled only on the V8 of these two Nodes, so both must pass.
   for (const each of audit.length > 0 ? [24, 26] : []) {
     const bin = each === major ? undefined : condaNode(each);

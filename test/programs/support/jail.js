@@ -15,7 +15,8 @@ export const python = { binary: process.env.GLOVEBOX_TEST_PYTHON };
 
 /** Defines the same tests for each back end. They share a sandbox, and `open` makes one with other options. */
 export function eachBackend(title, define) {
-  for (const backend of ['bwrap', 'firejail']) {
+  // firejail starts no interpreter ahead, so one Python is enough for it.
+  for (const backend of python.binary ? ['bwrap'] : ['bwrap', 'firejail']) {
     describe(`${title}, in ${backend}`, () => {
       const opened = [];
       const open = (options) => {

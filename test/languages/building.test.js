@@ -38,7 +38,7 @@ test("a caller's row keeps a name that is also an alias", async () => {
 test('Java starts the class that has main, whatever the classes are called', async () => {
   const print = javaMain('System.out.print("ran");');
   const sources = [
-    `class Helper {} class Solution { ${print} }`,
+    `class Helper { void main(int n) {} } class Solution { ${print} }`,
     `package main; import java.util.*; public final class Λύση<T extends List<T>> { ${print} }`,
     `/* public class No { */ // public class Nor {
      @SuppressWarnings({"a", "public class Neither {"}) public class A { char c = '{'; Object o = A.class;

@@ -6,6 +6,7 @@ import { languageTable } from '../../jail/languages.js';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { Backend, Lack, LanguageInfo } from '../../protocol/types.js';
 import type { Settings } from '../options.js';
+import { versionTask } from './build/unloadable.js';
 import type { ExecutionReport } from './execution.js';
 import type { JailFactory } from './jail-factory.js';
 import { type Language, lackOf } from './language.js';
@@ -56,12 +57,15 @@ const LAYERS: Array<[layer: string, holds: (seen: string) => boolean]> = [
 
 /** Starts a language's program in the jail, to learn that it can and which version it is. */
 async function inspect(jail: JailFactory, language: Language, execute: Execute): Promise<[LanguageInfo, Lack?]> {
-  const { name, row, binary, toolchain } = language;
+  const { name, row, binary } = language;
   const info: LanguageInfo = { name, kind: 'program', file: row.file, extensions: row.extensions, available: false };
   if (!binary) return [info, lackOf(language)];
-  const asked = await execute(ownTask(jail, language, { argv: [binary, ...(toolchain.versionArgs ?? ['--version'])] }));
   // Not every program knows --version, so it is enough that it started.
-  if (asked.waitStatus === undefined || asked.waitStatus >> 8 === 127) {
+  const asked = await execute(versionTask(jail, language)).catch((error) => {
+    if (!(error instanceof GloveboxError) || error.code !== 'GLOVEBOX_NO_LANGUAGE') throw error;
+    return undefined;
+  });
+  if (asked?.waitStatus === undefined) {
     const what = `The language "${name}" needs ${row.binary}, which does not start in the jail`;
     return [info, { what, fix: `List the folders that it needs in languages.${name}.mounts.` }];
   }

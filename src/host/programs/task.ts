@@ -6,12 +6,10 @@ import { SNIPPET_LANGUAGES } from '../languages.js';
 import { type ProgramRequest, programRequest, sandboxSettings } from '../options.js';
 import { expand } from './build/expand.js';
 import { type Files, refuseClash, type Sources, sourcesOf } from './build/sources.js';
-import type { Command } from './build/toolchains/toolchain.js';
+import { type Command, OWN_FOLDER } from './build/toolchains/toolchain.js';
 import type { ExecutionReport } from './execution.js';
 import type { JailFactory } from './jail-factory.js';
 import { type Language, lackOf } from './language.js';
-
-export { expand };
 
 /** The least that a compiler gets. Limits that suit a run, such as a judge's, would be too small for it. */
 const COMPILE_LIMITS = { cpuTimeout: 30_000, memoryLimit: 1024, processLimit: 128, diskLimit: 512, outputLimit: MIB };
@@ -19,8 +17,6 @@ const COMPILE_LIMITS = { cpuTimeout: 30_000, memoryLimit: 1024, processLimit: 12
 const COMPILE_WALL_PER_CPU = 4;
 const MAX_BUILT_BYTES = 256 * MIB;
 const PAGE_BYTES = 4096;
-/** A scratch folder that no mount can replace. */
-const OWN_FOLDER = '/dev/shm';
 
 export interface Input {
   folder: string;
@@ -141,11 +137,16 @@ export function buildTask(jail: JailFactory, language: Language, given: ProgramR
   return { language, request, workplace, command, inputs, collectFrom: folder, isRun: false };
 }
 
+/** `task`, with its command as a toolchain has changed it. */
+export function withCommand(task: Task, { argv, env, files = [] }: Command): Task {
+  return { ...task, command: argv, env, inputs: [...task.inputs, ...inputsIn(OWN_FOLDER, files)] };
+}
+
 /** A command of Glovebox's own, in an empty folder. It takes nothing from any run, nor the sandbox's defaults. */
 export function ownTask(
   jail: JailFactory,
   language: Language,
-  { argv, env, files = {} }: Command & { files?: Record<string, string> },
+  { argv, env, files = [] }: Command,
   options: Partial<Omit<ProgramRequest, 'lang'>> = {},
 ): Task {
   const request = programRequest(sandboxSettings({}), {
@@ -156,7 +157,7 @@ export function ownTask(
     env,
   });
   const workplace = workplaceIn(jail.view, OWN_FOLDER);
-  const inputs = inputsIn(OWN_FOLDER, Object.entries(files));
+  const inputs = inputsIn(OWN_FOLDER, files);
   return { language, request, workplace, command: argv, inputs, collectFrom: OWN_FOLDER, isRun: false };
 }
 

@@ -6,7 +6,7 @@ import type { ExecutionReport } from '../execution.js';
 import type { JailFactory } from '../jail-factory.js';
 import type { Language } from '../language.js';
 import { processResult, programResult } from '../result.js';
-import { buildTask, ownTask, type Prepared, type Task } from '../task.js';
+import { buildTask, ownTask, type Prepared, type Task, withCommand } from '../task.js';
 import { cacheKey, ProgramCache } from './program-cache.js';
 import { SharedBuilds } from './shared-builds.js';
 import { type Sources, sourcesOf } from './sources.js';
@@ -110,8 +110,9 @@ export class Builder {
       request,
       mentions: (wanted) => [...texts.values()].some((text) => text.includes(wanted)),
       shared: (recipe) => caller.until(this.#shared.folderOf(language, recipe)),
+      inMemory: (recipe) => caller.until(this.#shared.filesOf(language, recipe)),
     });
-    const report = await caller.execute({ ...task, command: adapted?.argv ?? task.command, env: adapted?.env });
+    const report = await caller.execute(adapted ? withCommand(task, adapted) : task);
     if (report.status !== 'ok' || report.files?.length) return report;
     const error = 'The compiler made no program';
     return { ...report, status: 'error', error, stderr: `${report.stderr}${error}\n` };

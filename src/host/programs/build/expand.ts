@@ -1,16 +1,17 @@
 /** Fills in the placeholders of a row's command. */
+import type { ProgramRequest } from '../../options.js';
 import type { Language } from '../language.js';
 import type { Names } from './sources.js';
 
-type Options = { memoryLimit?: number; stackLimit?: number; compileArgs?: string[] };
+type Options = Pick<ProgramRequest, 'memoryLimit' | 'stackLimit' | 'compileArgs'>;
 
-/** `folder` holds the sources. Without `names`, the command is for a source with the row's default name. */
+/** `folder` holds the sources. */
 export function expand(
   { row, binary, programs }: Language,
   command: string[],
   folder: string,
-  names: Names = { file: row.file, out: 'main', linked: [], mainClass: 'Main' },
-  { memoryLimit = 0, stackLimit = memoryLimit, compileArgs = [] }: Options = {},
+  names: Names,
+  { memoryLimit, stackLimit = memoryLimit, compileArgs = [] }: Options,
 ): string[] {
   const values = new Map([
     ['{binary}', binary as string],

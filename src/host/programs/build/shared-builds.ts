@@ -104,6 +104,7 @@ export class SharedBuilds {
   readonly #root: string | undefined;
   readonly #runRecipe: RunRecipe;
   readonly #building = new Map<string, Promise<void>>();
+  readonly #inMemory = new Map<string, Promise<Files | undefined>>();
   readonly #failedAt = new Map<string, number>();
 
   constructor(view: View, runRecipe: RunRecipe) {
@@ -127,6 +128,19 @@ export class SharedBuilds {
     }
     await building;
     return (await touch(folder)) ? `${IN_JAIL}/${name}` : undefined;
+  }
+
+  /** The files of a build that is kept in memory, and made again by each sandbox. Undefined if it cannot be made. */
+  filesOf(language: Language, recipe: Recipe): Promise<Files | undefined> {
+    const key = JSON.stringify([recipe, language.row.env]);
+    let files = this.#inMemory.get(key);
+    if (!files) {
+      files = this.#runRecipe(language, recipe).then((built) => (typeof built === 'string' ? undefined : built));
+      this.#inMemory.set(key, files);
+      const forget = () => this.#inMemory.delete(key);
+      files.then((built) => built ?? forget(), forget);
+    }
+    return files;
   }
 
   async #nameOf({ binary, row }: Language, recipe: Recipe): Promise<string> {

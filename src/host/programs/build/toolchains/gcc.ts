@@ -1,6 +1,7 @@
 /** C and C++. Most of the time that a contest solution takes to compile is spent on `bits/stdc++.h`. */
 import { posix } from 'node:path';
-import type { CompileContext, Recipe, Toolchain } from './toolchain.js';
+import { LAUNCHER_IN_JAIL } from '../../../../jail/view.js';
+import { type CompileContext, OWN_FOLDER, type Recipe, type Toolchain } from './toolchain.js';
 
 const HEADER = 'bits/stdc++.h';
 
@@ -23,13 +24,29 @@ function precompiledHeader({ row, binary }: CompileContext): Recipe {
     name: 'cpp-header',
     // GCC looks for HEADER.gch just before HEADER, in each folder. Where it cannot use the first, as on a second
     // #include, it reads this file, which leads on to the real one.
-    files: { [HEADER]: `#pragma GCC system_header\n#include_next <${HEADER}>\n`, 'all.h': `#include <${HEADER}>\n` },
+    files: [
+      [HEADER, `#pragma GCC system_header\n#include_next <${HEADER}>\n`],
+      ['all.h', `#include <${HEADER}>\n`],
+    ],
     argv: [binary, ...flagsOf(row.compile ?? []), '-x', 'c++-header', 'all.h', '-o', `${HEADER}.gch`],
     keep: [HEADER, `${HEADER}.gch`],
     // The C library is upgraded apart from the compiler.
     dependsOn: ['/usr/include/features.h'],
   };
 }
+
+const HOOKS_OBJECT = 'stdio-hooks.o';
+
+/** Flags that leave out the linker or the C library, or build for another processor. */
+const LINKS_NO_USUAL_PROGRAM =
+  /^-(c|S|E|r|shared|fsyntax-only|nostdlib|nostartfiles|nodefaultlibs|nolibc|m(16|x?32)|-?target.*)$/;
+
+/** Keeps what a program has printed if it crashes. It is compiled apart, so that no flag of the caller's affects it. */
+const stdioHooks = (binary: string): Recipe => ({
+  name: 'stdio-hooks',
+  argv: [binary, '-x', 'c', '-O2', '-fPIC', '-c', `${LAUNCHER_IN_JAIL}/stdio-hooks.c`, '-o', HOOKS_OBJECT],
+  keep: [HOOKS_OBJECT],
+});
 
 export const gcc: Toolchain = {
   program: /(^|-)(gcc|cc|clang|(g|c|clang)\+\+)(-[\d.]+)?$/,
@@ -54,7 +71,15 @@ export const gcc: Toolchain = {
       compileArgs.every((word) => KEEPS_HEADER_VALID.test(word)) &&
       context.mentions(HEADER);
     const folder = usesHeader && (await context.shared(precompiledHeader(context)));
-    return { argv: [...argv, ...(folder ? [`-I${folder}`] : []), ...(onlineJudge ? ['-DONLINE_JUDGE'] : [])] };
+    const files = argv.some((word) => LINKS_NO_USUAL_PROGRAM.test(word))
+      ? undefined
+      : await context.inMemory(stdioHooks(context.binary));
+    const added = [
+      ...(folder ? [`-I${folder}`] : []),
+      ...(onlineJudge ? ['-DONLINE_JUDGE'] : []),
+      ...(files ? ['-x', 'none', `${OWN_FOLDER}/${HOOKS_OBJECT}`] : []),
+    ];
+    return { argv: [...argv, ...added], files };
   },
 
   // The leak check of -fsanitize=address stops the threads with ptrace, which the jail refuses, and then fails the run.

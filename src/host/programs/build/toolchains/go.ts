@@ -1,15 +1,12 @@
 /** Go. Its toolchain ships the standard library as source, and a jail starts with an empty build cache. */
 import { posix } from 'node:path';
-import { type Toolchain, usableCores } from './toolchain.js';
-
-/** A scratch folder that no mount can replace. */
-const SCRATCH = '/dev/shm';
+import { OWN_FOLDER, type Toolchain, usableCores } from './toolchain.js';
 
 const BUILD_ENV = {
-  GOCACHE: `${SCRATCH}/cache`,
-  GOPATH: `${SCRATCH}/go`,
+  GOCACHE: `${OWN_FOLDER}/cache`,
+  GOPATH: `${OWN_FOLDER}/go`,
   // Go ignores a go.mod in the temporary folder, which is otherwise the run's own /tmp.
-  TMPDIR: SCRATCH,
+  TMPDIR: OWN_FOLDER,
   // There is no network, so a missing module should say so at once.
   GOPROXY: 'off',
   GOTOOLCHAIN: 'local',

@@ -22,12 +22,15 @@ const MAX_NAME_BYTES = 240;
 /** Only the start of a larger source is read, since reading holds up the host. A class file could hardly hold more. */
 const MAX_SCANNED_CHARS = 2 ** 20;
 
+/** No declaration is this long, and each `main(` searches the statement that it is in. */
+const MAX_STATEMENT_TOKENS = 1000;
+
 interface Outline {
   /** The package and a dot, or nothing. */
   prefix: string;
   publicType?: string;
   /** The JVM's names for the types that declare `main`. An empty name is a source that has no class around it. */
-  mains: string[];
+  mains: Array<{ owner: string; isStatic: boolean }>;
 }
 
 function outlineOf(code: string): Outline {
@@ -39,9 +42,10 @@ function outlineOf(code: string): Outline {
   let parentheses = 0;
   for (const [, token] of code.slice(0, MAX_SCANNED_CHARS).matchAll(TOKEN)) {
     if (!token) continue;
+    if (statement.length > MAX_STATEMENT_TOKENS) statement = statement.slice(-2);
     if (token === '(' && statement.at(-1) === 'main' && statement.at(-2) === 'void') {
       const owner = blocks.length === 0 ? '' : blocks.at(-1);
-      if (owner !== undefined) outline.mains.push(owner);
+      if (owner !== undefined) outline.mains.push({ owner, isStatic: statement.includes('static') });
     }
     if (token === '(') parentheses++;
     else if (token === ')') parentheses--;
@@ -53,7 +57,9 @@ function outlineOf(code: string): Outline {
       const name = at < 0 ? undefined : statement[at + 1];
       if (blocks.length === 0 && statement.includes('public')) outline.publicType ??= name;
       const outer = blocks.length === 0 ? '' : blocks.at(-1) && `${blocks.at(-1)}$`;
-      blocks.push(name && outer !== undefined ? (outer + name).slice(0, 1024) : undefined);
+      blocks.push(
+        name && outer !== undefined && outer.length + name.length <= MAX_NAME_BYTES ? outer + name : undefined,
+      );
     } else if (token === '}') blocks.pop();
     else if (token === ';' && statement[0] === 'package')
       outline.prefix = `${statement.slice(1).join('').slice(0, 1024)}.`;
@@ -76,11 +82,14 @@ export function javaNames(
   const fileClass = posix.basename(file, '.java');
 
   const mainOf = ({ prefix, publicType, mains }: Outline): string | undefined => {
-    const found = [publicType, 'Main'].find((name) => mains.includes(name as string)) ?? mains[0];
+    // Since Java 25 a `main` need not be static, but before that such a method is only a namesake.
+    const statics = mains.filter(({ isStatic }) => isStatic);
+    const owners = (statics.length > 0 ? statics : mains).map(({ owner }) => owner);
+    const found = [publicType, 'Main'].find((name) => owners.includes(name as string)) ?? owners[0];
     return found === undefined ? undefined : prefix + (found || fileClass);
   };
   let mainClass = mainOf(own);
-  for (const other of others) mainClass ??= mainOf(outlineOf(other));
+  for (const other of others) if (/\bmain\s*\(/.test(other)) mainClass ??= mainOf(outlineOf(other));
   // `main` may be inherited. If there is none, the JVM says so.
   return { file, mainClass: mainClass ?? own.prefix + (publicType ?? fileClass) };
 }

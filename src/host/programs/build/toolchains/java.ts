@@ -8,7 +8,6 @@ import { guardedStackMib, type Recipe, type Toolchain, usableCores, withFlags } 
 /** What a JVM holds outside its heap: its own code, classes, and what it has compiled. */
 const BASE_MIB = 48;
 const MIN_HEAP_MIB = 16;
-const MAX_STACK_MIB = 1024;
 
 /** javac is over before the optimising compiler or a parallel collector could pay for itself. */
 const JAVAC_JVM = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
@@ -49,7 +48,7 @@ public class Sample {
 /** A class data archive: javac's classes, parsed and verified. A JVM that cannot use it loads them as usual. */
 const classData = (javac: string): Recipe => ({
   name: 'javac-classes',
-  files: { 'Sample.java': SAMPLE },
+  files: [['Sample.java', SAMPLE]],
   argv: [javac, ...[...JAVAC_JVM, '-XX:ArchiveClassesAtExit=javac.jsa'].map(forJavac), '-proc:none', 'Sample.java'],
   keep: ['javac.jsa'],
 });
@@ -64,10 +63,14 @@ function sizeFlags(request: ProgramRequest): string[] {
     `-Xms${Math.floor(heap / 2)}m`,
     // One array must fit in the old generation, so that gets more than its usual two thirds.
     '-XX:NewRatio=5',
-    `-Xss${Math.floor(Math.min(guardedStackMib(request), MAX_STACK_MIB) * 1024)}k`,
+    `-Xss${Math.floor(guardedStackMib(request) * 1024)}k`,
     // With reserved pages, an overflow makes the JVM walk the whole stack, using seven times the stack's memory.
     '-XX:StackReservedPages=0',
     `-XX:ActiveProcessorCount=${usableCores(request)}`,
+    // A full heap would otherwise end only the thread that met it, and the run would be `ok` with part of its output.
+    ...['-XX:+ExitOnOutOfMemoryError', '-XX:+DisplayVMOutputToStderr'],
+    // An older or newer JVM may lack one of these.
+    '-XX:+IgnoreUnrecognizedVMOptions',
   ];
 }
 
@@ -93,5 +96,5 @@ export const java: Toolchain = {
     const properties = [...(hasGateway ? GATEWAY : []), ...(request.onlineJudge ? ['-DONLINE_JUDGE=true'] : [])];
     return { argv: withFlags(argv, [...sizes, ...properties]) };
   },
-  heapIsFull: /^Exception in thread "[^"\n]*" java\.lang\.OutOfMemoryError: (Java heap space|Requested array size)/m,
+  heapIsFull: /Terminating due to java\.lang\.OutOfMemoryError: /,
 };

@@ -1,10 +1,12 @@
 /** V8 sizes its heap from the machine's memory, so garbage alone would pass a run's limit. */
 import { basename } from 'node:path';
-import { type Toolchain, withFlags } from './toolchain.js';
+import { guardedStackMib, type Toolchain, withFlags } from './toolchain.js';
 
 /** What Node holds before a script has allocated anything. */
 const BASE_MIB = 48;
 const MIN_HEAP_MIB = 16;
+/** Native code needs some of the stack beyond V8's own limit. */
+const NATIVE_STACK_KIB = 256;
 
 export const node: Toolchain = {
   program: /^node(js)?$/,
@@ -18,6 +20,7 @@ export const node: Toolchain = {
       `--max-semi-space-size=${semiSpace}`,
       `--max-old-space-size=${oldSpace}`,
       '--heap-growing-percent=50',
+      `--stack-size=${Math.floor(guardedStackMib(request) * 1024) - NATIVE_STACK_KIB}`,
     ];
     return { argv: withFlags(argv, flags) };
   },

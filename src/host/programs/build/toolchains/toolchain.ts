@@ -3,21 +3,26 @@
  * so a caller's own row for `g++` or `java` gets the same shared builds and heap sizes as the built-in one.
  */
 import type { Row } from '../../../../jail/languages.js';
+import { MIB } from '../../../../protocol/limits.js';
 import { machine } from '../../../machine.js';
 import type { ProgramRequest } from '../../../options.js';
+import type { Files } from '../sources.js';
+
+/** A scratch folder of the jail that no mount can replace, and that holds none of the caller's files by default. */
+export const OWN_FOLDER = '/dev/shm';
 
 export interface Command {
   argv: string[];
   /** Variables that the row's and the caller's own take precedence over. */
   env?: Record<string, string>;
+  /** Files to put in `OWN_FOLDER` first. */
+  files?: Files;
 }
 
-/** How to make a shared build. It is run in a jail, in an empty folder, and must hold nothing of any guest's. */
+/** How to make a shared build. It is run in a jail, in `OWN_FOLDER`, and must hold nothing of any guest's. */
 export interface Recipe extends Command {
   /** The start of its folder's name. */
   name: string;
-  /** Files to put in the folder first. */
-  files?: Record<string, string>;
   /** Globs of the files to keep. */
   keep: string[];
   /** Host files besides the row's program whose change calls for a new build. */
@@ -34,6 +39,8 @@ export interface CompileContext {
   mentions(text: string): boolean;
   /** The folder in the jail that holds a shared build, which is made if need be. Undefined if it cannot be had. */
   shared(recipe: Recipe): Promise<string | undefined>;
+  /** The files of a small build that changes what a program does, and so must not depend on a cache on disk. */
+  inMemory(recipe: Recipe): Promise<Files | undefined>;
 }
 
 export interface Toolchain {
@@ -52,7 +59,7 @@ export interface Toolchain {
   names?(code: string, others: string[], filename: string | undefined): { file: string; mainClass: string };
   compile?(argv: string[], context: CompileContext): Promise<Command>;
   run?(argv: string[], request: ProgramRequest): Command;
-  /** What the runtime prints as it dies of a heap that `run` has sized from `memoryLimit`. */
+  /** What the runtime prints to stderr as it dies of a heap that `run` has sized from `memoryLimit`. */
   heapIsFull?: RegExp;
 }
 
@@ -63,14 +70,9 @@ export const withFlags = (argv: string[], flags: string[]): string[] => argv.toS
  * MiB of stack for a runtime that throws when its stack is full. It cannot have the whole of `memoryLimit`, as native
  * code may: endless recursion would then end as `memory`, before the error that the program expects to catch.
  */
-export function guardedStackMib({
-  memoryLimit,
-  stackLimit = memoryLimit,
-}: {
-  memoryLimit: number;
-  stackLimit?: number;
-}): number {
-  return stackLimit < memoryLimit ? stackLimit : memoryLimit / 4;
+export function guardedStackMib({ memoryLimit, stackLimit = memoryLimit }: ProgramRequest): number {
+  // The JVM takes at most 1 GiB, and the jail's own limit stops at half of the machine.
+  return Math.min(stackLimit < memoryLimit ? stackLimit : memoryLimit / 4, 1024, machine().memoryBytes / MIB / 2);
 }
 
 /** How many cores a runtime should plan for. It starts several threads for each, which `processLimit` must hold. */

@@ -12,6 +12,8 @@ const LOOK = `
   var left = require('store').left = params.secret;
   /(.+)/.exec(params.secret);`;
 
+const TIGHT = { timeout: 200, cpuTimeout: 100, memoryLimit: 16 };
+
 const modules = { store: 'exports.made = true' };
 
 /** Weight, name, and a function of the run's own secret. Offenders come only from a few tenants, as in life. */
@@ -48,6 +50,19 @@ export const SNIPPETS = [
       ({ status, error }) => status === 'error' && error === secret,
     ],
   ],
+  [
+    300,
+    'tight limits',
+    (secret) => [
+      {
+        code: 'await echo(Array(2e4).fill(1).length); params',
+        params: secret,
+        globals: { echo: async (value) => value },
+        ...TIGHT,
+      },
+      ok(secret),
+    ],
+  ],
   [50, 'patcher', (secret) => [{ code: 'Array.prototype.left = Math.left = params', params: secret }, ok(secret)]],
   [
     10,
@@ -80,10 +95,27 @@ export const SNIPPETS = [
   ],
   [
     0.1,
+    'growing Map',
+    () => [{ code: 'const m = new Map(); for (let i = 0; ; i++) m.set(i, i)', memoryLimit: 32 }, ends('memory')],
+    'offender',
+  ],
+  [
+    0.1,
     'unstoppable',
     () => [{ code: 'new Array(6e8).fill(1.5)', memoryLimit: 16, timeout: 100 }, ends('memory', 'timeout')],
     'offender',
   ],
+];
+
+/** One of a crowd that `wake` wakes at the same moment. */
+export const waker = (secret, wake) => [
+  {
+    code: 'await wake(); let x = 1; for (let i = 0; i < 1e6; i++) x = (x * 31 + i) | 0; params',
+    params: secret,
+    globals: { wake },
+    timeout: 1000,
+  },
+  ok(secret),
 ];
 
 export const PROGRAMS = [

@@ -1,7 +1,13 @@
 /** Shows that the controls hold, by running guests that try to break them. */
 import { GloveboxError } from '../protocol/errors.js';
-import type { BaseResult, ProgramResult, ProgramRun, SnippetResult, SnippetRun } from '../protocol/types.js';
-import type { Sandbox } from './sandbox.js';
+import type { BaseResult, Probe, ProgramResult, ProgramRun, SnippetResult, SnippetRun } from '../protocol/types.js';
+
+/** What of a sandbox is needed to try it. */
+interface Runner {
+  run(options: SnippetRun): Promise<SnippetResult>;
+  run(options: ProgramRun): Promise<ProgramResult>;
+  probe(): Promise<Probe>;
+}
 
 type Control<Run, Result> = [name: string, run: Run, holds: (result: Result) => boolean];
 
@@ -61,7 +67,7 @@ const PROGRAM_CONTROLS: Control<ProgramRun, ProgramResult>[] = [
   ],
 ];
 
-export async function verify(sandbox: Sandbox): Promise<string[]> {
+export async function verify(sandbox: Runner): Promise<string[]> {
   // The sandbox's own defaults must not decide what these runs show, nor hear from them.
   const common = {
     tenant: 'glovebox',

@@ -4,5 +4,6 @@ export { runSandboxed } from './host/run-sandboxed.js';
 export { Sandbox } from './host/sandbox.js';
 export { blocking, currentRun } from './host/snippets/host-functions.js';
 export { type ErrorCode, GloveboxError } from './protocol/errors.js';
+export type * from './protocol/judge-types.js';
 export type { LanguageRow } from './protocol/language-row.js';
 export type * from './protocol/types.js';

@@ -1,12 +1,16 @@
 /** Refuses to work when a bundler or minifier has changed Glovebox's own code in a way that could drop a control. */
 import { existsSync } from 'node:fs';
 import { GloveboxError } from '../protocol/errors.js';
+import type { Comparison, JudgeCase, JudgeOptions } from '../protocol/judge-types.js';
 import type { LanguageRow } from '../protocol/language-row.js';
 import type { Mount, NetworkOptions, ProxyOptions, SandboxOptions, SnippetRun, TorOptions } from '../protocol/types.js';
 import { distFolder } from './files.js';
 
 type OptionName = keyof (SandboxOptions &
   SnippetRun &
+  JudgeOptions &
+  JudgeCase &
+  Exclude<Comparison, string> &
   NetworkOptions &
   TorOptions &
   ProxyOptions &
@@ -56,6 +60,16 @@ const NAMES: { [Name in OptionName]: Name } = {
   collectLimit: 'collectLimit',
   onStdout: 'onStdout',
   onStderr: 'onStderr',
+  cases: 'cases',
+  name: 'name',
+  expected: 'expected',
+  compare: 'compare',
+  tolerance: 'tolerance',
+  checker: 'checker',
+  interactor: 'interactor',
+  stopOnFailure: 'stopOnFailure',
+  concurrency: 'concurrency',
+  onCase: 'onCase',
   workers: 'workers',
   maxQueue: 'maxQueue',
   memoryBudget: 'memoryBudget',

@@ -1,5 +1,6 @@
 /** The public face: it checks options, and passes snippets to the dispatcher and programs to the jail. */
 import { GloveboxError } from '../protocol/errors.js';
+import type { JudgeOptions, JudgeReport } from '../protocol/judge-types.js';
 import type {
   Probe,
   ProgramOptions,
@@ -16,6 +17,7 @@ import type {
 import { checkBundling } from './bundler-check.js';
 import type { Gateway } from './gateway/gateway.js';
 import type { RunNetwork } from './gateway/run-network.js';
+import { judgeRequest } from './judge/options.js';
 import { aliasesOf } from './languages.js';
 import { MemoryBudget } from './memory-budget.js';
 import {
@@ -112,6 +114,14 @@ export class Sandbox implements AsyncDisposable {
     const where = 'exception' in result ? /\n {4}at (.*)$/.exec(result.exception?.stack ?? '')?.[1] : undefined;
     const message = `The code does not compile: ${result.error}${where ? ` (${where})` : ''}`;
     throw new GloveboxError('GLOVEBOX_COMPILE_FAILED', message, { field: 'code', result });
+  }
+
+  /** Compiles a solution once, and gives a verdict on each case. Rejects only as `run` does. */
+  async judge(options: JudgeOptions): Promise<JudgeReport> {
+    this.#checkOpen();
+    const request = judgeRequest(this.#settings, options);
+    const [programs, { judge }] = await Promise.all([this.#loadPrograms(), import('./judge/judge.js')]);
+    return judge(programs, request);
   }
 
   /** Opens a context that keeps its globals between runs. `options` are the defaults of those runs. */

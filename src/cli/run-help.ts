@@ -18,6 +18,7 @@ Limits:
       --output-limit N   bytes of output (default 8388608)
       --process-limit N  a program's processes and threads (default 128)
       --disk-limit MIB   a program's files (default 256)
+      --stack-limit MIB  a program's stack (default: the memory limit)
 
 Network, which is off by default:
       --allow-net HOSTS  such as api.example.com,*.example.org:443, or * for the public internet
@@ -34,7 +35,7 @@ Snippets:
       --engine NAME      auto, v8 or quickjs
 
 Programs:
-      --stdin FILE       its input (default: what is piped to this command)
+      --stdin FILE       its input (default: this command's own)
       --env NAME=VALUE   an environment variable
       --file [NAME=]FILE a file to put beside it: data, or another source to compile with it
       --filename NAME    the name that its source gets

@@ -4,7 +4,8 @@ import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { languageNamed, type ProgramRun, type SandboxOptions, type SnippetRun } from '../index.js';
 import { isSnippet, languageOf } from './language.js';
-import { readInput, readModule, readPipedInput, readText, readValue } from './read-input.js';
+import { ownInput } from './own-input.js';
+import { readInput, readModule, readText, readValue } from './read-input.js';
 
 const text = { type: 'string' } as const;
 const texts = { type: 'string', multiple: true } as const;
@@ -20,6 +21,7 @@ const FLAGS = {
   'output-limit': text,
   'process-limit': text,
   'disk-limit': text,
+  'stack-limit': text,
   'allow-net': texts,
   tor: text,
   params: { ...text, short: 'p' },
@@ -74,6 +76,11 @@ async function readFiles(given: string[]): Promise<Record<string, Buffer>> {
   return Object.fromEntries(files);
 }
 
+function stdinOf(path: string | undefined): Promise<ProgramRun['stdin']> | undefined {
+  if (path === undefined) return undefined;
+  return path === '-' ? ownInput() : readInput(path);
+}
+
 const ADDRESS = /^(?:\[?(.+?)\]?:)?(\d+)$/;
 
 function torOption(address: string | undefined): SandboxOptions['tor'] {
@@ -119,6 +126,7 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
     outputLimit: number('output-limit', flags['output-limit']),
     processLimit: number('process-limit', flags['process-limit']),
     diskLimit: number('disk-limit', flags['disk-limit']),
+    stackLimit: number('stack-limit', flags['stack-limit']),
     network: flags['allow-net'] && {
       allow: flags['allow-net'].flatMap((list) => list.split(',')).map((host) => host.trim()),
     },
@@ -134,9 +142,8 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
     preset: flags.preset,
     args: end + 1 < given.length ? given.slice(end + 1) : undefined,
     env: flags.env && Object.fromEntries(pairs('env', flags.env)),
-    stdin: flags.stdin === undefined ? undefined : await readInput(flags.stdin),
+    stdin: await stdinOf(flags.stdin ?? (isSnippet(lang) || file === '-' ? undefined : '-')),
   };
-  if (!isSnippet(lang) && file !== '-') run.stdin ??= await readPipedInput();
   const { timezone, engine, backend } = flags;
   // The library checks these values, and names the option in its error.
   const sandbox = { workers: 1, timezone, engine, backend, tor: torOption(flags.tor) } as SandboxOptions;

@@ -1,4 +1,5 @@
 /** `glovebox run` */
+import { Readable } from 'node:stream';
 import {
   type LogLine,
   type ProgramResult,
@@ -79,6 +80,8 @@ export default async function run(args: string[]): Promise<number> {
     );
   } finally {
     flushOutput();
+    // Input that is still open would keep this process alive.
+    if ('stdin' in run && run.stdin instanceof Readable) run.stdin.destroy();
     await sandbox.close();
   }
 }

@@ -1,12 +1,11 @@
 import { deepStrictEqual, equal, match, ok } from 'node:assert/strict';
-import { execFile, spawn, spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { inert } from '../../dist/cli/terminal.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
@@ -85,15 +84,10 @@ test('each way to end has its exit code', () => {
   }
 });
 
-test('a program gets what is piped, its arguments and its environment', async () => {
+test('a program gets what is piped, its arguments and its environment', () => {
   const script = file('echo.PY', 'import os, sys\r\nprint(sys.stdin.read(), sys.argv[1:], os.environ["A"])\r\n');
   const args = ['run', script, '--env', 'A=b=c', '--', '--x', 'y z'];
   equal(glovebox(args, 'in').stdout, "in ['--x', 'y z'] b=c\n");
-  // This parent leaves standard input open and silent.
-  equal(
-    (await promisify(execFile)(process.execPath, [MAIN, ...args], { cwd, timeout: 30_000 })).stdout,
-    " ['--x', 'y z'] b=c\n",
-  );
 });
 
 test('modules come from files', () => {

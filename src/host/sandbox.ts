@@ -15,6 +15,7 @@ import type {
   SnippetRun,
 } from '../protocol/types.js';
 import { checkBundling } from './bundler-check.js';
+import { checkRoomToImport } from './descriptors.js';
 import type { Gateway } from './gateway/gateway.js';
 import type { RunNetwork } from './gateway/run-network.js';
 import { judgeRequest } from './judge/options.js';
@@ -197,12 +198,14 @@ export class Sandbox implements AsyncDisposable {
   }
 
   #loadGateway(): Promise<Gateway> {
+    if (!this.#gateway) checkRoomToImport();
     const { tor, proxy } = this.#settings;
     this.#gateway ??= import('./gateway/gateway.js').then(({ Gateway }) => new Gateway(tor, proxy));
     return this.#gateway;
   }
 
   #loadPrograms(): Promise<ProgramRunner> {
+    if (!this.#programs) checkRoomToImport();
     this.#programs ??= import('./programs/runner.js').then(
       ({ ProgramRunner }) =>
         new ProgramRunner(this.#settings, async (request) => this.#openNetwork(request, 'program')),

@@ -4,7 +4,17 @@ import { availableParallelism, cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { installPackages } from '../scripts/shell.mjs';
 
-const SUITES = ['snippets', 'libraries', 'portable', 'programs', 'compiling', 'network', 'service', 'width'];
+const SUITES = [
+  'snippets',
+  'libraries',
+  'portable',
+  'programs',
+  'compiling',
+  'printing',
+  'network',
+  'service',
+  'width',
+];
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
 const unknown = wanted.find((name) => !existsSync(new URL(`${name}.js`, import.meta.url)));

@@ -114,6 +114,8 @@ export interface SnippetRun extends SnippetOptions {
 export interface ProgramRun extends ProgramOptions {
   code: string;
   lang: ProgramLanguage;
+  /** Python only: run the code as one cell, with `params`, `globals`, `value` and `displays`. */
+  notebook?: boolean;
 }
 
 export interface Mount {
@@ -279,6 +281,8 @@ export interface LanguageInfo {
   extensions: string[];
   available: boolean;
   version?: string;
+  /** For a Python: each package that it can import → its version. */
+  packages?: Record<string, string>;
 }
 
 export interface Probe {

@@ -165,7 +165,10 @@ export function ownTask(
 export const extraCollectBytes = (task: Task): number => (task.isRun ? 0 : MAX_BUILT_BYTES);
 
 /** The whole environment. The caller's variables win, but Node keeps the option that leads it to the gateway. */
-export function environmentOf(task: Task, networkEnv: Record<string, string>): Record<string, string> {
+export function environmentOf(
+  task: Pick<Task, 'language' | 'request' | 'env'>,
+  networkEnv: Record<string, string>,
+): Record<string, string> {
   const { language, request } = task;
   const env = { ...task.env, ...language.env, ...networkEnv, ...request.env };
   const given = request.env?.NODE_OPTIONS ?? language.env.NODE_OPTIONS;

@@ -6,6 +6,7 @@ import type { RunNetwork } from '../gateway/run-network.js';
 import type { Holding, MemoryBudget } from '../memory-budget.js';
 import { RunScope } from '../run-scope.js';
 import type { Admission } from './admission.js';
+import { refuseUnloadable } from './build/unloadable.js';
 import { Execution, type ExecutionEvents, type ExecutionReport } from './execution.js';
 import type { Failure } from './frames.js';
 import { BRIDGE_PORT, IDLE_JAIL_BYTES, type JailFactory, type JailLease, type JailSpec } from './jail-factory.js';
@@ -77,7 +78,9 @@ export class Executor {
   }
 
   async execute(scope: RunScope, task: Task, admission: Admission, network?: RunNetwork): Promise<ExecutionReport> {
-    return (await this.executeTogether([{ scope, task, network }], admission))[0] as ExecutionReport;
+    const [report] = (await this.executeTogether([{ scope, task, network }], admission)) as [ExecutionReport];
+    await refuseUnloadable(report, task.language, this.jail, (own) => this.#executeAtOnce(own, undefined));
+    return report;
   }
 
   /**
@@ -178,7 +181,7 @@ export class Executor {
     throw noJail([refused(this.jail.backend.name, failure.message)]);
   }
 
-  /** For the check of a warm start, on behalf of a run that already has its place and its memory. */
+  /** For a check of our own, on behalf of a run that has already had its turn in the queue. */
   async #executeAtOnce(task: Task, warm: JailSpec['warm']): Promise<ExecutionReport> {
     const part = { scope: new RunScope(undefined), task };
     const lease = await this.jail.take(specOf(part, warm));

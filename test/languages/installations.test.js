@@ -74,3 +74,19 @@ test('a toolchain that root cannot lend to the jail costs only its own language'
   const { stdout } = await promisify(execFile)(program, [...args, '--input-type=module', '-e', code]);
   assert.match(stdout, cannotLend ? /^ran\n .*only root can enter/ : /^ran\n ran/);
 });
+
+test("a program that cannot load its libraries is the set-up's fault, and a guest cannot pretend so", async (t) => {
+  const folder = scratchFolder(t);
+  const build =
+    'gcc -shared -o libown.so -xc /dev/null && echo "int main() {}" | gcc -o tool -xc - -xnone -Wl,--no-as-needed $PWD/libown.so';
+  execFileSync('sh', ['-c', build], { cwd: folder });
+  const row = { file: 'a', run: [`${folder}/tool`] };
+  const { sandbox, run } = open(t, { tool: row });
+  await assert.rejects(run('tool', ''), {
+    code: 'GLOVEBOX_NO_LANGUAGE',
+    message: /libown\.so.*languages\.tool\.mounts/,
+  });
+  assert.equal((await sandbox.probe()).languages.at(-1).available, false);
+  has(await run('sh', 'echo "sh: error while loading shared libraries" >&2; exit 127'), { exitCode: 127 });
+  has(await open(t, { tool: { ...row, mounts: [folder] } }).run('tool', ''), { status: 'ok' });
+});

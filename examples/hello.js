@@ -6,7 +6,7 @@ const greeting = await sandbox.run({ code: '"Hi " + params.name', params: { name
 console.log(`${greeting.output} (${greeting.engine})`);
 
 const total = await sandbox.run({
-  code: 'return (await prices.of("tea")) * params.cups',
+  code: 'return prices.of("tea") * params.cups',
   params: { cups: 3 },
   globals: { prices: { of: (item) => (item === 'tea' ? 14 : 0) } },
 });

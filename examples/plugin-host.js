@@ -12,8 +12,8 @@ const sandbox = new Sandbox({
 });
 
 const submitted = {
-  acme: 'export default async ({ total }) => total * (1 - await store.get("discount"))',
-  globex: 'const discount = await store.get("discount");\nreturn params.cart.total * (1 - discount);',
+  acme: 'export default ({ total }) => total * (1 - store.get("discount"))',
+  globex: 'const discount = store.get("discount");\nreturn params.cart.total * (1 - discount);',
   initech: 'while (true) {}',
   hooli: 'export default (order) => {',
 };

@@ -171,7 +171,7 @@ export function callHost(fn: number, values: unknown[]): Promise<unknown> {
   }
 }
 
-export function callHostAndWait(fn: number, values: unknown[]): unknown {
+function callHostAndWait(fn: number, values: unknown[]): unknown {
   const call = newCall(fn, values);
   // The host must see the calls in the order in which they were made.
   while (firstUnsent) sendAndWait(takeUnsent(firstUnsent));
@@ -180,8 +180,8 @@ export function callHostAndWait(fn: number, values: unknown[]): unknown {
   return call.kind === Reply.Value ? readValue(call.reply) : promiseOf(call);
 }
 
-export function makeHostFunction(id: number, name: string): unknown {
-  const stub = (...args: unknown[]): unknown => callHost(id, args);
+export function makeHostFunction(id: number, name: string, isAsync: boolean): unknown {
+  const stub = (...args: unknown[]): unknown => (isAsync ? callHost(id, args) : callHostAndWait(id, args));
   defineProperty(stub, 'name', { __proto__: null, value: name } as object);
   return stub;
 }

@@ -1,5 +1,6 @@
 /** The guest runtime: it sets up a new context, then takes the worker's turns. */
 import { Flavour, type TurnFunction } from '../protocol/turns.js';
+import { installAtomicsWait } from './atomics-wait.js';
 import { forbidCodeGeneration } from './evaluate.js';
 import { installGlobals } from './globals.js';
 import { installExactJsonParse } from './json-parse.js';
@@ -17,6 +18,7 @@ declare var TAKE_TURN: TurnFunction;
 installStackFormat();
 installRandom();
 guardLateCallbacks();
+installAtomicsWait();
 installGlobals();
 if (!isQuickJs) installExactJsonParse();
 if (flavour & Flavour.Session) installPrefixHiding();

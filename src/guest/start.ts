@@ -19,11 +19,14 @@ export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWi
   const params = readValue(paramsWire);
   setOwn(globalThis, 'params', params, false);
   if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = readValue(ocpvarsWire);
-  const lasts = flavour & Flavour.Session && hasServed ? 'run' : 'context';
+  // A session is opened by a run with no code, which sets the globals that last.
+  const isSession = (flavour & Flavour.Session) !== 0;
+  const opensSession = isSession && !hasServed;
+  const lasts = isSession && !opensSession ? 'run' : 'context';
   hasServed = true;
   if (globalsWire.head) setGlobals(readValue(globalsWire, makeHostFunction) as Record<string, unknown>, lasts);
   seedRandom(setup.seed);
   if (setup.mayDelete || flavour & Flavour.AllowEval) suspectDeletes();
-  runPrelude(setup);
+  if (!opensSession) runPrelude(setup);
   runSnippet(setup, code, params);
 }

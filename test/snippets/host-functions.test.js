@@ -7,7 +7,7 @@ import { gate, host, makeSandbox, valueFrom } from '../support/sandbox.js';
 
 const sandbox = makeSandbox({ globals: { host } });
 
-test('a function at any depth is async in the guest, and keeps its `this`', async () => {
+test('a function at any depth can be called, and keeps its `this`', async () => {
   const globals = {
     app: {
       rate: 2,
@@ -21,10 +21,7 @@ test('a function at any depth is async in the guest, and keeps its `this`', asyn
       ],
     },
   };
-  deepStrictEqual(
-    await valueFrom(sandbox, 'const p = app.tools[0].times(app.rate); [p instanceof Promise, await p]', { globals }),
-    [true, 40],
-  );
+  deepStrictEqual(await valueFrom(sandbox, 'app.tools[0].times(app.rate)', { globals }), 40);
 });
 
 test('arguments and results cross whole', async () => {
@@ -34,9 +31,10 @@ test('arguments and results cross whole', async () => {
 
 test('what cannot cross is an error that the guest can catch', async () => {
   const caught = (call, globals) =>
-    valueFrom(sandbox, `await ${call}.catch((e) => e.message)`, { globals, outputLimit: 2 ** 20 });
+    valueFrom(sandbox, `try { await ${call} } catch (e) { return e.message }`, { globals, outputLimit: 2 ** 20 });
   match(await caught('host.echo({ f() {} })'), /^arguments\[0\]\.f is a function/);
   match(await caught('leak()', { leak: async () => ({ f() {} }) }), /\.f is a function/);
+  match(await caught('leak()', { leak: () => ({ f() {} }) }), /^result\.f is a function/);
   match(await caught('host.echo("x".repeat(2e6))'), /exceed the output limit/);
 });
 
@@ -83,6 +81,7 @@ test("a session's run has its own globals for that run only", async () => {
     'undefined',
     6,
   ]);
+  match((await session.run({ code: 'await kept()', globals: { other: async () => 1 } })).error, /run that has ended/);
   await session.close();
 });
 
@@ -92,7 +91,7 @@ test('with no explicit value a run waits for its calls', async () => {
 
 test('a flood of calls is held back inside the guest', async () => {
   let calls = 0;
-  const never = () => new Promise(() => calls++);
+  const never = async () => new Promise(() => calls++);
   const { status } = await sandbox.run({
     code: 'for (;;) never()',
     globals: { never },
@@ -101,6 +100,57 @@ test('a flood of calls is held back inside the guest', async () => {
   });
   match(status, /memory|timeout/);
   ok(calls <= 4096);
+});
+
+test('if the deadline comes after the value has settled, the value stands and a warning says what was cut off', async () => {
+  const globals = { save: () => new Promise(() => {}) };
+  for (const [code, cutOff] of [
+    ['save(); save(); return [1n]', /cut off 2 calls of save/],
+    ['save(); [1n]', /cut off 1 call of save/],
+    ['host.sleep(1).then(() => { for (;;); }); return [1n]', /cut off code that still ran/],
+  ]) {
+    const { status, limit, value, output, logs } = await sandbox.run({ code, globals, timeout: 400 });
+    deepStrictEqual(
+      [status, limit, value, output, logs.length, logs[0].level],
+      ['ok', undefined, [1n], '["1"]', 1, 'warn'],
+      code,
+    );
+    match(logs[0].text, cutOff);
+  }
+  equal((await sandbox.run({ code: 'await save(); return 1', globals, timeout: 100 })).status, 'timeout');
+  const { pass, reached } = gate();
+  const stopper = new AbortController();
+  reached.then(() => stopper.abort());
+  equal((await sandbox.run({ code: 'pass(); return 1', globals: { pass }, signal: stopper.signal })).status, 'aborted');
+});
+
+test('hostCalls counts the calls, and the one past hostCallLimit is not made', async () => {
+  for (const isAsync of [false, true]) {
+    let made = 0;
+    const globals = { count: isAsync ? async () => made++ : () => made++ };
+    const run = (params, hostCallLimit) =>
+      sandbox.run({
+        code: 'for (let i = 0; i < params; i++) try { await count() } catch {}',
+        params,
+        globals,
+        hostCallLimit,
+      });
+    const [within, over, none] = [await run(3, 3), await run(1000, 3), await run(1, 0)];
+    deepStrictEqual([within.status, within.hostCalls, within.limit], ['ok', 3, undefined]);
+    deepStrictEqual(
+      [over.status, over.hostCalls, over.limit, none.limit, made],
+      ['error', 3, 'hostCallLimit', 'hostCallLimit', 6],
+    );
+    match(over.error, /limit.* host calls/);
+  }
+  equal((await sandbox.run({ code: '1' })).hostCalls, 0);
+});
+
+test('each run has an id of its own, or the one that it was given', async () => {
+  const ids = (options) => valueFrom(sandbox, '[id(), id()]', { globals: { id: () => currentRun().id }, ...options });
+  const [[first, again], [second]] = [await ids(), await ids()];
+  ok(first === again && first !== second && first.length === 36);
+  deepStrictEqual(await ids({ runId: 'order-7' }), ['order-7', 'order-7']);
 });
 
 test("a host function learns its run's tenant, and when it ends", async () => {

@@ -162,7 +162,7 @@ test('bytes past the output limit are refused before they are copied', async () 
   const bytes = 'new Uint8Array(40 * 2 ** 20)';
   equal(await statusOf(bytes), 'output');
   equal(await statusOf(`throw Object.assign(new Error(), { bytes: ${bytes} })`), 'output');
-  equal(await valueFrom(sandbox, `host.echo(${bytes}).catch(({ name }) => name)`), 'RangeError');
+  equal(await valueFrom(sandbox, `try { host.echo(${bytes}) } catch ({ name }) { name }`), 'RangeError');
 });
 
 test('output counts the value and the logs together, in bytes', async () => {

@@ -14,7 +14,8 @@ export function blocking<F extends AnyFunction>(fn: F): F {
   function call(this: unknown, ...args: unknown[]): unknown {
     return Reflect.apply(fn, this, args);
   }
-  return Object.defineProperty(call, BLOCKING, { value: true }) as unknown as F;
+  // It keeps the function's own properties, such as the `description` that the MCP server shows.
+  return Object.defineProperty(Object.assign(call, fn), BLOCKING, { value: true }) as unknown as F;
 }
 
 export const isBlocking = (fn: AnyFunction): boolean => BLOCKING in fn;

@@ -94,6 +94,10 @@ class QuickJsIsolate implements Isolate, Client {
     return Atomics.exchange(this.#cells, Cell.Starts, REVOKED);
   }
 
+  get isBlocked(): boolean {
+    return this.#askedAt !== undefined;
+  }
+
   threadId(): number | undefined {
     return this.#thread?.id;
   }

@@ -11,11 +11,14 @@ import { FromThread, type Order, type Report, ToThread } from './messages.js';
 const SLOW_MS = 4;
 /** One to work, and one that is ready if that work turns out to be slow: a thread takes tens of ms to start. */
 const MIN_FREE = 2;
+/** Threads that sleep in a synchronous call are not counted: they use no core, and may wait for a run that needs one. */
 const MAX_THREADS = 64;
 const IDLE_MS = 10_000;
 
 /** What wants a thread. */
 export interface Client {
+  /** Its thread sleeps until the worker answers. */
+  readonly isBlocked: boolean;
   begin(thread: Thread): void;
   hear(report: Report): void;
 }
@@ -152,12 +155,14 @@ export class Threads {
   #replenish(): void {
     const slowBefore = performance.now() - SLOW_MS;
     let free = 0;
+    let awake = 0;
     let mayTurnSlow = false;
     for (const { client, since } of this.#all) {
+      if (!client?.isBlocked) awake++;
       if (!client || since > slowBefore) free++;
       if (client && since > slowBefore) mayTurnSlow = true;
     }
-    for (; free < MIN_FREE && this.#all.size < MAX_THREADS; free++) this.#start();
+    for (; free < MIN_FREE && awake < MAX_THREADS; free++, awake++) this.#start();
     if (mayTurnSlow) this.#dispatch();
   }
 

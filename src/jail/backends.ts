@@ -1,5 +1,6 @@
 /** The commands that start a launcher inside bubblewrap or firejail. */
 import { realpathSync } from 'node:fs';
+import { posix } from 'node:path';
 import type { Backend } from '../protocol/types.js';
 import { reachOf } from './as-root.js';
 import {
@@ -73,10 +74,16 @@ const withStackLimit = ({ argv, stackBytes }: WarmPython): string[] => [
   ...argv,
 ];
 
+/** Leads a Python to our sitecustomize, which makes it a launcher. warm_python.py says why the second folder is there. */
+const holdingEnv = ({ argv }: WarmPython): Record<string, string> => ({
+  PYTHONPATH: `${LAUNCHER_IN_JAIL}:${posix.dirname(argv.at(-1) as string)}`,
+  GLOVEBOX_LAUNCHER: '1',
+});
+
 /** One bubblewrap holds a launcher and all of its jails. `warm` is a Python command to be held before its script. */
 function bubblewrap(backend: InstalledBackend, warm?: WarmPython): Command {
   const { view } = backend;
-  const env = warm ? { ...warm.env, PYTHONPATH: LAUNCHER_IN_JAIL, GLOVEBOX_LAUNCHER: '1' } : { LANG: 'C.UTF-8' };
+  const env = warm ? { ...warm.env, ...(!warm.isLauncherScript && holdingEnv(warm)) } : { LANG: 'C.UTF-8' };
   const argv = [
     ...[backend.binPath, '--unshare-user', ...ISOLATION_ARGS, '--as-pid-1', '--clearenv'],
     // For the launcher's steps. It holds only in the new user namespace.

@@ -243,4 +243,4 @@ export const SYSCALLS: SyscallRow[] = [
 /** What the launcher calls by number to build a run's jail, before the filter is in place. */
 export const LAUNCHER_CALLS = `
   clone:56:220 seccomp:317:277 kcmp:312:272 pivot_root:155:41 open_tree:428:428 move_mount:429:429
-  mount_setattr:442:442`;
+  mount_setattr:442:442 memfd_create:319:279`;

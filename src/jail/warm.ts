@@ -7,6 +7,8 @@ export interface Start {
 
 export interface WarmPython extends Start {
   preload: string[];
+  /** Its script is a launcher. Otherwise it is held before its script, and our sitecustomize makes it one. */
+  isLauncherScript?: boolean;
   /** The stack limit that it starts with. Its forks may lower that, but the room for a larger stack is not there. */
   stackBytes: number;
 }

@@ -89,3 +89,13 @@ test('runs wait for room in the memory budget, and can be aborted there', async 
   assert.equal(await second, 'second\n');
   assert.equal(await out('sh', 'echo alone', { memoryLimit: 1000 }), 'alone\n');
 });
+
+test('a program that a host function starts does not wait for the memory of its own caller', async (t) => {
+  const { sandbox, out } = openFor(t, { memoryBudget: 256, memoryLimit: 200 });
+  const result = await sandbox.run({
+    code: 'await inner()',
+    globals: { inner: () => out('sh', 'echo in') },
+    timeout: 60_000,
+  });
+  has(result, { status: 'ok', value: 'in\n' });
+});

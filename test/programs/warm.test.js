@@ -70,7 +70,7 @@ const PYTHON = [
   ['the environment', 'import os, sys; print(sorted(os.environ.items()), sys.path_hooks[0])'],
   [
     'a subinterpreter',
-    'import sys\nif sys.version_info >= (3, 14):\n    from concurrent import interpreters\n    interpreters.create().exec("import sys; print(sys.path[1:], flush=True)")\nprint("done")',
+    'import sys\nif sys.version_info >= (3, 14):\n    from concurrent import interpreters\n    interpreters.create().exec("import sys; print(sys.path, flush=True)")\nprint("done")',
   ],
   ['the stack limit', 'import resource; print(resource.getrlimit(resource.RLIMIT_STACK))', { stackLimit: 20 }],
   ...['fork', 'spawn', 'forkserver'].map((method) => [

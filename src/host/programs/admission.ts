@@ -1,6 +1,7 @@
 /** Decides when a program may start: `workers` of them use a core at once, and those that only wait do not count. */
+
+import { FairQueue } from '../../protocol/fair-queue.js';
 import { mostLivePrograms } from '../descriptors.js';
-import { FairQueue } from '../fair-queue.js';
 
 /** Each live run may hold its whole memory limit, so even those that wait are bounded. */
 const LIVE_PER_WORKER = 32;

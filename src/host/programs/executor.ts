@@ -5,7 +5,7 @@ import { MIB } from '../../protocol/limits.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import type { Holding, MemoryBudget } from '../memory-budget.js';
 import { RunScope } from '../run-scope.js';
-import type { Admission } from './admission.js';
+import type { Admission, Slot } from './admission.js';
 import { refuseUnloadable } from './build/unloadable.js';
 import { Execution, type ExecutionEvents, type ExecutionReport } from './execution.js';
 import type { Failure } from './frames.js';
@@ -25,6 +25,13 @@ export interface Part {
   network?: RunNetwork;
   /** Called when this part's program has ended, whether or not the other's has. */
   onEnd?(report: ExecutionReport): void;
+}
+
+/** The memory that programs share with the sandbox's snippets. */
+export interface SharedMemory {
+  budget: MemoryBudget;
+  /** Whether the caller is a host function. Its own run may hold the last of the budget, so it must not wait for that. */
+  isNested(): boolean;
 }
 
 const IGNORE_EVENTS: ExecutionEvents = { setWorking: () => {}, setDiskBytes: () => {} };
@@ -55,7 +62,7 @@ const unbuilt = (failure: Failure): ExecutionReport => ({
 });
 
 /** A command that cannot be executed is the operator's to mend, and says nothing about the author's code. */
-function refuseBrokenCommand(report: ExecutionReport, { language }: Task): ExecutionReport {
+export function refuseBrokenCommand(report: ExecutionReport, { language }: Task): ExecutionReport {
   if (report.failure?.step !== 'command') return report;
   const message = `The language "${language.name}" cannot be run: ${report.failure.message}`;
   throw new GloveboxError('GLOVEBOX_NO_LANGUAGE', message, { field: `languages.${language.name}` });
@@ -63,18 +70,18 @@ function refuseBrokenCommand(report: ExecutionReport, { language }: Task): Execu
 
 export class Executor {
   readonly jail: JailFactory;
-  readonly #budget: MemoryBudget;
+  readonly #memory: SharedMemory;
   readonly #warmStart: WarmStartPolicy;
   /** Until a jail has been built, a failure to build one means that this host cannot. */
   #hasWorked = false;
   /** How many runs have their memory, and so will give it back. */
   #underWay = 0;
 
-  constructor(factory: JailFactory, budget: MemoryBudget, defaultCwd: string) {
+  constructor(factory: JailFactory, memory: SharedMemory, defaultCwd: string) {
     this.jail = factory;
-    this.#budget = budget;
+    this.#memory = memory;
     this.#warmStart = new WarmStartPolicy(factory, defaultCwd, (task, warm) => this.#executeAtOnce(task, warm));
-    budget.addUser({ isWorking: () => this.#underWay > 0, trim: () => factory.trim() });
+    memory.budget.addUser({ isWorking: () => this.#underWay > 0, trim: () => factory.trim() });
   }
 
   async execute(scope: RunScope, task: Task, admission: Admission, network?: RunNetwork): Promise<ExecutionReport> {
@@ -89,22 +96,33 @@ export class Executor {
    */
   async executeTogether(parts: [Part] | [Part, Part], admission: Admission): Promise<ExecutionReport[]> {
     const [{ scope, task }] = parts;
-    const neverStarted = (report: ExecutionReport) => parts.map(() => scope.cause ?? report);
-    const slot = admission.request(task.request.tenant);
-    const holding = this.#budget.open(task.request.tenant);
+    const bytes = parts.reduce((sum, part) => sum + reservationOf(part.task), 0);
+    const reports = await this.admit(scope, admission, { tenant: task.request.tenant, bytes }, (slot, holding) =>
+      this.#executeAdmitted(parts, admission, eventsOf(parts, slot.setWorking, holding)),
+    );
+    return Array.isArray(reports) ? reports : parts.map(() => reports);
+  }
+
+  /** Does `work` once the run has a place in the queue and `bytes` of the budget, or says why it never started. */
+  async admit<Value>(
+    scope: RunScope,
+    admission: Admission,
+    { tenant, bytes }: { tenant: string | undefined; bytes: number },
+    work: (slot: Slot, holding: Holding) => Promise<Value>,
+  ): Promise<Value | ExecutionReport> {
+    const slot = admission.request(tenant);
+    const holding = this.#memory.budget.open(tenant);
     try {
-      if (!(await scope.until(slot.granted))) return neverStarted({ status: 'busy' });
-      const reserved = parts.reduce((sum, part) => sum + reservationOf(part.task), 0);
-      if (!holding.tryGrow(reserved)) {
+      if (!(await scope.until(slot.granted))) return scope.cause ?? { status: 'busy' };
+      if (this.#memory.isNested()) holding.resize(bytes);
+      else if (!holding.tryGrow(bytes)) {
         slot.setWorking(false);
-        await scope.until(new Promise<void>((granted) => holding.request({ bytes: reserved }, granted)));
+        await scope.until(new Promise<void>((granted) => holding.request({ bytes }, granted)));
         slot.setWorking(true);
       }
-      if (scope.cause) return neverStarted(scope.cause);
+      if (scope.cause) return scope.cause;
       this.#underWay++;
-      return await this.#executeAdmitted(parts, admission, eventsOf(parts, slot.setWorking, holding)).finally(
-        () => this.#underWay--,
-      );
+      return await work(slot, holding).finally(() => this.#underWay--);
     } finally {
       holding.release();
       slot.release();

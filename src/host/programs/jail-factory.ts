@@ -29,6 +29,8 @@ export interface JailSpec {
   hasBridge: boolean;
   /** Whole input is a file and live input a pipe. A joined jail has its peer's output. */
   stdin: 'file' | 'pipe' | 'peer';
+  /** It lasts, and serves a session's runs. */
+  isSession?: boolean;
   /** The language whose warm Python to fork, or another interpreter to start, ahead of the run. */
   warm?: { python: string } | (Start & { stackBytes: number });
 }
@@ -137,8 +139,7 @@ export class JailFactory {
     void this.#launchers.get(name)?.close();
   }
 
-  /** `more` is for a launcher whose jails have another occupant than one run. */
-  setupOf(spec: JailSpec, more: object = {}): Setup {
+  setupOf(spec: JailSpec): Setup {
     const { warm, workplace, diskBytes, hasBridge, stdin } = spec;
     const setup = message({
       steps: mountSteps(this.view, this.backend.name, workplace, diskBytes),
@@ -147,7 +148,7 @@ export class JailFactory {
       bridgePort: hasBridge ? BRIDGE_PORT : 0,
       stdin,
       ahead: warm && 'argv' in warm ? warm : null,
-      ...more,
+      isSession: !!spec.isSession,
     });
     return [setup, hasBridge];
   }

@@ -9,7 +9,7 @@ import { ABORTED, RunScope } from '../run-scope.js';
 import { Admission } from './admission.js';
 import { Builder, type Built } from './build/builder.js';
 import type { ExecutionReport } from './execution.js';
-import { Executor, type Part } from './executor.js';
+import { Executor, type Part, type SharedMemory } from './executor.js';
 import { JailFactory } from './jail-factory.js';
 import { type JailProbe, probeJail } from './probe.js';
 import { programResult, withPythonError } from './result.js';
@@ -36,7 +36,7 @@ const NO_BYTES = Buffer.alloc(0);
 export class ProgramRunner {
   readonly #settings: Settings;
   readonly #openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>;
-  readonly #budget: MemoryBudget;
+  readonly #memory: SharedMemory;
   readonly #admission: Admission;
   readonly #calls = new Map<RunScope, Promise<unknown>>();
   /** Everything else is unreferenced, so this alone keeps the process alive, and only while there is work. */
@@ -48,10 +48,10 @@ export class ProgramRunner {
   constructor(
     settings: Settings,
     openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>,
-    budget = new MemoryBudget(settings.memoryBudget),
+    memory: SharedMemory = { budget: new MemoryBudget(settings.memoryBudget), isNested: () => false },
   ) {
     this.#settings = settings;
-    this.#budget = budget;
+    this.#memory = memory;
     this.#openNetwork = openNetwork;
     this.#admission = new Admission(settings.workers, settings.maxQueue);
   }
@@ -131,7 +131,7 @@ export class ProgramRunner {
   #find(): Promise<Executor> {
     const { workers, cwd = '/tmp' } = this.#settings;
     this.#found ??= survey(this.#settings).then(
-      (found) => new Executor(new JailFactory(found, workers, this.#budget), this.#budget, cwd),
+      (found) => new Executor(new JailFactory(found, workers, this.#memory.budget), this.#memory, cwd),
       (error) => {
         // What is missing may be installed before the next call.
         this.#found = undefined;

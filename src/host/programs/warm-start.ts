@@ -13,7 +13,7 @@ type Env = Record<string, string>;
 type Warm = NonNullable<JailSpec['warm']>;
 
 /** A run that wants a larger stack than this gets a Python of its own. */
-const WARM_PYTHON_STACK_MIB = 4096;
+export const WARM_PYTHON_STACK_MIB = 4096;
 
 export class WarmStartPolicy {
   readonly #factory: JailFactory;

@@ -37,8 +37,15 @@ export function warmAndCold(title, define) {
       const cold = start === 'cold' ? { warm: false } : {};
       const sandbox = new Sandbox({ workers: 2, languages: { python3: { ...python, ...cold }, node: cold } });
       after(() => sandbox.close());
-      // The first Node of a sandbox is always started cold.
-      before(() => sandbox.run({ lang: 'node', code: '' }));
+      before(async () => {
+        // The first Node of a sandbox is always started cold.
+        await sandbox.run({ lang: 'node', code: '' });
+        const { stdout } = await sandbox.run({
+          lang: 'python3',
+          code: 'import sys; print("fractions" in sys.modules)',
+        });
+        assert.equal(stdout, start === 'warm' ? 'True\n' : 'False\n');
+      });
       define({ sandbox, ...runnersOf(sandbox) });
     });
   }

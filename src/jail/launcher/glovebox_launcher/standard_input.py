@@ -5,9 +5,12 @@ import fcntl
 import os
 from typing import Iterator
 
-from . import wire
+from . import syscalls, wire
 
-SEALS = fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+# A Python that was built for an old C library, as conda-forge's are, has no names for these.
+MFD_CLOEXEC, MFD_ALLOW_SEALING, F_ADD_SEALS = 1, 2, 1033
+# No shrinking, growing or writing, and no further seal.
+SEALS = 0b1111
 
 
 class InputFile:
@@ -17,7 +20,7 @@ class InputFile:
     MAPPED_NAME = b"/memfd:stdin (deleted)"
 
     def __init__(self) -> None:
-        self.writer = os.memfd_create("stdin", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        self.writer = syscalls.syscall("memfd_create", b"stdin", MFD_CLOEXEC | MFD_ALLOW_SEALING)
         self.reader = os.open(f"/proc/self/fd/{self.writer}", os.O_RDONLY)
         self.size = 0
 
@@ -26,7 +29,7 @@ class InputFile:
         for chunk in chunks:
             wire.write_all(self.writer, chunk)
         # The program can open the file again through /dev/stdin, and would have storage that no limit counts.
-        fcntl.fcntl(self.writer, fcntl.F_ADD_SEALS, SEALS)
+        fcntl.fcntl(self.writer, F_ADD_SEALS, SEALS)
 
     def unread_bytes(self) -> int:
         """The program shares this descriptor's position."""

@@ -5,6 +5,7 @@ The host checks that it does, with the interpreter in use, before any run relies
 from __future__ import annotations
 
 import ctypes
+import gc
 import io
 import os
 import site
@@ -24,6 +25,9 @@ THREAD_ATTRIBUTES = ctypes.create_string_buffer(128)
 def prepare(warm: dict[str, Any], step_aside: Callable[[], None]) -> None:
     """Runs once, in the launcher."""
     SCRIPT.prepare()
+    # The script's folder is on PYTHONPATH for the sake of subinterpreters. This one gets it when the script starts.
+    sys.path.remove(os.environ["PYTHONPATH"])
+    sys.path_importer_cache.pop(os.environ["PYTHONPATH"], None)
     os.environ.clear()
     os.environ.update(warm["env"])
     stdout_batching.install()
@@ -66,7 +70,9 @@ def take_job(job: dict[str, Any]) -> None:
     if job["isJoined"]:
         sys.stdout.reconfigure(write_through=False)  # type: ignore
         reopen("stdout", 1, "w")
-    # The launcher's objects are frozen. The program's globals must not be, or what they hold would never be finalized.
+    # What is frozen is not the program's, and never calls for a teardown. The program's globals must not be frozen, or
+    # what they hold would never be finalized.
+    gc.freeze()
     main = ModuleType("__main__")
     vars(main).update(vars(sys.modules["__main__"]))
     sys.modules["__main__"] = main

@@ -37,6 +37,7 @@ import { Packages } from './packages.js';
 import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
 import { Dispatcher } from './snippets/dispatcher.js';
+import { currentRun } from './snippets/host-functions.js';
 import { SnippetSession } from './snippets/session.js';
 
 type AnyRun = SnippetRun | ProgramRun;
@@ -208,7 +209,10 @@ export class Sandbox implements AsyncDisposable {
     if (!this.#programs) checkRoomToImport();
     this.#programs ??= import('./programs/runner.js').then(
       ({ ProgramRunner }) =>
-        new ProgramRunner(this.#settings, async (request) => this.#openNetwork(request, 'program')),
+        new ProgramRunner(this.#settings, async (request) => this.#openNetwork(request, 'program'), {
+          budget: this.#budget,
+          isNested: () => !!currentRun(),
+        }),
     );
     return this.#programs;
   }

@@ -4,10 +4,10 @@ import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js
 import { MIB } from '../../protocol/limits.js';
 import { SNIPPET_LANGUAGES } from '../languages.js';
 import { type ProgramRequest, programRequest, sandboxSettings } from '../options.js';
+import type { Ending } from '../result.js';
 import { expand } from './build/expand.js';
 import { type Files, refuseClash, type Sources, sourcesOf } from './build/sources.js';
 import { type Command, OWN_FOLDER } from './build/toolchains/toolchain.js';
-import type { ExecutionReport } from './execution.js';
 import type { JailFactory } from './jail-factory.js';
 import { type Language, lackOf } from './language.js';
 
@@ -179,7 +179,10 @@ export function environmentOf(
 const LAST_WORDS_CHARS = 200_000;
 
 /** A runtime whose heap is sized from `memoryLimit` reaches that limit by itself, before the supervisor sees it passed. */
-export function withHeapLimit(report: ExecutionReport, { toolchain }: Language): ExecutionReport {
+export function withHeapLimit<Report extends Ending & { stderr?: string }>(
+  report: Report,
+  { toolchain }: Language,
+): Report {
   if (report.status !== 'error' || !toolchain.heapIsFull?.test(report.stderr?.slice(-LAST_WORDS_CHARS) ?? ''))
     return report;
   return { ...report, status: 'memory', error: undefined };

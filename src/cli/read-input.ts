@@ -1,6 +1,5 @@
 /** Reads what the command is given in files and on standard input. */
-import { once } from 'node:events';
-import { existsSync, fstatSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { extname } from 'node:path';
 import { parseJsonText, readBytes, toText } from '../service/files.js';
 
@@ -37,21 +36,4 @@ export async function readValue(flag: string, given: string): Promise<unknown> {
   return parse(given).catch(({ message }: Error) => {
     throw new Error(`Cannot read --${flag}: ${existsSync(given) ? `for a file, write @${given}` : message}`);
   });
-}
-
-/**
- * What a shell has piped or redirected to this command. A Node parent gives its child a socket whether or not it has
- * anything to send, so a socket counts only if it speaks at once.
- */
-export async function readPipedInput(): Promise<Buffer | undefined> {
-  const input = fstatSync(0);
-  if (input.isSocket()) {
-    try {
-      await once(process.stdin, 'readable', { signal: AbortSignal.timeout(100) });
-    } catch {
-      process.stdin.destroy();
-      return undefined;
-    }
-  }
-  return input.isCharacterDevice() ? undefined : readInput('-');
 }

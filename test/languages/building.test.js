@@ -130,6 +130,17 @@ test('compileArgs reach the compiler, and override the row', async () => {
   assert.equal(await out('rust', rust, { compileArgs: ['--edition', '2015'] }), '1');
 });
 
+test('ONLINE_JUDGE is defined when a solution is judged, and only then', async () => {
+  for (const [lang, code] of [
+    ['c', '#include <stdio.h>\nint main() {\n#ifdef ONLINE_JUDGE\nputs("true");\n#else\nputs("false");\n#endif\n}'],
+    ['java', `class A { ${javaMain('System.out.println(Boolean.getBoolean("ONLINE_JUDGE"));')} }`],
+    ['rust', 'fn main() { println!("{}", cfg!(ONLINE_JUDGE)) }'],
+  ]) {
+    assert.equal(await out(lang, code), 'false\n');
+    assert.equal((await sandbox.judge({ lang, code, cases: [{ stdin: '', expected: 'true' }] })).verdict, 'accepted');
+  }
+});
+
 test('a failed build names its first error, and has no exit code of the program', async () => {
   for (const [lang, code, pattern] of [
     ['cpp', 'int f();\nint main() { return f(); }', /undefined reference to `f\(\)'/],

@@ -78,6 +78,7 @@ describe('shared builds', () => {
     for (const [code, compileArgs, isUsed, status] of [
       [include + main, ['-DONLINE_JUDGE', '-Wall'], true, 'error'],
       [include + include + main, [], true, 'error'],
+      [`#pragma GCC optimize("O3")\n${include}${main}`, [], false, 'error'],
       [`#define NDEBUG\n${include}${main}`, [], false, 'ok'],
       [`${include}int main() { return std::clamp(0, 0, 1); }`, ['-std=c++17'], false, 'ok'],
     ]) {

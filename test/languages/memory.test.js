@@ -7,7 +7,7 @@ import { has } from '../programs/support/jail.js';
 const sandbox = new Sandbox({ workers: 2 });
 after(() => sandbox.close());
 
-/** Each keeps ARG MiB alive while it makes a gibibyte of garbage, or recurses ARG deep (without end, if negative). */
+/** Each keeps ARG MiB alive while it makes most of a gibibyte of garbage, or recurses ARG deep (without end, if negative). */
 const SOURCES = {
   node: `
     const n = Number(process.argv[3]);
@@ -15,7 +15,7 @@ const SOURCES = {
     if (process.argv[2] === 'recurse') try { console.log(depth(n)) } catch { console.log('caught') }
     else {
       const live = [];
-      for (let i = 0; i < 16384; i++) live[i % (n * 16)] = new Array(8192).fill(0.5);
+      for (let i = 0; i < 12288; i++) live[i % (n * 16)] = new Array(8192).fill(0.5);
       console.log(n);
     }`,
   java: `public class Main {
@@ -78,7 +78,8 @@ for (const lang of ['node', 'java', 'ruby']) {
       return result.success ? result.stdout : result.error;
     };
     assert.equal(await printed(200_000), '200000\n');
-    assert.equal(await printed(-1), 'caught\n');
+    for (const memoryLimit of [64, 256]) assert.equal(await printed(-1, { memoryLimit }), 'caught\n');
+    assert.equal(await printed(10, { memoryLimit: 65_536 }), '10\n');
     assert.equal(await printed(200_000, { stackLimit: 1 }), 'caught\n');
   });
 }

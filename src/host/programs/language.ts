@@ -63,13 +63,7 @@ function linksTo(languages: Found[]): Entry[] {
   const targets = new Map<string, string>();
   for (const { name, binary, programs } of languages) {
     if (!binary) continue;
-    const named: Array<[string, string]> =
-      name === 'python3'
-        ? [
-            ['python', binary],
-            ['python3', binary],
-          ]
-        : [];
+    const named = (name === 'python3' ? ['python', 'python3'] : []).map((word) => [word, binary] as const);
     // Where two rows have a program of one name, the first keeps it: the built-in rows come first.
     for (const [word, path] of [...named, ...programs]) {
       if (!targets.has(basename(word))) targets.set(basename(word), path);
@@ -89,7 +83,7 @@ export async function findLanguages(rows: Map<string, Row>, timezone: string): P
   const ownFolder = (binary?: string): string[] => (binary && !isSystemPath(binary) ? [dirname(binary)] : []);
   // Python looks for its virtualenv beside the path that it was started by, so a link from elsewhere would lose it.
   const python = found.find(({ name }) => name === 'python3')?.binary;
-  const virtualenv = ownFolder(python).filter((folder) => existsSync(`${folder}/../pyvenv.cfg`));
+  const virtualenv = python && existsSync(`${dirname(python)}/../pyvenv.cfg`) ? [dirname(python)] : [];
   const zone = timezone === 'UTC' ? {} : { TZ: timezone };
   const languages = found.map((language) => {
     const folders = new Set([...virtualenv, LINKS_FOLDER, ...SYSTEM_PATH]);

@@ -3,11 +3,18 @@ import { basename } from 'node:path';
 import type { ProgramRequest } from '../../../options.js';
 import { BRIDGE_PORT } from '../../jail-factory.js';
 import { javaNames } from './java-source.js';
-import { guardedStackMib, type Recipe, type Toolchain, usableCores, withFlags } from './toolchain.js';
+import {
+  guardedStackMib,
+  MIN_HEAP_MIB,
+  type Recipe,
+  RUNTIME_MIB,
+  type Toolchain,
+  usableCores,
+  withFlags,
+} from './toolchain.js';
 
-/** What a JVM holds outside its heap: its own code, classes, and what it has compiled. */
-const BASE_MIB = 48;
-const MIN_HEAP_MIB = 16;
+/** The JVM reserves its first heap at once, and the kernel refuses a reservation as large as the machine. */
+const MAX_FIRST_HEAP_MIB = 1024;
 
 /** javac is over before the optimising compiler or a parallel collector could pay for itself. */
 const JAVAC_JVM = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
@@ -56,11 +63,11 @@ const classData = (javac: string): Recipe => ({
 const forJavac = (flag: string): string => `-J${flag}`;
 
 function sizeFlags(request: ProgramRequest): string[] {
-  const heap = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit * 0.97) - BASE_MIB);
+  const heap = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit * 0.97) - RUNTIME_MIB);
   return [
     `-Xmx${heap}m`,
     // Starting lower makes it collect the old generation before garbage fills memory that the stack may need.
-    `-Xms${Math.floor(heap / 2)}m`,
+    `-Xms${Math.min(Math.floor(heap / 2), MAX_FIRST_HEAP_MIB)}m`,
     // One array must fit in the old generation, so that gets more than its usual two thirds.
     '-XX:NewRatio=5',
     `-Xss${Math.floor(guardedStackMib(request) * 1024)}k`,

@@ -1,10 +1,7 @@
 /** V8 sizes its heap from the machine's memory, so garbage alone would pass a run's limit. */
 import { basename } from 'node:path';
-import { guardedStackMib, type Toolchain, withFlags } from './toolchain.js';
+import { guardedStackMib, MIN_HEAP_MIB, RUNTIME_MIB, type Toolchain, withFlags } from './toolchain.js';
 
-/** What Node holds before a script has allocated anything. */
-const BASE_MIB = 48;
-const MIN_HEAP_MIB = 16;
 /** Native code needs some of the stack beyond V8's own limit. */
 const NATIVE_STACK_KIB = 256;
 
@@ -15,7 +12,7 @@ export const node: Toolchain = {
     if (!node.program.test(basename(argv[0] as string))) return { argv };
     const semiSpace = Math.min(8, Math.ceil(request.memoryLimit / 64));
     // The young generation takes three times its semi-space.
-    const oldSpace = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit - BASE_MIB - 3 * semiSpace));
+    const oldSpace = Math.max(MIN_HEAP_MIB, Math.floor(request.memoryLimit - RUNTIME_MIB - 3 * semiSpace));
     const flags = [
       `--max-semi-space-size=${semiSpace}`,
       `--max-old-space-size=${oldSpace}`,

@@ -66,13 +66,18 @@ export interface Toolchain {
 /** `argv`, with words put just after the program, where the row's own can override them. */
 export const withFlags = (argv: string[], flags: string[]): string[] => argv.toSpliced(1, 0, ...flags);
 
+/** What Node or a JVM holds outside its heap: its own code and data, and what it has compiled. */
+export const RUNTIME_MIB = 48;
+export const MIN_HEAP_MIB = 16;
+
 /**
  * MiB of stack for a runtime that throws when its stack is full. It cannot have the whole of `memoryLimit`, as native
  * code may: endless recursion would then end as `memory`, before the error that the program expects to catch.
  */
 export function guardedStackMib({ memoryLimit, stackLimit = memoryLimit }: ProgramRequest): number {
+  const wanted = stackLimit < memoryLimit ? stackLimit : Math.max(1, (memoryLimit - RUNTIME_MIB) / 4);
   // The JVM takes at most 1 GiB, and the jail's own limit stops at half of the machine.
-  return Math.min(stackLimit < memoryLimit ? stackLimit : memoryLimit / 4, 1024, machine().memoryBytes / MIB / 2);
+  return Math.min(wanted, 1024, machine().memoryBytes / MIB / 2);
 }
 
 /** How many cores a runtime should plan for. It starts several threads for each, which `processLimit` must hold. */

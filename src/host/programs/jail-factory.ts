@@ -8,12 +8,12 @@ import { GloveboxError } from '../../protocol/errors.js';
 import { MIB } from '../../protocol/limits.js';
 import type { Lack } from '../../protocol/types.js';
 import type { MemoryBudget } from '../memory-budget.js';
+import type { Host } from './discover-host.js';
 import { message } from './frames.js';
 import type { Language } from './language.js';
 import { Launcher, LauncherError, type Readiness, type Setup } from './launcher.js';
 import { PrebuiltJails } from './prebuilt-jails.js';
 import type { RunJail } from './run-jail.js';
-import type { Survey } from './survey.js';
 
 /** Above the ports that the kernel hands out, and none that a program's own server is likely to want. */
 export const BRIDGE_PORT = 61080;
@@ -62,7 +62,7 @@ export class JailFactory {
   readonly #prebuilt: PrebuiltJails;
   #isClosed = false;
 
-  constructor({ languages, backends, lacks }: Survey, workers: number, budget: MemoryBudget) {
+  constructor({ languages, backends, lacks }: Host, workers: number, budget: MemoryBudget) {
     this.languages = languages;
     this.#backends = backends;
     this.view = this.backend.view;

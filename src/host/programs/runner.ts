@@ -8,12 +8,13 @@ import type { ProgramRequest, Settings } from '../options.js';
 import { ABORTED, RunScope } from '../run-scope.js';
 import { Admission } from './admission.js';
 import { Builder, type Built } from './build/builder.js';
+import { discoverHost } from './discover-host.js';
 import type { ExecutionReport } from './execution.js';
 import { Executor, type Part, type SharedMemory } from './executor.js';
 import { JailFactory } from './jail-factory.js';
+import type { Language } from './language.js';
 import { type JailProbe, probeJail } from './probe.js';
 import { programResult, withPythonError } from './result.js';
-import { type Language, survey } from './survey.js';
 import { languageOf, runTask, withHeapLimit } from './task.js';
 
 const MANY_FILES = 1000;
@@ -130,7 +131,7 @@ export class ProgramRunner {
 
   #find(): Promise<Executor> {
     const { workers, cwd = '/tmp' } = this.#settings;
-    this.#found ??= survey(this.#settings).then(
+    this.#found ??= discoverHost(this.#settings).then(
       (found) => new Executor(new JailFactory(found, workers, this.#memory.budget), this.#memory, cwd),
       (error) => {
         // What is missing may be installed before the next call.

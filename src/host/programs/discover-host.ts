@@ -13,9 +13,7 @@ import type { Settings } from '../options.js';
 import { sharedBuildsEntry } from './build/shared-builds.js';
 import { findLanguages, type Language } from './language.js';
 
-export type { Language };
-
-export interface Survey {
+export interface Host {
   languages: Map<string, Language>;
   /** One for each back end that is installed, the preferred one first. */
   backends: InstalledBackend[];
@@ -28,7 +26,7 @@ const PACKAGES: Array<[Backend, debianPackage: string]> = [
 ];
 
 /** Looks at the host and starts nothing. Rejects if no jail could work here. */
-export async function survey(settings: Settings): Promise<Survey> {
+export async function discoverHost(settings: Settings): Promise<Host> {
   if (process.platform !== 'linux' || !hasFilter(process.arch)) throw noJail([NOT_LINUX]);
   // Loading these modules has used up a turn of the event loop, and starting a launcher takes another.
   await sleep(1);

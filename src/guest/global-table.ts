@@ -29,9 +29,10 @@ export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
     ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
     'standard',
   ],
-  ['timers', ['queueMicrotask', 'performance']],
+  ['timers', ['queueMicrotask']],
+  ['performance', ['performance']],
   // The rest of WinterTC's minimum common API, which miniApps scripts do not have either.
-  ['timers', ['Performance'], 'standard'],
+  ['performance', ['Performance'], 'standard'],
   ['global-scope', ['self', 'navigator', 'reportError'], 'standard'],
   ['blob', ['Blob', 'File'], 'standard'],
   ['form-data', ['FormData'], 'standard'],

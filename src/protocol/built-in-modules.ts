@@ -21,7 +21,7 @@ const NODE_MODULES: Record<string, BuiltInModule> = {
   path: ['path', 'default'],
   'path/posix': ['path', 'default'],
   'path/win32': ['path', 'win32'],
-  perf_hooks: ['timers', 'perfHooks'],
+  perf_hooks: ['performance', 'default'],
   querystring: ['querystring', 'default'],
   stream: ['stream', 'default'],
   'stream/consumers': ['stream', 'consumers'],

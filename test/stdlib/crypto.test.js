@@ -249,3 +249,43 @@ describe("crypto agrees with Node's", () => {
     assert.deepEqual([...first.part].map(Boolean), [false, false, true, true, true, true, false, false]);
   });
 });
+
+test('hashes and ciphers are streams', () =>
+  agree(sandbox, [0], async (_input, require) => {
+    const crypto = require('node:crypto');
+    const { Readable, promises } = require('node:stream');
+    const { buffer } = require('node:stream/consumers');
+    const hash = crypto.createHash('sha1');
+    await promises.pipeline(Readable.from(['a', 'b']), hash);
+    const hmac = crypto.createHmac('sha256', 'key').setEncoding('hex');
+    hmac.end('text');
+    const args = ['aes-128-cbc', Buffer.alloc(16), Buffer.alloc(16)];
+    return [
+      [hash.digest('hex'), hmac.read()],
+      await buffer(Readable.from(['a', 'b']).pipe(crypto.createCipheriv(...args))),
+      await buffer(crypto.createDecipheriv(...args).end('short')).catch(({ code }) => code),
+    ];
+  }));
+
+test('key agreement, and the forms that take a callback', async () => {
+  await agree(sandbox, ['prime256v1', 'secp256k1', 'nonsense'], async (curve, require) => {
+    const crypto = require('node:crypto');
+    const { promisify } = require('node:util');
+    const [fixed, fresh] = [crypto.createECDH(curve), crypto.createECDH(curve)];
+    fixed.setPrivateKey('07'.repeat(32), 'hex');
+    const secret = fixed.computeSecret(fresh.generateKeys('base64'), 'base64', 'hex');
+    const [a, b] = await Promise.all([0, 1].map(() => promisify(crypto.generateKeyPair)('x25519')));
+    const shared = (own, other) => crypto.diffieHellman({ privateKey: own.privateKey, publicKey: other.publicKey });
+    return [
+      fixed.getPublicKey('hex', 'compressed'),
+      secret === fresh.computeSecret(fixed.getPublicKey()).toString('hex'),
+      shared(a, b).equals(shared(b, a)),
+      (await promisify(crypto.generateKey)('aes', { length: 192 })).symmetricKeySize,
+      await new Promise((resolve) =>
+        crypto.generateKeyPair('ed25519', {}, (_error, ...keys) => resolve(keys.map(({ type }) => type))),
+      ),
+    ];
+  });
+  const code = `[typeof crypto.createECDH, typeof crypto.createHash('md5').pipe, typeof performance.mark]`;
+  assert.deepEqual((await sandbox.run({ code, preset: 'miniapps' })).value, Array(3).fill('undefined'));
+});

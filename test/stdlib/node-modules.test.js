@@ -123,9 +123,28 @@ test('events', async () => {
     source.emit('error', new RangeError());
     failing.push(events.once(source, 'c', { signal: AbortSignal.abort() }));
     note((await Promise.allSettled(failing)).map(({ reason }) => reason.name));
+    const capturing = new events.EventEmitter({ captureRejections: true });
+    capturing.once('a', () => Promise.reject('late')).emit('a');
+    note(await events.once(capturing, 'error'), capturing.constructor.name, events.defaultMaxListeners);
     return seen;
   });
 });
+
+test('perf_hooks', () =>
+  agree(sandbox, ['a', 'missing'], (start, require) => {
+    const { performance } = require('node:perf_hooks');
+    performance.mark('a', { startTime: 2, detail: 1 });
+    performance.mark('b', { startTime: 7 });
+    performance.measure('m', start, 'b');
+    performance.measure('m', { start: 1, duration: 3 });
+    const found = [...performance.getEntriesByType('mark'), ...performance.getEntriesByName('m')];
+    performance.clearMarks();
+    performance.clearMeasures('m');
+    return [
+      found.map((entry) => [entry.name, entry.entryType, entry.startTime, entry.duration]),
+      performance.getEntries(),
+    ];
+  }));
 
 test('stream', AS_NODE_24, async () => {
   await agree(sandbox, [0, 1, 300], async (count, require) => {

@@ -11,7 +11,7 @@ const { onThreadPool } = await import(`data:text/javascript,${encodeURIComponent
 function job(tenant) {
   const controller = new AbortController();
   const state = { hasBegun: false, abort: () => controller.abort() };
-  state.result = onThreadPool({ tenant, signal: controller.signal }, () => {
+  state.result = onThreadPool({ tenant, signal: controller.signal, excuse: () => () => {} }, () => {
     state.hasBegun = true;
     return new Promise((resolve) => {
       state.finish = () => resolve(tenant);

@@ -1,6 +1,7 @@
 /** The part of `crypto` that a script which only hashes need not load. */
 import { rsaCipher, Sign, Verify } from './crypto/signatures.js';
 
+export { createECDH, diffieHellman } from './crypto/agreement.js';
 export { createCipheriv, createDecipheriv } from './crypto/ciphers.js';
 export { hkdfSync, pbkdf2Sync, scryptSync } from './crypto/derive.js';
 export {
@@ -8,6 +9,7 @@ export {
   createPublicKey,
   createSecretKey,
   generateKeyPairSync,
+  generateKeySync,
   KeyObject,
   secretOf,
 } from './crypto/keys.js';

@@ -90,4 +90,27 @@ export const crypto = {
   },
 };
 
+/** Node's has a form of its own for `util.promisify`, since its callback takes both keys. */
+function generateKeyPair(...args: never[]): void {
+  const callback = callable(args.pop() as unknown as (error: unknown, ...keys: unknown[]) => void, 'callback');
+  later(
+    (error, pair) => callback(error, ...Object.values(pair ?? {})),
+    () => crypto.generateKeyPairSync(...args),
+  );
+}
+
+// miniApps scripts have none of these.
+if (!kernel.miniapps) {
+  Object.assign(crypto, {
+    createECDH: lazy('createECDH'),
+    diffieHellman: lazy('diffieHellman'),
+    generateKeySync: lazy('generateKeySync'),
+    generateKey: withCallback(lazy('generateKeySync')),
+    generateKeyPair: Object.assign(generateKeyPair, {
+      [Symbol.for('nodejs.util.promisify.custom')]: async (...args: never[]) => crypto.generateKeyPairSync(...args),
+    }),
+    randomFill: withCallback(randomFillSync),
+  });
+}
+
 export default crypto;

@@ -9,8 +9,31 @@ type Listener = (...args: unknown[]) => void;
 type Options = { signal?: AbortSignal; close?: string[] };
 
 const errorMonitor = Symbol('events.errorMonitor');
+const captureRejectionSymbol = Symbol.for('nodejs.rejection');
 const methods = Emitter.prototype;
 const { emit, listenerCount } = methods;
+
+/** The emitters that were made with `captureRejections`. */
+const capturing = new WeakSet<Emitter>();
+
+/** The package's constructor takes no options. A function, since packages inherit with `EventEmitter.call(this)`. */
+function EventEmitter(this: Emitter, options?: { captureRejections?: boolean }): void {
+  Emitter.init.call(this);
+  if (options?.captureRejections) capturing.add(this);
+}
+
+EventEmitter.prototype = Object.defineProperty(methods, 'constructor', { value: EventEmitter });
+
+function emitAndCapture(emitter: Emitter, name: PropertyKey, args: unknown[]): boolean {
+  const listeners = emitter.rawListeners(name);
+  const onRejection = (error: unknown): void => {
+    const own = Reflect.get(emitter, captureRejectionSymbol);
+    platform.process.nextTick(() => (own ? own.call(emitter, error, name, ...args) : emitter.emit('error', error)));
+  };
+  for (const listener of listeners)
+    (Reflect.apply(listener, emitter, args) as Promise<unknown>)?.then?.(undefined, onRejection);
+  return listeners.length > 0;
+}
 
 methods.emit = function (name, ...args) {
   if (name === 'error') {
@@ -21,7 +44,7 @@ methods.emit = function (name, ...args) {
       const unhandled = coded(new Error(`Unhandled error. (${inspect(error)})`), 'ERR_UNHANDLED_ERROR');
       throw Object.assign(unhandled, { context: error });
     }
-  }
+  } else if (capturing.has(this)) return emitAndCapture(this, name, args);
   return emit.call(this, name, ...args);
 };
 
@@ -127,7 +150,13 @@ function setMaxListeners(count: number = Emitter.defaultMaxListeners, ...sources
   for (const source of sources) source.setMaxListeners?.(count);
 }
 
-export default Object.assign(Emitter, {
+Object.defineProperty(EventEmitter, 'name', { value: 'EventEmitter' });
+// For `defaultMaxListeners` and `listenerCount`.
+Object.setPrototypeOf(EventEmitter, Emitter);
+
+export default Object.assign(EventEmitter, {
+  EventEmitter,
+  captureRejectionSymbol,
   errorMonitor,
   once,
   on,

@@ -1,5 +1,4 @@
 /** Timers, as Node has them. The worker is told only when the next is due. */
-import { illegalConstructor } from './shared/errors.js';
 
 type Callback = (...args: unknown[]) => void;
 
@@ -194,28 +193,6 @@ export function nextTick(callback: unknown, ...args: unknown[]): void {
     }
   });
 }
-
-const timeOrigin = now() - kernel.elapsed();
-let latest = 0;
-
-export class Performance {
-  constructor() {
-    throw illegalConstructor();
-  }
-}
-
-/** Whole milliseconds: a finer clock would help a guest to time its neighbours. */
-export const performance = {
-  __proto__: Performance.prototype,
-  timeOrigin,
-  now(): number {
-    latest = Math.max(latest, now() - timeOrigin);
-    return latest;
-  },
-  toJSON: (): object => ({ timeOrigin }),
-};
-
-export const perfHooks = { performance };
 
 export default {
   setTimeout,

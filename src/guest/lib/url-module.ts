@@ -16,6 +16,9 @@ function format(url: unknown, options?: { unicode?: unknown }): string {
   );
 }
 
+// The bundler renames it.
+Object.defineProperty(legacy.Url, 'name', { value: 'Url' });
+
 export default {
   ...legacy,
   URL: platform.URL,

@@ -1,8 +1,14 @@
 /** The stream classes of the web, which are globals and the module `stream/web`. */
 import * as classes from 'web-streams-polyfill';
+import { nameInterface } from './shared/interface.js';
 import type * as Transforms from './transform-streams.js';
 
 export * from 'web-streams-polyfill';
+
+// A log would otherwise show the polyfill's own fields.
+nameInterface(classes.ReadableStream, 'ReadableStream', ['locked']);
+nameInterface(classes.WritableStream, 'WritableStream', ['locked']);
+nameInterface(classes.TransformStream, 'TransformStream', ['readable', 'writable']);
 
 type Chunk = Uint8Array | null;
 

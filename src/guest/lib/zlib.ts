@@ -47,15 +47,10 @@ function crc32(data: unknown, start: unknown = 0): number {
   return sum;
 }
 
-let constants: object | undefined;
-
-const zlib: Record<string, unknown> = {
-  crc32,
-  get constants(): object {
-    constants ??= ask<object>('constants');
-    return constants;
-  },
-};
+const constants = ask<Record<string, number>>('constants');
+const zlib: Record<string, unknown> = { crc32, constants };
+// Older code reads zlib's own from the module itself.
+for (const name in constants) if (name.startsWith('Z_')) zlib[name] = constants[name];
 
 for (const kind of CODEC_KINDS) {
   const name = kind.replace(/^./, (first) => first.toLowerCase());

@@ -25,7 +25,12 @@ export async function onThreadPool<Result>(
   const payer = run.tenant ?? run.source;
   const mustWait = (): boolean =>
     running.size >= THREADS || [...running].some((job) => job.payer === payer && job.signal.aborted);
-  while (!signal.aborted && mustWait()) await Promise.race([...running].map(({ done }) => done));
+  if (mustWait()) {
+    // The pool is busy with the work of others, which is not this run's to pay for.
+    const resumeClock = run.excuse(Infinity);
+    while (!signal.aborted && mustWait()) await Promise.race([...running].map(({ done }) => done));
+    resumeClock();
+  }
   const work = signal.aborted ? undefined : begin();
   if (!work) return undefined;
   const finish = (): boolean => running.delete(job);

@@ -2,6 +2,7 @@ import type { Bytes } from '../buffer/bytes.js';
 import { coded, string } from '../shared/errors.js';
 import { platform } from '../shared/platform.js';
 import { secretOf } from './keys.js';
+import { type Done, LazyTransform } from './lazy-transform.js';
 import { asBuffer, ask, asOutput, eachSlice, outputEncoding, toPiece } from './pieces.js';
 
 type Options = { authTagLength?: number; encoding?: string; plaintextLength?: number } | null | undefined;
@@ -10,11 +11,12 @@ const invalidState = (operation: string): Error =>
   coded(new Error(`Invalid state for operation ${operation}`), 'ERR_CRYPTO_INVALID_STATE');
 
 /** Its state is in the worker, which forgets it at `final`. */
-class Cipher {
+class Cipher extends LazyTransform {
   readonly #handle: number;
   #tag: Uint8Array | undefined;
 
   constructor(decrypts: boolean, algorithm: unknown, key: unknown, iv: unknown, options: Options) {
+    super();
     const pieces = [secretOf(key, 'key', options?.encoding), iv === null ? null : toPiece(iv, 'iv')];
     this.#handle = ask('openCipher', decrypts, string(algorithm, 'cipher'), ...pieces, options?.authTagLength ?? null);
   }
@@ -31,6 +33,21 @@ class Cipher {
     const [last, tag] = ask<[string | Uint8Array, Uint8Array?]>('finishCipher', this.#handle, outputEncoding(encoding));
     this.#tag = tag;
     return asOutput(last);
+  }
+
+  _transform(chunk: Uint8Array, _encoding: string, done: Done): void {
+    done(null, this.update(chunk));
+  }
+
+  _flush(done: Done): void {
+    let last: unknown;
+    try {
+      last = this.final();
+    } catch (thrown) {
+      done(thrown);
+      return;
+    }
+    done(null, last);
   }
 
   setAutoPadding(pads?: unknown): this {

@@ -2,16 +2,20 @@ import type { Sink } from '../../../protocol/crypto-calls.js';
 import type { Bytes } from '../buffer/bytes.js';
 import { string } from '../shared/errors.js';
 import { Feed } from './feed.js';
+import { type Done, LazyTransform } from './lazy-transform.js';
 import { ask, asOutput, copyOf, isCommonHash, keyed, outputEncoding, toPiece } from './pieces.js';
 
 type HashOptions = { outputLength?: number } | null | undefined;
 
 /** A hash, or an HMAC. */
-class Hash {
+class Hash extends LazyTransform {
   readonly #feed: Feed;
   readonly #isHmac: boolean;
+  /** As in Node, `digest` still answers once the stream has ended. */
+  #streamed: Bytes | undefined;
 
   constructor(sink: Exclude<Sink, ['message']>) {
+    super();
     this.#feed = new Feed(sink);
     this.#isHmac = typeof sink !== 'number' && sink[0] === 'hmac';
     if (typeof sink !== 'number' && !isCommonHash(sink[1])) this.#feed.flush();
@@ -24,9 +28,20 @@ class Hash {
 
   digest(encoding?: unknown): string | Bytes {
     const name = outputEncoding(encoding);
+    if (this.#streamed) return name === 'buffer' ? this.#streamed : this.#streamed.toString(name);
     // The second time, a hash throws and an HMAC gives nothing.
     if (this.#isHmac && this.#feed.isFinished) return asOutput(name === 'buffer' ? new Uint8Array(0) : '');
     return asOutput(this.#feed.finish('digest', name));
+  }
+
+  _transform(chunk: Uint8Array, _encoding: string, done: Done): void {
+    this.update(chunk);
+    done();
+  }
+
+  _flush(done: Done): void {
+    this.#streamed = this.digest() as Bytes;
+    done(null, this.#streamed);
   }
 
   copy(options?: HashOptions): Hash {

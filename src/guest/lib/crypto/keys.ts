@@ -1,6 +1,7 @@
 /** `KeyObject`. It holds a key as it was given, and the worker reads that for each use. */
 import type { KeyInput, KeyKind, Piece } from '../../../protocol/crypto-calls.js';
-import { coded } from '../shared/errors.js';
+import { DATA_SLICE } from '../../../protocol/library-limits.js';
+import { coded, integer } from '../shared/errors.js';
 import { platform } from '../shared/platform.js';
 import { ask, asOutput, copyOf, toPiece } from './pieces.js';
 
@@ -105,6 +106,14 @@ export const createPrivateKey = (key: unknown): KeyObject => createKey('private'
 export const createPublicKey = (key: unknown): KeyObject => createKey('public', key);
 export const createSecretKey = (key: unknown, encoding?: unknown): KeyObject =>
   new KeyObject('secret', { key: toPiece(key, 'key', encoding) });
+
+export function generateKeySync(type: unknown, { length }: Fields = {}): KeyObject {
+  const bits = integer(length, 'options.length', 8, 8 * DATA_SLICE);
+  if (type !== 'hmac' && !(type === 'aes' && [128, 192, 256].includes(bits))) {
+    throw coded(new TypeError("A secret key is 'hmac', or 'aes' of 128, 192 or 256 bits"), 'ERR_INVALID_ARG_VALUE');
+  }
+  return createSecretKey(ask('random', bits >> 3));
+}
 
 export function generateKeyPairSync(type: unknown, options: Fields = {}): { publicKey: unknown; privateKey: unknown } {
   const { modulusLength, publicExponent, namedCurve } = options;

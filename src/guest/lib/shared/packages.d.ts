@@ -65,6 +65,8 @@ declare module 'untyped/events/events.js' {
   type Listener = (...args: never[]) => unknown;
   export default class EventEmitter {
     static defaultMaxListeners: number;
+    static init(this: EventEmitter): void;
+    rawListeners(name: PropertyKey): Listener[];
     on(name: PropertyKey, listener: Listener): this;
     removeListener(name: PropertyKey, listener: Listener): this;
     emit(name: PropertyKey, ...args: unknown[]): boolean;

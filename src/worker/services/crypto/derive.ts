@@ -38,11 +38,14 @@ function msPerUnit(kind: string, units: number, trial: () => unknown): number {
 /** Begins work of about `ms` on the thread pool, if the run has that much time left. */
 export function ifAffordable<Result>(run: Run, ms: number, begin: () => Promise<Result>): Promise<Result> {
   const fits = (): boolean => !(ms > run.clock.leftMs);
-  // The guest waits until its time is up, just as if the work had begun.
-  const never = new Promise<Result>(() => {});
-  if (!fits()) return never;
+  // The run ends as if the work had begun and been stopped at the limit: it is charged all that it has left.
+  const timeOut = (): Promise<Result> => {
+    run.clock.chargeCpu(run.clock.leftMs + 1);
+    return new Promise(() => {});
+  };
+  if (!fits()) return timeOut();
   if (ms > MAX_MS) throw overLimit(`A key derivation of about ${Math.round(ms)} ms`, `${MAX_MS} ms`);
-  return onThreadPool(run, () => (fits() ? begin() : undefined)).then((result) => result ?? never);
+  return onThreadPool(run, () => (fits() ? begin() : undefined)).then((result) => result ?? timeOut());
 }
 
 function within<Args extends unknown[]>(

@@ -136,3 +136,18 @@ export async function generateKey(
   const pair = await onThreadPool(run, () => promisify(crypto.generateKeyPair)(type as 'rsa', options));
   return pair?.privateKey.export({ format: 'pem', type: 'pkcs8' });
 }
+
+export const diffieHellman = (run: Run, own: KeyInput, other: KeyInput): Buffer =>
+  crypto.diffieHellman({ privateKey: load(run, 'private', own), publicKey: load(run, 'public', other) });
+
+/** Gives the private key, which is new if none is given, its public key, and the secret that it shares with `other`. */
+export function ecdh(_run: Run, curve: unknown, own: Piece | null, format: never, other: Piece | null): unknown[] {
+  const pair = crypto.createECDH(name(curve));
+  if (own) pair.setPrivateKey(bytesOf(own, 'A key', 1024));
+  else pair.generateKeys();
+  return [
+    pair.getPrivateKey(),
+    pair.getPublicKey(null, format),
+    other && pair.computeSecret(bytesOf(other, 'A key', 1024)),
+  ];
+}

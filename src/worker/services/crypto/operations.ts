@@ -7,7 +7,7 @@ import { size } from './pieces.js';
 
 export * from './ciphers.js';
 export { hkdf, pbkdf2, scrypt } from './derive.js';
-export { describeKey, exportKey, generateKey, rsaCipher, sign, verify } from './keys.js';
+export { describeKey, diffieHellman, ecdh, exportKey, generateKey, rsaCipher, sign, verify } from './keys.js';
 export { absorb, copyHash, digest } from './sinks.js';
 export * from './subtle.js';
 

@@ -1,71 +1,66 @@
-// An online judge: each submission is built once, and then run on every test in a jail of its own.
+// An online judge: each submission is built once, and then run on every case in a jail of its own.
 import { Sandbox } from 'glovebox';
 
-const problem = {
+const sum = {
   // Read two numbers and print their sum.
-  limits: { cpuTimeout: 500, timeout: 5000, memoryLimit: 64, outputLimit: 65_536, processLimit: 16 },
-  tests: [
-    { input: '1 2\n', answer: '3' },
-    { input: '-5 5\n', answer: '0' },
-    { input: '2000000000 2000000000\n', answer: '4000000000' },
+  cpuTimeout: 500,
+  memoryLimit: 64,
+  stopOnFailure: true,
+  cases: [
+    { stdin: '1 2\n', expected: '3\n' },
+    { stdin: '-5 5\n', expected: '0\n' },
+    { stdin: '2000000000 2000000000\n', expected: '4000000000\n' },
   ],
 };
 
+const guess = {
+  // Find a number from 1 to 1000 in ten guesses. The interactor knows it, and the solution never sees its file.
+  cpuTimeout: 500,
+  cases: [{ stdin: '1' }, { stdin: '617' }],
+  interactor: {
+    lang: 'python3',
+    code: `import sys
+secret = int(open(sys.argv[1]).read())
+for _ in range(10):
+    guess = int(input())
+    print('=' if guess == secret else '<' if secret < guess else '>', flush=True)
+    if guess == secret: sys.exit(0)
+sys.exit('More than ten guesses')`,
+  },
+};
+
+const bisect = `low, high = 1, 1000
+while True:
+    middle = (low + high) // 2
+    print(middle, flush=True)
+    reply = input()
+    if reply == '=': break
+    low, high = (low, middle - 1) if reply == '<' else (middle + 1, high)`;
+
 const submissions = [
-  { author: 'right', lang: 'python3', code: 'print(sum(map(int, input().split())))' },
-  {
-    author: 'also-right',
-    lang: 'cpp',
-    code: '#include <iostream>\nint main() { long long a, b; std::cin >> a >> b; std::cout << a + b; }',
-  },
-  {
-    author: 'overflow',
-    lang: 'c',
-    code: '#include <stdio.h>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d", a + b); }',
-  },
-  { author: 'typo', lang: 'c', code: 'int main() { return 0 }' },
-  { author: 'null', lang: 'c', code: 'int main() { return *(volatile int *)0; }' },
-  { author: 'slow', lang: 'python3', code: 'while True: pass' },
-  { author: 'greedy', lang: 'python3', code: 'table = [0] * 50_000_000' },
+  [sum, 'right', 'python3', 'print(sum(map(int, input().split())))'],
+  [
+    sum,
+    'also-right',
+    'cpp',
+    '#include <iostream>\nint main() { long long a, b; std::cin >> a >> b; std::cout << a + b; }',
+  ],
+  [sum, 'overflow', 'c', '#include <stdio.h>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d", a + b); }'],
+  [sum, 'typo', 'c', 'int main() { return 0 }'],
+  [sum, 'null', 'c', 'int main() { return *(volatile int *)0; }'],
+  [sum, 'slow', 'python3', 'while True: pass'],
+  [sum, 'greedy', 'python3', 'table = [0] * 50_000_000'],
+  [guess, 'bisects', 'python3', bisect],
+  [guess, 'counts', 'bash', 'for n in {1..1000}; do echo $n; read reply; [ $reply = = ] && break; done'],
 ];
 
-function verdictOf(result, answer) {
-  switch (result.status) {
-    case 'ok':
-      return result.stdout.trim() === answer ? undefined : 'Wrong answer';
-    case 'error':
-      return `Runtime error (${result.error})`;
-    case 'timeout':
-      return 'Time limit exceeded';
-    case 'memory':
-      return 'Memory limit exceeded';
-    case 'output':
-      return 'Output limit exceeded';
-    default:
-      // Not the author's fault, so it must not count against them.
-      throw new Error(`The judge failed: ${result.error}`);
-  }
-}
-
-async function judge(sandbox, { author, lang, code }) {
-  let program;
-  try {
-    // With each author as a tenant, nobody's slow submissions hold up anybody else's.
-    program = await sandbox.compile({ lang, code, tenant: author, ...problem.limits });
-  } catch (error) {
-    if (error.code !== 'GLOVEBOX_COMPILE_FAILED') throw error;
-    return `Compile error (${error.result.error})`;
-  }
-  for (const [index, { input, answer }] of problem.tests.entries()) {
-    const verdict = verdictOf(await program.run({ stdin: input }), answer);
-    if (verdict) return `${verdict} on test ${index + 1}`;
-  }
-  return 'Accepted';
-}
-
 const sandbox = new Sandbox();
-const verdicts = await Promise.all(submissions.map((submission) => judge(sandbox, submission)));
-for (const [index, { author, lang }] of submissions.entries()) {
-  console.log(`${author.padEnd(11)} ${lang.padEnd(8)} ${verdicts[index]}`);
+// With each author as a tenant, nobody's slow submissions hold up anybody else's.
+const reports = await Promise.all(
+  submissions.map(([problem, tenant, lang, code]) => sandbox.judge({ ...problem, tenant, lang, code })),
+);
+for (const [index, { verdict, message }] of reports.entries()) {
+  const [, author, lang] = submissions[index];
+  console.log(`${author.padEnd(11)} ${lang.padEnd(8)} ${verdict.padEnd(14)} ${message}`.trimEnd());
 }
 await sandbox.close();

@@ -7,6 +7,7 @@ const HELP = `Usage: glovebox COMMAND [options]
 Runs other people's code safely.
 
   run      run a snippet or a program
+  judge    run a solution on a folder of tests
   doctor   show what works on this machine, and how to fix the rest
   serve    run code for HTTP clients, with a playground
   worker   run the jobs that "serve --redis" accepts
@@ -16,6 +17,7 @@ Examples:
   glovebox run -e '6 * 7'
   glovebox run rule.js --params '{"amount": 120}'
   glovebox run script.py --timeout 2000
+  glovebox judge solution.cpp tests/
 
 "glovebox COMMAND --help" lists a command's options.`;
 
@@ -28,6 +30,7 @@ async function steady(): Promise<void> {
 /** Each loads only when it is the one chosen. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['run', () => import('./run.js')],
+  ['judge', () => import('./judge.js')],
   ['doctor', () => import('./doctor.js')],
   ['serve', () => steady().then(() => import('./serve.js'))],
   ['worker', () => steady().then(() => import('./worker.js'))],

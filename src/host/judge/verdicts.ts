@@ -8,7 +8,7 @@ export interface Ruling {
 }
 
 export type Role = 'checker' | 'interactor';
-type End = Pick<ProcessResult, 'status' | 'error' | 'exitCode' | 'signal' | 'stdout' | 'stderr'>;
+type End = Pick<ProcessResult, 'status' | 'limit' | 'error' | 'exitCode' | 'signal' | 'stdout' | 'stderr'>;
 
 export const ACCEPTED: Ruling = { verdict: 'accepted', message: '' };
 const MAX_MESSAGE_CHARS = 1000;
@@ -28,7 +28,10 @@ const BY_STATUS: Record<Status, Verdict> = {
 const REJECTIONS = [1, 2, 4, 8];
 
 /** `accepted` says only that it ran to its end. */
-export const ofSolution = ({ status, error }: End): Ruling => ({ verdict: BY_STATUS[status], message: error });
+export function ofSolution({ status, limit, error }: End): Ruling {
+  const message = status === 'timeout' ? `Out of ${limit === 'cpuTimeout' ? 'CPU' : 'wall'} time` : error;
+  return { verdict: BY_STATUS[status], message };
+}
 
 /** A compiler that passes a limit does so because of the source. */
 export const ofFailedBuild = ({ status, error }: End): Ruling => ({

@@ -36,8 +36,8 @@ export default async function worker(args: string[]): Promise<number> {
   if (!/^[1-9]\d{0,3}$/.test(flags.concurrency ?? '1'))
     throw new Error('--concurrency must be a number from 1 to 9999');
   const concurrency = Number(flags.concurrency ?? JOBS_PER_CORE * (config.sandbox.workers ?? availableParallelism()));
-  // The jobs in hand are bounded already, and none of them should be turned away.
-  config.sandbox.maxQueue = Math.max(config.sandbox.maxQueue ?? 0, concurrency);
+  // The jobs in hand are bounded already, and none of their runs should be turned away.
+  config.sandbox.maxQueue = 1e9;
 
   return withRunner(config, async (runner) => {
     const log = openLog(runner);

@@ -38,6 +38,7 @@ const serviceOptions = z.object({
   logLevel: z.enum(['info', 'warn', 'error', 'silent']).default('info'),
   instructions: z.string().optional(),
   redis: z.string().optional(),
+  judge0: z.strictObject({ callbacks: z.array(z.string()).default([]) }).prefault({}),
   jobs: z
     .strictObject({
       keepSeconds: z.int().min(1).default(3600),

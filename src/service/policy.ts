@@ -1,7 +1,8 @@
 /** Turns a client's request into a run. A client can ask for less than the operator gives, and never for more. */
 
+import { randomUUID } from 'node:crypto';
 import type { LanguageInfo, Limits, NetworkOptions, ProgramRun, SandboxOptions, SnippetRun } from '../index.js';
-import { DEFAULT_LIMITS } from '../index.js';
+import { DEFAULT_LIMITS, languageNamed } from '../index.js';
 import { newBudget } from '../protocol/value/build.js';
 import type { Config, TenantOptions } from './config.js';
 import { decode } from './decode.js';
@@ -19,12 +20,12 @@ const KINDS = {
   snippet: {
     section: 'snippets',
     request: snippetRun,
-    defaults: { ...DEFAULT_LIMITS.snippet, cpuTimeout: undefined },
+    defaults: { ...DEFAULT_LIMITS.snippet, cpuTimeout: undefined, hostCallLimit: undefined },
   },
   program: {
     section: 'programs',
     request: programRun,
-    defaults: { ...DEFAULT_LIMITS.program, cpuTimeout: undefined },
+    defaults: { ...DEFAULT_LIMITS.program, cpuTimeout: undefined, stackLimit: undefined, collectLimit: undefined },
   },
 } as const;
 
@@ -61,7 +62,8 @@ function checkNames({ globals, modules = {} }: Run, operator: SandboxOptions): v
   const names = Object.keys(modules);
   if (names.length === 0) return;
   const taken = new Set(Object.keys(operator.modules ?? {}).map(moduleStem));
-  const clash = names.find((name) => taken.has(moduleStem(name)));
+  const isPackage = (name: string): boolean => !!operator.packages?.some((each) => `${name}/`.startsWith(`${each}/`));
+  const clash = names.find((name) => taken.has(moduleStem(name)) || isPackage(name));
   if (clash !== undefined) throw invalid(`modules.${clash}`, problem);
 }
 
@@ -75,7 +77,7 @@ export class Policy {
 
   constructor(config: Config, known: LanguageInfo[]) {
     const names = known.map(({ name }) => name);
-    const allowed = config.allowLanguages ?? names;
+    const allowed = config.allowLanguages?.map((name) => languageNamed(name, config.sandbox.languages)) ?? names;
     const unknown = allowed.find((name) => !names.includes(name));
     if (unknown) throw invalid('allowLanguages', `names "${unknown}", but the languages are: ${names.join(', ')}`);
     const termsOf = (own?: TenantOptions): Terms => {
@@ -102,13 +104,14 @@ export class Policy {
     check(KINDS[kind].request, request);
     const run = request as Run;
     run.lang = name;
+    if (kind === 'snippet') run.runId = randomUUID();
 
     for (const limit in limits) {
-      const ceiling = limits[limit as LimitName];
-      if (ceiling === undefined) continue;
-      run[limit as LimitName] ??= ceiling;
-      if ((run[limit as LimitName] as number) > ceiling)
-        throw invalid(limit, `is above this service's limit of ${ceiling}`);
+      (run as Partial<Ceilings>)[limit as LimitName] ??= limits[limit as LimitName];
+      // With no ceiling of its own, `collectLimit` could be used to get past `outputLimit`.
+      const ceiling =
+        limits[limit as LimitName] ?? (limit === 'collectLimit' ? limits.outputLimit : Number.POSITIVE_INFINITY);
+      if ((run[limit as LimitName] ?? 0) > ceiling) throw invalid(limit, `is above this service's limit of ${ceiling}`);
     }
     if (tenant !== undefined) {
       if ((run.tenant ?? tenant) !== tenant) throw invalid('tenant', 'is decided by the API key');
@@ -138,7 +141,8 @@ export class Policy {
   }
 
   language(name: unknown, tenant?: string): Language {
-    const language = this.languagesOf(tenant).find((each) => each.name === name);
+    const named = typeof name === 'string' && languageNamed(name, this.#operator.languages);
+    const language = this.languagesOf(tenant).find((each) => each.name === named);
     if (language) return language;
     const names = this.languages.map((each) => each.name).join(', ');
     throw new Refusal('GLOVEBOX_NO_LANGUAGE', `Option "lang" must be one of: ${names}`, 'lang');

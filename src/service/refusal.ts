@@ -57,6 +57,11 @@ export const invalid = (field: string, problem: string): Refusal =>
 /** Made once: an overloaded service cannot afford a stack trace for each request that it turns away. */
 export const BUSY = new Refusal('GLOVEBOX_BUSY', 'The queue is full. Try again later.');
 
+export function unlessBusy<Result extends { status: string }>(result: Result): Result {
+  if (result.status === 'busy') throw BUSY;
+  return result;
+}
+
 /** An error that nobody foresaw may hold anything, so its message stays out of the answer. */
 export function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;

@@ -7,11 +7,13 @@ interface Waiter {
 }
 
 export class RunBound {
+  readonly maxRuns: number;
   readonly #waiters = new Set<Waiter>();
   readonly #maxWaiting: number;
   #free: number;
 
   constructor(maxRuns: number, maxWaiting: number) {
+    this.maxRuns = maxRuns;
     this.#free = maxRuns;
     this.#maxWaiting = maxWaiting;
   }

@@ -1,7 +1,17 @@
 /** The sandbox behind `serve`, `worker` and `mcp`, with the operator's policy. */
-import { GloveboxError, type Probe, type ProgramResult, Sandbox, type SnippetResult } from '../index.js';
+import { availableParallelism } from 'node:os';
+import {
+  GloveboxError,
+  type JudgeOptions,
+  type JudgeReport,
+  type Probe,
+  type ProgramResult,
+  Sandbox,
+  type SnippetResult,
+} from '../index.js';
 import { type Config, SERVICE_OPTIONS } from './config.js';
 import { Policy, type Run } from './policy.js';
+import { BUSY } from './refusal.js';
 import { RunBound } from './run-bound.js';
 
 export type Result = SnippetResult | ProgramResult;
@@ -12,6 +22,8 @@ export interface Runner {
   probe: Probe;
   sandbox: Sandbox;
   run(run: Run): Promise<Result>;
+  /** Throws the refusal of a full queue if the judging could not begin. */
+  judge(options: JudgeOptions): Promise<JudgeReport>;
   /** For work that starts one run of the tenant's by another way than `run`: it waits for a place under `maxRuns`. */
   withinBound<Value>(
     tenant: string | undefined,
@@ -35,14 +47,30 @@ function makeSandbox(config: Config): Sandbox {
 }
 
 /** A sandbox checks its options when it is made, and starts nothing until it is used. */
-async function checkTenantNetworks({ keys }: Config): Promise<void> {
-  for (const [tenant, { network }] of Object.entries(keys)) {
+async function checkNetworks({ keys, judge0 }: Config): Promise<void> {
+  const networks = Object.entries(keys).map(([tenant, { network }]) => [`keys.${tenant}`, network] as const);
+  for (const [field, network] of [...networks, ['judge0.callbacks', { allow: judge0.callbacks }] as const]) {
     try {
       if (network !== undefined) await new Sandbox({ network }).close();
     } catch (error) {
-      throw new Error(`Cannot use the config file: in keys.${tenant}: ${(error as Error).message}`);
+      throw new Error(`Cannot use the config file: in ${field}: ${(error as Error).message}`);
     }
   }
+}
+
+/** A judging runs several cases at once, and takes a place under the tenant's `maxRuns` for each. */
+async function judge(
+  sandbox: Sandbox,
+  config: Config,
+  bound: RunBound | undefined,
+  options: JudgeOptions,
+): Promise<JudgeReport> {
+  const concurrency =
+    bound && Math.min(bound.maxRuns, options.cases.length, config.sandbox.workers ?? availableParallelism());
+  const work = (): Promise<JudgeReport> => sandbox.judge({ ...options, concurrency });
+  const report = await (bound?.within(concurrency as number, options.signal, work) ?? work());
+  if ((report.cases[0] ?? report.compile)?.status === 'busy') throw BUSY;
+  return report;
 }
 
 function runBounds({ keys, sandbox }: Config): Map<string | undefined, RunBound> {
@@ -55,13 +83,15 @@ function runBounds({ keys, sandbox }: Config): Map<string | undefined, RunBound>
 
 /** Rejects, before any client is heard, if a control of the sandbox does not hold. */
 export async function openRunner(config: Config): Promise<Runner> {
-  await checkTenantNetworks(config);
+  await checkNetworks(config);
   const sandbox = makeSandbox(config);
   const bounds = runBounds(config);
   const withinBound: Runner['withinBound'] = (tenant, signal, work) =>
     bounds.get(tenant)?.within(1, signal, work) ?? work();
   try {
     const [probe] = await Promise.all([sandbox.probe(), sandbox.verify()]);
+    // This bundles the packages, so that a bad one stops the start and no client waits for them.
+    if (config.sandbox.packages) await sandbox.compile({ code: '' });
     const policy = new Policy(config, probe.languages);
     return {
       config,
@@ -70,6 +100,7 @@ export async function openRunner(config: Config): Promise<Runner> {
       sandbox,
       withinBound,
       run: (run) => withinBound(run.tenant, run.signal, () => sandbox.run(run)),
+      judge: (options) => judge(sandbox, config, bounds.get(options.tenant), options),
       close: () => sandbox.close(),
     };
   } catch (error) {

@@ -5,7 +5,7 @@ import { TAG } from './encode.js';
 export const MIB = 1024 * 1024;
 const DAY_MS = 86_400_000;
 
-const commonLimits = z
+export const commonLimits = z
   .strictObject({
     timeout: z.number().min(1).max(DAY_MS).describe('Wall milliseconds, not counting time in the queue'),
     cpuTimeout: z.number().min(1).max(DAY_MS).describe('CPU milliseconds'),
@@ -18,10 +18,19 @@ const commonLimits = z
   })
   .partial();
 
-export const snippetLimits = commonLimits;
+export const snippetLimits = commonLimits.extend({
+  hostCallLimit: z.int().min(0).optional().describe('Calls of host functions'),
+});
 
 export const programLimits = commonLimits.extend({
   processLimit: z.int().min(1).max(32768).optional().describe('Processes and threads'),
+  stackLimit: z.number().min(1).max(65536).optional().describe('MiB, within memoryLimit'),
+  collectLimit: z
+    .int()
+    .min(0)
+    .max(256 * MIB)
+    .optional()
+    .describe('Bytes of collected files. Those that do not fit are left out.'),
   diskLimit: z.int().min(1).max(65536).optional().describe('MiB of files'),
 });
 
@@ -30,11 +39,12 @@ export const anyLimits = snippetLimits.extend(programLimits.shape);
 export const tenantName = z.string().regex(/^[^\p{Cc}\u2028\u2029]{1,1024}$/u, 'expected one line of text');
 
 export const bytes = z.strictObject({ [TAG]: z.literal('bytes'), value: z.string().describe('Base64') });
-const textOrBytes = z.union([z.string(), bytes], `expected a string, or { "${TAG}": "bytes", "value": base64 }`);
+export const textOrBytes = z.union([z.string(), bytes], `expected a string, or { "${TAG}": "bytes", "value": base64 }`);
 export const anyValue = z.unknown().describe(`JSON, with { "${TAG}": type, "value": ... } for what JSON cannot hold`);
 
 const common = {
   code: z.string(),
+  filename: z.string().optional(),
   tenant: tenantName.optional().describe('Only where the service has no API keys. Otherwise the key decides.'),
   network: z
     .strictObject({ allow: z.array(z.string()) })
@@ -43,12 +53,12 @@ const common = {
 };
 
 export const snippetRun = z.strictObject({
-  lang: z.enum(['javascript', 'typescript']).optional(),
+  lang: z.string().optional().describe('javascript, the default, or typescript'),
   ...common,
   params: anyValue.optional(),
   globals: z.record(z.string(), anyValue).optional(),
   modules: z.record(z.string(), z.string()).optional().describe('Name to source, for require and import'),
-  filename: z.string().optional(),
+  entry: z.string().optional().describe('The export to call with params'),
   lineOffset: z.int().optional(),
   columnOffset: z.int().optional(),
   allowEval: z.boolean().optional().describe('True only where the operator allows it'),
@@ -62,6 +72,7 @@ export const programRun = z.strictObject({
   ...common,
   stdin: textOrBytes.optional(),
   args: z.array(z.string()).optional(),
+  compileArgs: z.array(z.string()).optional().describe('More words for the compiler'),
   env: z.record(z.string(), z.string()).optional(),
   cwd: z.string().optional(),
   files: z.record(z.string(), textOrBytes).optional().describe('Name to contents, put in cwd'),

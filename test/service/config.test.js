@@ -71,7 +71,7 @@ test('a mistake in the flags or the config ends the command with one line and co
     [['serve', '--port', new URL(first.url).port], /in use/],
     [['serve', '--port', '0', '--redis', 'user:SECRET@localhost'], /redis:\/\//],
     [['serve', '--config', configFile({ key: {} })], /"key".*keys/],
-    [['mcp', '--config', configFile({ allowLanguages: ['python'] })], /"python".*python3/],
+    [['mcp', '--config', configFile({ allowLanguages: ['pyton'] })], /"pyton".*python3/],
     [['worker'], /--redis/],
     [['worker', '--redis', 'redis://127.0.0.1:1', '--concurrency', '0'], /--concurrency/],
   ]) {

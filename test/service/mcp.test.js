@@ -124,11 +124,20 @@ test('long output is cut in the middle', async () => {
 
 test('collected images are returned as images, and only real ones', async () => {
   const png = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-  const code = `echo ${png} | base64 -d > dot.png; echo text > fake.png; head -c 6000000 /dev/zero | cat dot.png - > huge.png`;
-  const [text, ...images] = (await call({ lang: 'sh', code })).content;
+  const code = `mkdir charts; echo ${png} | base64 -d > charts/A.PNG; echo text > fake.png
+    head -c 9000000 /dev/zero | cat charts/A.PNG - > huge.png`;
+  const { isError, content } = await call({ lang: 'sh', code });
+  const [text, ...images] = content;
+  assert.equal(isError, false);
   assert.deepEqual(images, [{ type: 'image', mimeType: 'image/png', data: png }]);
   assert.match(text.text, /fake\.png: left out, not an image/);
   assert.match(text.text, /huge\.png: left out, too large/);
+});
+
+test('a language may be named by an alias, in any letter case', async () => {
+  for (const lang of ['python', 'Python3', 'PY']) {
+    assert.equal((await call({ lang, code: 'print(7 // 2)' })).content[0].text, 'stdout:\n3');
+  }
 });
 
 test('cancelling a call aborts its run', async () => {

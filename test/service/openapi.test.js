@@ -31,6 +31,15 @@ test('the OpenAPI document is valid, and real answers fit it', async () => {
   await fits('/v1/run', { code: 1 });
   await fits('/api/v2/runtimes');
   await fits('/api/v2/execute', { language: 'c', files: [{ content: 'int main() {}' }] });
+  const judging = { lang: 'sh', code: 'cat', cases: [{ stdin: '1', expected: '2' }] };
+  await fits('/v1/judge', judging);
+  await fits('/run_code', { language: 'python', code: 'print(1)' });
+  await fits('/submissions', { language_id: 46, source_code: 'echo 1' }, '/submissions?wait=true');
+  const [{ token }] = await fits('/submissions/batch', { submissions: [{ language_id: 46, source_code: 'echo 1' }] });
+  await fits('/submissions/batch', undefined, `/submissions/batch?tokens=${token},other`);
+  await fits('/submissions/{token}', undefined, `/submissions/${token}`);
+  const judged = await fits('/v1/jobs', judging);
+  await until(async () => (await fits('/v1/jobs/{id}', undefined, `/v1/jobs/${judged.id}`)).state === 'done');
   const { id } = await fits('/v1/jobs', { code: '1' });
   await until(async () => (await fits('/v1/jobs/{id}', undefined, `/v1/jobs/${id}`)).state === 'done');
 });

@@ -18,7 +18,9 @@ const PATIENT = { runTimeout: 20_000 };
 
 test('piston-client lists the runtimes under their Piston names', async () => {
   const runtimes = await client.runtimes();
-  assert.deepEqual(runtimes.map(({ language }) => language).sort(), ['bash', 'c', 'c++', 'javascript', 'python', 'sh']);
+  const names = runtimes.map(({ language }) => language);
+  for (const name of ['bash', 'c', 'c++', 'dash', 'java', 'javascript', 'python'])
+    assert.ok(names.includes(name), name);
   for (const { version } of runtimes) assert.match(version, /^\d+\.\d+\.\d+$/);
   assert.equal(runtimes.find(({ language }) => language === 'javascript').version, process.versions.node);
 });
@@ -60,6 +62,30 @@ test('further files lie beside the program, in any of the encodings', async () =
   ];
   const { run } = await client.execute({ language: 'python', files, ...PATIENT });
   assert.equal(run.output, "7 b'\\x00\\xff' hi\n");
+});
+
+test('files keep their names and are put together as in Piston', async () => {
+  const file = (name, content, encoding) => ({ name, content, encoding });
+  const calling = '#include <stdio.h>\nint f(); int main() { printf("%d\\n", f()); }';
+  for (const [language, files, route = '/api/v2/execute'] of [
+    ['c', [file('main.c', calling), file('f.c', 'int f() { return 7; }')]],
+    ['c', [file(undefined, calling), file(undefined, 'int f() { return 7; }')]],
+    ['python', [file('test_main.py', 'import main; print(main.N)'), file('main.py', 'N = 7')]],
+    ['python', [file(undefined, 'import main; print(main.N)'), file('main.py', 'N = 7')]],
+    [
+      'python',
+      [
+        file('app.py', 'N = 7\nif __name__ == "__main__": import helper'),
+        file('helper.py', 'import app; print(app.N)'),
+      ],
+    ],
+    ['python', [file('./src/app.py', 'import n; print(n.N)'), file('src/n.py', 'N = 7')]],
+    ['sh', [file('a.sh', 'a=(6 7); echo ${a[1]}')]],
+    ['bash', [file('run', 'cat a.txt', 'utf-8'), file('./a.txt', '7\n', 'utf-8')], '/api/v2/execute/'],
+  ]) {
+    const { body } = await server.send(route, { language, version: '*', files });
+    assert.equal(body.run?.output, '7\n', JSON.stringify(body));
+  }
 });
 
 test('a compiled language has a compile stage, which stands for the run when it fails', async () => {

@@ -45,10 +45,10 @@ export class Access {
     }
   }
 
-  /** Undefined where the service has no keys. Piston's clients send the key with no `Bearer`. */
-  tenant({ authorization = '' }: IncomingHttpHeaders): string | undefined {
+  /** Undefined where the service has no keys. Piston's clients send the key with no `Bearer`, and Judge0's in a header of its own. */
+  tenant({ authorization = '', 'x-auth-token': token }: IncomingHttpHeaders): string | undefined {
     if (!this.hasKeys) return undefined;
-    const tenant = this.#tenants.get(digest(authorization.replace(/^Bearer +/i, '')));
+    const tenant = this.#tenants.get(digest((token as string | undefined) || authorization.replace(/^Bearer +/i, '')));
     if (tenant !== undefined) return tenant;
     throw new Refusal('GLOVEBOX_UNAUTHORIZED', 'Send a valid API key as "Authorization: Bearer KEY"');
   }

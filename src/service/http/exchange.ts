@@ -2,7 +2,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { RunFacts } from '../log.js';
+import type { JudgingFacts, RunFacts } from '../log.js';
+import type { Refusal } from '../refusal.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -13,12 +14,14 @@ declare module 'fastify' {
     /** The answer was sent, or the client has gone. */
     over: boolean;
     /** For the log line. */
-    run: RunFacts | undefined;
+    run: RunFacts | JudgingFacts | undefined;
     refusal: string | undefined;
   }
   interface FastifyContextConfig {
     /** The route needs no API key. */
     open?: boolean;
+    /** The status and the body of a refusal, on a route whose clients expect another service's. */
+    refuse?: (refusal: Refusal) => [status: number, body: object];
   }
 }
 

@@ -1,6 +1,7 @@
 /** The routes under `/v1/jobs`. */
 import type { FastifyInstance } from 'fastify';
 import type { JobQueue } from '../jobs/queue.js';
+import { admitJudging, isJudging } from '../judging.js';
 import type { Policy } from '../policy.js';
 import { parseBody, Refusal } from '../refusal.js';
 import type { TextBody } from './body.js';
@@ -8,10 +9,12 @@ import type { TextBody } from './body.js';
 export function jobRoutes(app: FastifyInstance, policy: Policy, queue: JobQueue): void {
   app.post<TextBody>('/v1/jobs', async ({ body, tenant, headers }, reply) => {
     // Only to refuse it now rather than later. The worker admits it again, under its own config.
-    const run = policy.admit(parseBody(body), tenant);
+    const request = parseBody(body);
+    const kind = isJudging(request) ? 'judging' : undefined;
+    const run = kind ? admitJudging(policy, request, tenant) : policy.admit(request, tenant);
     const key = headers['idempotency-key'] as string | undefined;
     if (key === '') throw new Refusal('GLOVEBOX_BAD_REQUEST', 'The Idempotency-Key header is empty');
-    const job = await queue.submit({ request: body as string, tenant, turnOf: run.tenant, key });
+    const job = await queue.submit({ kind, request: body as string, tenant, turnOf: run.tenant, key });
     reply.code(202).header('location', `/v1/jobs/${job.id}`);
     return job;
   });

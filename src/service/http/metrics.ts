@@ -40,7 +40,7 @@ export class Metrics {
     this.#requests.inc({ route, code });
   }
 
-  run({ lang, status, durationMs }: RunFacts): void {
+  run({ lang, status, durationMs }: Pick<RunFacts, 'lang' | 'status' | 'durationMs'>): void {
     this.#runs.inc({ lang, status });
     if (status !== 'busy') this.#duration.observe({ lang }, durationMs / 1000);
   }

@@ -1,18 +1,21 @@
 /** Puts the HTTP service together, and starts and stops it. */
 import type { AddressInfo } from 'node:net';
 import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
+import { judge0Routes } from '../compat/judge0/routes.js';
+import { pistonRoutes } from '../compat/piston.js';
+import { sandboxFusionRoutes } from '../compat/sandbox-fusion.js';
 import type { JobQueue } from '../jobs/queue.js';
 import { type Log, runFacts } from '../log.js';
-import { asRefusal, BUSY, Refusal } from '../refusal.js';
+import { asRefusal, Refusal, unlessBusy } from '../refusal.js';
 import type { Runner } from '../runner.js';
 import { Access } from './access.js';
 import { Answers, CLIENT_PATIENCE_MS } from './answers.js';
 import { Bodies } from './body.js';
 import { Exchanges } from './exchange.js';
 import { jobRoutes } from './jobs.js';
+import { judgeRoutes } from './judge.js';
 import { Metrics } from './metrics.js';
 import { openApi } from './openapi/document.js';
-import { pistonRoutes } from './piston.js';
 import { playgroundRoutes } from './playground.js';
 import { type RunFor, runRoutes } from './run.js';
 
@@ -32,11 +35,12 @@ function answerErrors(app: FastifyInstance, log: Log, requestLimit: number, hasJ
   }
 
   app.setErrorHandler<FastifyError>((error, request, reply) => {
-    const { status, body } = toRefusal(error);
-    if (body.code === 'GLOVEBOX_INTERNAL') log.error({ stack: error.stack }, 'A request failed');
+    const refusal = toRefusal(error);
+    const [status, body] = request.routeOptions.config.refuse?.(refusal) ?? [refusal.status, refusal.body];
+    if (refusal.code === 'GLOVEBOX_INTERNAL') log.error({ stack: error.stack }, 'A request failed');
     if (status === 429 || status === 503) reply.header('retry-after', 1);
     if (status === 401) reply.header('www-authenticate', 'Bearer');
-    request.refusal = body.code;
+    request.refusal = refusal.code;
     // Fastify would close under a client that is still sending, which then sees a broken pipe and not the reason.
     reply.removeHeader('connection').code(status).send(body);
   });
@@ -88,15 +92,18 @@ export async function startServer(
   answerErrors(app, log, requestLimit, !!jobs);
 
   const runFor: RunFor = async (request, run) => {
-    run.signal = request.hangUp;
+    run.signal ??= request.hangUp;
     const result = await runner.run(run);
-    request.run = runFacts(run, result);
-    metrics.run(request.run);
-    if (result.status === 'busy') throw BUSY;
-    return result;
+    const facts = runFacts(run, result);
+    request.run = facts;
+    metrics.run(facts);
+    return unlessBusy(result);
   };
   runRoutes(app, runner.policy, runFor);
+  judgeRoutes(app, runner, metrics);
   pistonRoutes(app, runner.policy, runFor);
+  judge0Routes(app, runner, runFor, log, jobs);
+  sandboxFusionRoutes(app, runner.policy, runFor);
   playgroundRoutes(app);
   if (jobs) jobRoutes(app, runner.policy, jobs);
 

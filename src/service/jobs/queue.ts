@@ -10,11 +10,12 @@ import { BUSY, Refusal } from '../refusal.js';
 import {
   cancelKey,
   checkVersion,
-  FORMAT_VERSION,
+  type JobKind,
   jobName,
   QUEUE,
   type StoredJob,
   type StoredOutcome,
+  versionFor,
 } from './format.js';
 import { connect, queueOptions, REDIS_PATIENCE_MS } from './redis.js';
 import { Room } from './room.js';
@@ -26,9 +27,9 @@ export interface JobView extends Omit<StoredOutcome, 'version'> {
   expiresAt?: string;
 }
 
-export interface Submission {
-  /** The body as the client sent it. */
-  request: string;
+export interface NewJob extends Pick<StoredJob, 'kind' | 'request'> {
+  /** Default: one made from `key`, or at random. */
+  id?: string;
   /** The API key's tenant, who alone can read the job. */
   tenant: string | undefined;
   /** The tenant whose turn and room it takes. Without keys, that is the one that the request names. */
@@ -86,10 +87,10 @@ export class JobQueue {
   }
 
   /** With a key, the same request gives the same job for as long as that job is kept. */
-  submit({ request, tenant, turnOf, key }: Submission): Promise<JobView> {
+  submit({ id: given, kind, request, tenant, turnOf, key }: NewJob): Promise<JobView> {
     const unique = key === undefined ? randomBytes(16).toString('hex') : hash('sha256', JSON.stringify([tenant, key]));
-    const id = `job_${unique.slice(0, 32)}`;
-    return this.#withRedis(async () => {
+    const id = given ?? `job_${unique.slice(0, 32)}`;
+    return this.#withRedis(async (): Promise<JobView> => {
       const [found, isCancelled] = key
         ? await Promise.all([this.#queue.getJob(id), this.#redis.exists(cancelKey(id))])
         : [];
@@ -101,8 +102,8 @@ export class JobQueue {
         if (!(await this.#room.take(turnOf, 'request', Buffer.byteLength(request)))) throw BUSY;
         const keep = { age: this.#settings.keepSeconds };
         await this.#queue.add(
-          jobName(tenant),
-          { version: FORMAT_VERSION, tenant, request },
+          jobName(tenant, kind),
+          { version: versionFor(kind), tenant, kind, request },
           {
             jobId: id,
             priority: await this.#turns.take(turnOf),
@@ -118,23 +119,32 @@ export class JobQueue {
       if (!stored) return { id, state: 'queued' };
       checkVersion(stored.data);
       if (stored.data.request === request || isDeepStrictEqual(parseJson(stored.data.request), parseJson(request))) {
-        return earlier ? this.#view(id, tenant) : { id, state: 'queued' };
+        return earlier ? this.#view(id, tenant, kind) : { id, state: 'queued' };
       }
       throw new Refusal('GLOVEBOX_IDEMPOTENCY_CONFLICT', 'This Idempotency-Key was used for another request');
     });
   }
 
   /** Another tenant's job is answered exactly as one that does not exist. */
-  find(id: string, tenant: string | undefined): Promise<JobView> {
-    return this.#withRedis(() => this.#view(id, tenant));
+  find(id: string, tenant: string | undefined, kind?: JobKind): Promise<JobView> {
+    return this.#withRedis(() => this.#view(id, tenant, kind));
+  }
+
+  /** For a job that `find` has just shown to be the asker's. */
+  requestOf(id: string): Promise<string> {
+    return this.#withRedis(async () => {
+      const job = await this.#queue.getJob(id);
+      if (!job) throw NOT_FOUND;
+      return job.data.request;
+    });
   }
 
   /** A job that has finished stays as it is. */
-  cancel(id: string, tenant: string | undefined): Promise<JobView> {
-    return this.#withRedis(async () => {
-      const job = await this.#view(id, tenant);
+  cancel(id: string, tenant: string | undefined, kind?: JobKind): Promise<JobView> {
+    return this.#withRedis(async (): Promise<JobView> => {
+      const job = await this.#view(id, tenant, kind);
       if (job.state !== 'queued' && job.state !== 'running') return job;
-      await this.#redis.set(cancelKey(id), jobName(tenant), 'EX', this.#settings.keepSeconds);
+      await this.#redis.set(cancelKey(id), jobName(tenant, kind), 'EX', this.#settings.keepSeconds);
       // This does nothing to a job that a worker holds. That worker sees the key, and aborts the run.
       await this.#queue.remove(id);
       return { id, state: 'cancelled' };
@@ -171,7 +181,7 @@ export class JobQueue {
   }
 
   /** Not by `getJob`, which would fetch and parse the whole request at each poll. */
-  async #view(id: string, tenant: string | undefined): Promise<JobView> {
+  async #view(id: string, tenant: string | undefined, kind?: JobKind): Promise<JobView> {
     if (!JOB_ID.test(id)) throw NOT_FOUND;
     const key = this.#queue.toKey(id);
     // The lease first: if the job ends between the two, it is then seen as finished and not as queued.
@@ -180,19 +190,19 @@ export class JobQueue {
       this.#redis.hmget(key, 'name', 'finishedOn', 'returnvalue'),
       this.#redis.get(cancelKey(id)),
     ]);
-    if (cancelled === jobName(tenant)) return { id, state: 'cancelled' };
-    if (name !== jobName(tenant) || this.#hasExpired(Number(finishedOn))) throw NOT_FOUND;
+    if (cancelled === jobName(tenant, kind)) return { id, state: 'cancelled' };
+    if (name !== jobName(tenant, kind) || this.#hasExpired(Number(finishedOn))) throw NOT_FOUND;
     if (!finishedOn) return { id, state: leased ? 'running' : 'queued' };
     const outcome: StoredOutcome = returned
       ? (parseJson(returned) as StoredOutcome)
-      : { version: FORMAT_VERSION, error: LOST.body };
+      : { version: versionFor(kind), error: LOST.body };
     checkVersion(outcome);
     const expiresAt = new Date(this.#expiry(Number(finishedOn))).toISOString();
     return { id, state: outcome.result ? 'done' : 'failed', result: outcome.result, error: outcome.error, expiresAt };
   }
 
   /** A Redis that is down, loading, full or frozen gives a prompt refusal. */
-  async #withRedis(work: () => Promise<JobView>): Promise<JobView> {
+  async #withRedis<Answer>(work: () => Promise<Answer>): Promise<Answer> {
     if (this.#redis.status !== 'ready') throw UNAVAILABLE;
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_resolve, reject) => {

@@ -1,11 +1,13 @@
 /** The side of the job queue that `glovebox worker` holds: it takes jobs and runs them. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, Worker } from 'bullmq';
-import { type Log, runFacts } from '../log.js';
-import { asRefusal, BUSY, parseBody, Refusal } from '../refusal.js';
-import { encodeResult } from '../result.js';
+import { callBack } from '../compat/judge0/callback.js';
+import { type Evaluation, internalError } from '../compat/judge0/evaluate.js';
+import type { Log } from '../log.js';
+import { asRefusal, Refusal } from '../refusal.js';
 import type { Runner } from '../runner.js';
-import { cancelKey, checkVersion, FORMAT_VERSION, QUEUE, type StoredJob, type StoredOutcome } from './format.js';
+import { cancelKey, checkVersion, QUEUE, type StoredJob, type StoredOutcome, versionFor } from './format.js';
+import { perform } from './perform.js';
 import { connect, queueOptions } from './redis.js';
 import { Room } from './room.js';
 
@@ -46,22 +48,19 @@ async function attempt(
   let ourFault: boolean;
   try {
     checkVersion(job.data);
-    const run = runner.policy.admit(parseBody(job.data.request), job.data.tenant);
-    run.signal = signal;
-    const result = await runner.run(run);
-    log.info({ job: job.id, ...runFacts(run, result) }, 'job');
-    if (result.status === 'busy') throw BUSY;
-    outcome = { version: FORMAT_VERSION, result: encodeResult(result, run.outputLimit) };
-    ourFault = result.status === 'crashed' || result.status === 'aborted';
+    const { result, facts, isOurFault } = await perform(runner, job.data, signal);
+    log.info({ job: job.id, ...facts }, 'job');
+    outcome = { version: versionFor(job.data.kind), result };
+    ourFault = isOurFault;
   } catch (error) {
     const { status, body } = asRefusal(error);
     const stack = body.code === 'GLOVEBOX_INTERNAL' ? (error as Error).stack : undefined;
     log.warn({ job: job.id, tenant: job.data.tenant, refusal: body.code, stack }, 'job');
-    outcome = { version: FORMAT_VERSION, error: body };
+    outcome = { version: versionFor(job.data.kind), error: body };
     ourFault = status >= 429;
   }
-  if (signal?.reason === CANCELLED.message) return { version: FORMAT_VERSION, error: CANCELLED.body };
-  if (ourFault && !isLast) throw new Error(outcome.error?.code ?? outcome.result?.status);
+  if (signal?.reason === CANCELLED.message) return { version: versionFor(job.data.kind), error: CANCELLED.body };
+  if (ourFault && !isLast) throw new Error(outcome.error?.code ?? 'The run was cut short');
   return outcome;
 }
 
@@ -83,12 +82,12 @@ export async function startWorker(
     const id = job.id as string;
     // A job that was cancelled under a worker that then died is still in the queue.
     if (job.attemptsStarted > 1 && (await redis.exists(cancelKey(id))))
-      return { version: FORMAT_VERSION, error: CANCELLED.body };
+      return { version: versionFor(job.data.kind), error: CANCELLED.body };
     inHand.add(id);
     const outcome = await attempt(job, signal, runner, log).finally(() => inHand.delete(id));
     const chars = JSON.stringify(outcome).length;
     const fits = chars < LONG_RESULT_CHARS || (await room.take(job.data.tenant, 'result', chars));
-    return fits ? outcome : { version: FORMAT_VERSION, error: NO_ROOM.body };
+    return fits ? outcome : { version: versionFor(job.data.kind), error: NO_ROOM.body };
   }
 
   async function abortCancelled(): Promise<void> {
@@ -105,6 +104,15 @@ export async function startWorker(
     lockDuration: leaseMs,
     stalledInterval: leaseMs,
     maxStalledCount: MAX_STALLS,
+  });
+  // Only once the result is stored, since whoever is called may ask for it.
+  const callbacks = new Set<Promise<unknown>>();
+  worker.on('completed', ({ data }, { result, error }) => {
+    if (data.kind !== 'judge0' || error?.code === CANCELLED.code) return;
+    const evaluation = (result as Evaluation | undefined) ?? internalError(error?.message ?? '');
+    const calling = callBack(runner, log, JSON.parse(data.request), evaluation, data.tenant);
+    callbacks.add(calling);
+    void calling.then(() => callbacks.delete(calling));
   });
   // Such a job goes to another worker, and Redis would refuse this one's result.
   worker.on('lockRenewalFailed', (ids) => {
@@ -123,6 +131,7 @@ export async function startWorker(
     let done = false;
     do done = await Promise.race([closed, sleep(leaseMs, false, { ref: false })]);
     while (!done && redis.status === 'ready');
+    await Promise.all(callbacks);
     clearInterval(poll);
     redis.disconnect();
   };

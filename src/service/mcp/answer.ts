@@ -8,9 +8,12 @@ import { MIB } from '../schemas.js';
 /** Of each part of the text. A model's context is far smaller than a run's output limit. */
 const MAX_PART_CHARS = 20_000;
 /** Of all images together. The SDK's clients close the connection on a message of 10 MB. */
-const MAX_IMAGE_BYTES = 5 * MIB;
+export const MAX_IMAGE_BYTES = 5 * MIB;
 
-export const IMAGE_GLOBS = ['*.png', '*.jpg', '*.jpeg', '*.gif', '*.webp'];
+/** In any folder, and in any letter case. */
+export const IMAGE_GLOBS = ['png', 'jpg', 'jpeg', 'gif', 'webp'].map(
+  (extension) => `**/*.${extension.replace(/./g, (letter) => `[${letter}${letter.toUpperCase()}]`)}`,
+);
 
 /** By content, not by name: a model's API refuses a whole conversation over one mislabelled image. */
 const SIGNATURES = [
@@ -42,15 +45,12 @@ const programParts = ({ compile, stdout, stderr }: ProgramResult): Part[] => [
 
 export function answer(result: Result): CallToolResult {
   const images: CallToolResult['content'] = [];
-  const notes: string[] = [];
-  let room = MAX_IMAGE_BYTES;
+  const notes = ('files' in result ? (result.filesLeftOut ?? []) : []).map((name) => `${name}: left out, too large`);
   for (const [name, bytes] of Object.entries('files' in result ? result.files : {})) {
     const head = Buffer.from(bytes.subarray(0, 12)).toString('hex');
     const mimeType = SIGNATURES.find(([, signature]) => signature.test(head))?.[0];
     if (!mimeType) notes.push(`${name}: left out, not an image`);
-    else if (bytes.length > room) notes.push(`${name}: left out, too large`);
     else {
-      room -= bytes.length;
       notes.push(name);
       images.push({ type: 'image', mimeType, data: base64(bytes) });
     }

@@ -33,12 +33,14 @@ function describeKind(languages: Language[], how: string): string[] {
 }
 
 export function describeTool({ config, policy }: Runner, languages: Language[]): string {
-  const { globals = {}, modules = {}, tor } = config.sandbox;
+  const { globals = {}, modules = {}, packages = [], tor } = config.sandbox;
   const snippets = languages.filter(({ kind }) => kind === 'snippet');
   const programs = languages.filter(({ kind }) => kind === 'program');
   const hosts = hostsOf(config.sandbox);
   const given = describeGlobals(globals, '', new Set());
-  const requirable = ['crypto', 'buffer', 'handlebars', 'jsonwebtoken', ...Object.keys(modules)].join(', ');
+  const requirable = ['crypto', 'buffer', 'handlebars', 'jsonwebtoken', ...packages, ...Object.keys(modules)].join(
+    ', ',
+  );
   return [
     'Runs code in a sandbox and returns its output. Every call starts afresh: no variable or file is kept.',
     ...describeKind(
@@ -51,7 +53,7 @@ export function describeTool({ config, policy }: Runner, languages: Language[]):
     ...describeKind(
       programs,
       'run as programs in a Linux jail. Print what you want to see. PNG, JPEG, GIF and WebP files saved in the ' +
-        'working folder are returned as images.',
+        'working folder or below it are returned as images.',
     ),
     hosts.length > 0
       ? `The network reaches only: ${hosts.join(', ')}${tor ? ', through Tor' : ''}.`

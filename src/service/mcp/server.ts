@@ -5,21 +5,21 @@ import type { Language } from '../policy.js';
 import { asRefusal } from '../refusal.js';
 import type { Runner } from '../runner.js';
 import { VERSION } from '../version.js';
-import { answer, IMAGE_GLOBS } from './answer.js';
+import { answer, IMAGE_GLOBS, MAX_IMAGE_BYTES } from './answer.js';
 import { annotateTool, describeTool } from './describe.js';
 import { unfence } from './fence.js';
 
-/** Tags of Markdown fences that are neither a language's name nor its file extension. */
-const TAGS: Record<string, string> = { python: 'python3', shell: 'bash', 'c++': 'cpp' };
-
 const isRecord = (value: unknown): boolean => typeof value === 'object' && value !== null && !Array.isArray(value);
 
-function tagged(tag: string | undefined, languages: Language[]): Language | undefined {
-  return (
-    languages.find(({ name }) => name === tag || name === TAGS[tag ?? '']) ??
-    languages.find(({ extensions }) => extensions.includes(`.${tag}`))
-  );
-}
+const named = (name: string, languages: Language[]): Language | undefined =>
+  languages.find((each) => each.name === name) ??
+  languages.find((each) => [each.name, ...(each.aliases ?? [])].includes(name.toLowerCase()));
+
+/** A Markdown fence may also name a language by its file extension. */
+const tagged = (tag: string | undefined, languages: Language[]): Language | undefined =>
+  tag === undefined
+    ? undefined
+    : (named(tag, languages) ?? languages.find(({ extensions }) => extensions.includes(`.${tag}`)));
 
 /** Returns what makes a server: the SDK calls it once it knows which revision of the protocol the client speaks. */
 export function mcpServers(runner: Runner): () => McpServer {
@@ -29,8 +29,12 @@ export function mcpServers(runner: Runner): () => McpServer {
 
   const inputSchema = z.strictObject({
     code: z.string().describe('The source text'),
+    // The model is shown each language once. An alias is turned into that name before the check.
     lang: z
-      .enum(languages.map(({ name }) => name))
+      .preprocess(
+        (name) => (typeof name === 'string' && named(name, languages)?.name) || name,
+        z.enum(languages.map(({ name }) => name)),
+      )
       .optional()
       .describe(`Default: ${usual.name}`),
     // Not `z.record`, whose copy would drop a key named `__proto__`.
@@ -51,14 +55,17 @@ export function mcpServers(runner: Runner): () => McpServer {
 
   const runCode: ToolCallback<typeof inputSchema> = async ({ lang, params, stdin, ...input }, { mcpReq }) => {
     const { code, tag } = unfence(input.code);
-    const { name, kind } = tagged(lang ?? tag, languages) ?? usual;
+    const { name, kind, limits } = tagged(lang ?? tag, languages) ?? usual;
     // Some models fill in every field, so an empty input of the other kind is no mistake.
     const request = {
       code,
       lang: name,
       ...(Object.keys(params ?? {}).length > 0 && { params }),
       ...(stdin && { stdin }),
-      ...(kind === 'program' && { collect: IMAGE_GLOBS }),
+      ...(kind === 'program' && {
+        collect: IMAGE_GLOBS,
+        collectLimit: Math.min(MAX_IMAGE_BYTES, limits.collectLimit ?? limits.outputLimit),
+      }),
     };
     try {
       return answer(await runner.run({ ...runner.policy.admit(request, undefined), signal: mcpReq.signal }));

@@ -2,11 +2,13 @@
 import * as z from 'zod';
 import { VERSION } from '../../version.js';
 import { uri } from './describe.js';
+import { FOREIGN } from './foreign.js';
 import { JOBS } from './jobs.js';
+import { JUDGING } from './judging.js';
 import { PISTON } from './piston.js';
 import { RUNS } from './runs.js';
 
-const PARTS = [RUNS, PISTON];
+const PARTS = [RUNS, JUDGING, PISTON, FOREIGN];
 
 export function openApi(has: { keys: boolean; jobs: boolean }): object {
   const parts = has.jobs ? [...PARTS, JOBS] : PARTS;

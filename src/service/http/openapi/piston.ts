@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pistonRequest } from '../piston.js';
+import { pistonRequest } from '../../compat/piston.js';
 import { type ApiPart, json, operation, post } from './describe.js';
 
 const pistonStage = z.object({

@@ -40,11 +40,13 @@ const snippetResult = z.object({
   value: anyValue.optional(),
   logs: z.array(z.object({ level: z.enum(['log', 'info', 'warn', 'error', 'debug']), text: z.string() })),
   exception: z.looseObject({ name: z.string(), message: z.string(), stack: z.string() }).optional(),
+  hostCalls: z.int().optional(),
   engine: z.enum(['v8', 'quickjs']),
 });
 
 export const programResult = processResult.extend({
   files: z.record(z.string(), bytes),
+  filesLeftOut: z.array(z.string()).optional().describe('Those that did not fit in collectLimit'),
   compile: processResult.optional(),
   backend: z.enum(['bwrap', 'firejail']),
 });
@@ -66,6 +68,8 @@ export const RUNS: ApiPart = {
         name: z.string(),
         kind: z.enum(['snippet', 'program']),
         extensions: z.array(z.string()),
+        aliases: z.array(z.string()).optional(),
+        file: z.string().optional().describe("The name that a program's source gets by default"),
         available: z.boolean(),
         version: z.string().optional(),
         limits: anyLimits,

@@ -2,20 +2,25 @@
 import type { FastifyInstance } from 'fastify';
 import * as z from 'zod';
 import type { ProcessResult, ProgramResult } from '../../index.js';
-import { TAG } from '../encode.js';
+import type { TextBody } from '../http/body.js';
+import type { RunFor } from '../http/run.js';
 import type { Language, Policy } from '../policy.js';
 import { check, invalid, parseBody, Refusal } from '../refusal.js';
 import { MIB } from '../schemas.js';
-import type { TextBody } from './body.js';
-import type { RunFor } from './run.js';
+import { admitForeign, type ForeignProgram, gatherOutput, versionOf } from './program.js';
 
 /** Our name, then Piston's name and aliases. Piston's JavaScript has stdin and `process`, so it is a program. */
 const NAMES: Record<string, [language: string, ...aliases: string[]]> = {
   node: ['javascript', 'node-javascript', 'node-js', 'js', 'node'],
   python3: ['python', 'py', 'py3', 'python3'],
+  bash: ['bash', 'sh'],
+  sh: ['dash'],
   cpp: ['c++', 'cpp', 'g++'],
   c: ['c', 'gcc'],
-  sh: ['sh', 'dash'],
+  go: ['go', 'golang'],
+  rust: ['rust', 'rs'],
+  ruby: ['ruby', 'ruby3', 'rb'],
+  perl: ['perl', 'pl'],
 };
 
 const limit = z.number().nullish();
@@ -28,7 +33,7 @@ export const pistonRequest = z.object({
       z.object({
         name: z.string().nullish(),
         content: z.string(),
-        encoding: z.enum(['utf8', 'base64', 'hex']).nullish(),
+        encoding: z.string().nullish().describe('base64 or hex. Anything else means utf8.'),
       }),
     )
     .describe('The first file of text is the program'),
@@ -41,33 +46,36 @@ export const pistonRequest = z.object({
 
 type PistonRequest = z.output<typeof pistonRequest>;
 
-function runtime({ name, version }: Language): { language: string; version: string; aliases: string[] } {
-  const [language, ...aliases] = NAMES[name] ?? [name];
-  return { language, version: /\d+\.\d+\.\d+/.exec(version ?? '')?.[0] ?? '0.0.0', aliases };
+function runtime(row: Language): { language: string; version: string; aliases: string[] } {
+  const [language, ...aliases] = NAMES[row.name] ?? [row.name];
+  return { language, version: versionOf(row), aliases };
 }
 
-/** Clients send -1 for "no limit", and defaults of their own that the operator's limit may be below. */
-const within = (asked: number | null | undefined, min: number, ceiling: number): number =>
-  asked && asked > 0 ? Math.min(Math.max(asked, min), ceiling) : ceiling;
+const encodingOf = ({ encoding }: PistonRequest['files'][number]): BufferEncoding =>
+  encoding === 'base64' || encoding === 'hex' ? encoding : 'utf8';
 
-function toRequest(body: PistonRequest, { name, limits }: Language): unknown {
-  const main = body.files.find(({ encoding }) => !encoding || encoding === 'utf8');
+function toProgram(body: PistonRequest, { name: lang }: Language): ForeignProgram {
+  const main = body.files.find((file) => encodingOf(file) === 'utf8');
   if (!main) throw invalid('files', 'must include at least one utf8 encoded file');
-  const files = body.files.flatMap((file, index) => {
+  const files = body.files.flatMap((file, index): ForeignProgram['files'] => {
     if (file === main) return [];
-    const value = Buffer.from(file.content, file.encoding ?? 'utf8').toString('base64');
-    return [[file.name || `file${index}.code`, { [TAG]: 'bytes', value }]];
+    // Piston gives gcc every file of text, whatever its name.
+    const extension = (lang === 'c' || lang === 'cpp') && encodingOf(file) === 'utf8' ? `.${lang}` : '';
+    return [[file.name || `file${index}.code${extension}`, Buffer.from(file.content, encodingOf(file))]];
   });
   return {
-    lang: name,
+    lang,
     code: main.content,
-    files: Object.fromEntries(files),
+    filename: main.name ?? undefined,
+    files,
     // Piston ends stdin with a line end, and a shell's `read` needs one.
     stdin: body.stdin?.endsWith('\n') ? body.stdin : `${body.stdin ?? ''}\n`,
     args: body.args ?? [],
-    timeout: within(body.run_timeout, 1, limits.timeout),
-    cpuTimeout: within(body.run_cpu_time, 1, limits.cpuTimeout),
-    memoryLimit: within((body.run_memory_limit ?? 0) / MIB, 8, limits.memoryLimit),
+    limits: {
+      timeout: body.run_timeout || undefined,
+      cpuTimeout: body.run_cpu_time || undefined,
+      memoryLimit: (body.run_memory_limit ?? 0) / MIB || undefined,
+    },
   };
 }
 
@@ -114,7 +122,9 @@ export function pistonRoutes(app: FastifyInstance, policy: Policy, runFor: RunFo
 
   app.post<TextBody>('/api/v2/execute', async (request) => {
     const body = check(pistonRequest, parseBody(request.body));
-    const found = programs.find(({ language, aliases }) => [language, ...aliases].includes(body.language));
+    const found =
+      programs.find(({ language, aliases }) => [language, ...aliases].includes(body.language)) ??
+      programs.find(({ ours }) => ours.name === body.language);
     if (!found) {
       throw new Refusal(
         'GLOVEBOX_NO_LANGUAGE',
@@ -122,11 +132,8 @@ export function pistonRoutes(app: FastifyInstance, policy: Policy, runFor: RunFo
         'language',
       );
     }
-    const run = policy.admit(toRequest(body, policy.language(found.ours.name, request.tenant)), request.tenant);
-    let output = '';
-    run.onStdout = run.onStderr = (text) => {
-      output += text;
-    };
+    const run = admitForeign(policy, toProgram(body, found.ours), request.tenant);
+    const output = gatherOutput(run);
     const result = (await runFor(request, run)) as ProgramResult;
     const compile = result.compile && stage(result.compile, result.compile.stdout + result.compile.stderr);
     return {
@@ -134,7 +141,7 @@ export function pistonRoutes(app: FastifyInstance, policy: Policy, runFor: RunFo
       version: found.version,
       compile,
       // Where the program never started, Piston repeats the compiler's stage.
-      run: result.compile?.success === false ? compile : stage(result, output),
+      run: result.compile?.success === false ? compile : stage(result, output()),
     };
   });
 }

@@ -1,0 +1,133 @@
+// Judging through HTTP, against the bare toolchain with one bubblewrap for each case and no service in front.
+// BENCH_ONLY=cpp,python,runCode,interactor picks rows.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { Agent } from 'node:http';
+import { availableParallelism } from 'node:os';
+import { inParallel, scratch, serve } from '../test/service/helpers.js';
+import { inBubblewrap } from './compiling.js';
+import { figure, latency, median, table } from './measure.js';
+
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
+/** The baseline runs its cases side by side too. */
+const BARE_AT_ONCE = 2 * availableParallelism();
+const folder = mkdtempSync(`${scratch}/judging-`);
+
+/** Each case is a list of numbers, and its answer their largest plus `n`, which makes each submission a new one. */
+const casesFor = (count, n) =>
+  Array.from({ length: count }, (_, index) => {
+    const numbers = Array.from({ length: 100 }, (_, at) => (at * 7919 + index * 104_729) % 10_007);
+    return { stdin: `${numbers.length}\n${numbers.join(' ')}\n`, expected: `${Math.max(...numbers) + n}\n` };
+  });
+
+const cppSource = (n) => `#include <bits/stdc++.h>
+using namespace std;
+int main() {
+  int count;
+  cin >> count;
+  vector<long> all(count);
+  for (auto& each : all) cin >> each;
+  sort(all.begin(), all.end());
+  cout << all.back() + ${n} << "\\n";
+}`;
+
+const pythonSource = (n) => `input()\nprint(sorted(map(int, input().split()))[-1] + ${n})`;
+
+async function judged(server, request) {
+  const { body } = await server.send('/v1/judge', { cpuTimeout: 10_000, ...request });
+  assert.equal(body.verdict, 'accepted', body.message);
+}
+
+const judgedBare = (command, cases) =>
+  inParallel(cases.length, BARE_AT_ONCE, async (index) => {
+    assert.equal(await inBubblewrap(folder, command, cases[index].stdin), cases[index].expected);
+  });
+
+/** The median milliseconds of each. Both warm up, and then they take turns. */
+async function inTurns(ours, theirs, rounds = ROUNDS) {
+  const times = [[], []];
+  for (let n = 0; n <= rounds; n++) {
+    for (const [index, work] of [ours, theirs].entries()) times[index].push(await latency(() => work(n), 1));
+  }
+  return times.map((each) => median(each.slice(1)));
+}
+
+async function cpp(server) {
+  const times = await inTurns(
+    (n) => judged(server, { lang: 'cpp', code: cppSource(n), cases: casesFor(20, n) }),
+    async (n) => {
+      writeFileSync(`${folder}/main.cpp`, cppSource(n));
+      await inBubblewrap(folder, 'g++ -std=gnu++20 -O2 -pipe -pthread -o main main.cpp');
+      await judgedBare('./main', casesFor(20, n));
+    },
+  );
+  return ['a new C++ submission, 20 cases', ...times];
+}
+
+async function python(server) {
+  const times = await inTurns(
+    (n) => judged(server, { lang: 'python3', code: pythonSource(n), cases: casesFor(50, n) }),
+    (n) => {
+      writeFileSync(`${folder}/main.py`, pythonSource(n));
+      return judgedBare('/usr/bin/python3 main.py', casesFor(50, n));
+    },
+    3 * ROUNDS,
+  );
+  return ['a Python submission, 50 cases', ...times];
+}
+
+async function runCode(server) {
+  const COUNT = 3000;
+  const agent = new Agent({ keepAlive: true, maxSockets: 256 });
+  const [{ stdin, expected }] = casesFor(1, 0);
+  const ours = async (n) => {
+    const request = { language: 'python', code: pythonSource(n), stdin, memory_limit_MB: 1024 };
+    const { code, body } = await server.send('/run_code', request, { agent });
+    assert.deepEqual([code, Number(body.run_result?.stdout)], [200, Number(expected) + n]);
+  };
+  const theirs = async (n) => {
+    writeFileSync(`${folder}/${n}.py`, pythonSource(n));
+    assert.equal(Number(await inBubblewrap(folder, `/usr/bin/python3 ${n}.py`, stdin)), Number(expected) + n);
+  };
+  await inParallel(256, 256, ours);
+  const times = [
+    await latency(() => inParallel(COUNT, 256, ours), 1),
+    await latency(() => inParallel(COUNT, BARE_AT_ONCE, theirs), 1),
+  ];
+  agent.destroy();
+  return ['3,000 Python programs through /run_code, 256 at once', ...times];
+}
+
+async function interactor(server) {
+  const EXCHANGES = 100_000;
+  const program = (body) =>
+    `#include <stdio.h>\nint main() { int got; for (int n = 0; n < ${EXCHANGES}; n++) { ${body} } }`;
+  const asker = program('printf("%d\\n", n); fflush(stdout); if (scanf("%d", &got) != 1 || got != n + 1) return 1;');
+  const answerer = program('if (scanf("%d", &got) != 1) return 1; printf("%d\\n", got + 1); fflush(stdout);');
+  for (const [name, input] of Object.entries({ asker, answerer })) {
+    execFileSync('gcc', ['-O2', '-xc', '-o', `${folder}/${name}`, '-'], { input });
+  }
+  execFileSync('mkfifo', [`${folder}/back`]);
+  const times = await inTurns(
+    () => judged(server, { lang: 'c', code: answerer, interactor: { lang: 'c', code: asker }, cases: [{}] }),
+    async () => {
+      const pair = spawn('sh', ['-c', './answerer < back | ./asker > back'], { cwd: folder, stdio: 'ignore' });
+      assert.deepEqual(await once(pair, 'exit'), [0, null]);
+    },
+  );
+  return ['100,000 exchanges with an interactor, against two processes with no jail', ...times];
+}
+
+export default async function judging() {
+  const server = await serve({ logLevel: 'warn' });
+  const parts = { cpp, python, runCode, interactor };
+  const rows = [];
+  for (const name of process.env.BENCH_ONLY?.split(',') ?? Object.keys(parts)) {
+    const [work, ours, theirs] = await parts[name](server);
+    rows.push([work, ours, theirs, `${figure(theirs / ours)}x`]);
+  }
+  await server.stop();
+  table('Judging: milliseconds', ['work', 'Glovebox', 'bare', 'ratio'], rows);
+}

@@ -10,6 +10,7 @@ import { versionTask } from './build/unloadable.js';
 import type { ExecutionReport } from './execution.js';
 import type { JailFactory } from './jail-factory.js';
 import { type Language, lackOf } from './language.js';
+import { packagesOf } from './sessions/packages.js';
 import { ownTask, type Task } from './task.js';
 
 export interface JailProbe {
@@ -70,6 +71,7 @@ async function inspect(jail: JailFactory, language: Language, execute: Execute):
     return [info, { what, fix: `List the folders that it needs in languages.${name}.mounts.` }];
   }
   const version = asked.stdout?.match(/\d+\.\d+(\.\d+)?|(?<=^javac )\d+/)?.[0];
+  if (name === 'python3' || row.warm === 'python') info.packages = await packagesOf(jail, language, execute);
   return [{ ...info, available: true, ...(version && { version }) }];
 }
 

@@ -1,0 +1,162 @@
+"""Runs the cells that the host sends, one after another, in one `__main__`."""
+from __future__ import annotations
+
+import ast
+import builtins
+import contextlib
+import os
+import sys
+from types import ModuleType
+from typing import Any, Callable, NoReturn
+
+from . import figures, tracebacks
+from .channel import Channel, Message
+from .decode import decode, host_error
+from .displays import bundle_of, normalized
+from .encode import NOTHING, Wire, encode
+from .evaluator import Evaluator
+from .interrupts import Interrupts
+from .magics import Magics, flush_output, timing
+from .packets import CELL, DISPLAY, FINISHED, PARAMS, RAISED, RETURN
+from .surroundings import Overlay, replace_stdin
+from .syntax import MAGICS, Source
+
+# Where the result's `value` holds the whole, this much of its text is enough, and leaves the output limit to the value.
+MAX_VALUE_TEXT = 100_000
+INTERRUPTED_EXIT_CODE = 130
+
+
+class Interpreter:
+    def __init__(self, file: int) -> None:
+        self.interrupts = Interrupts()
+        self.channel = Channel(file, self.interrupts)
+        # A real `__main__`, so that pickle and multiprocessing find a cell's functions and classes.
+        main = ModuleType("__main__")
+        self.names = vars(main)
+        self.names.update(__builtins__=builtins, params={})
+        self.old_main, sys.modules["__main__"] = sys.modules["__main__"], main
+        self.run_names, self.run_variables = Overlay(self.names), Overlay(os.environ)
+        self.cells: set[str] = set()
+        self.count = 0
+        self.evaluator = Evaluator(self.names)
+        vars(builtins).update({MAGICS: Magics(self.names), "display": self.display})
+        # Those of `site` would close standard input.
+        vars(builtins).update(exit=sys.exit, quit=sys.exit)
+        sys.path.insert(0, "")
+
+    def serve(self) -> NoReturn:
+        while True:
+            request = self.channel.next_request()
+            given = decode(request.wire, self.host_function)
+            if request.kind == CELL:
+                self.run_cell(request, *given)
+                continue
+            names = {"params": given} if request.kind == PARAMS else {name: given[name] for name in given}
+            if request.number:
+                self.names.update(names)
+            else:
+                self.run_names.lay(names)
+
+    def host_function(self, number: int, name: str) -> Callable[..., object]:
+        def call(*args: object, **keywords: object) -> object:
+            reply = self.channel.call(number, encode([*args, keywords] if keywords else args, "arguments"))
+            answer = decode(reply.wire, self.host_function)
+            if reply.kind == RETURN:
+                return answer
+            raise host_error(answer["name"], answer["message"], answer.get("code"))
+
+        call.__name__ = call.__qualname__ = name
+        return call
+
+    def display(self, *values: Any, raw: bool = False, **_options: object) -> None:
+        """Shows each value in every form that it has. With `raw`, each is already a dict of MIME types."""
+        for value in values:
+            self.show(normalized(value) if raw else bundle_of(value))
+
+    def show(self, bundle: Any) -> None:
+        if bundle and self.channel.is_forked:
+            print(bundle.get("text/plain", ""))
+        elif bundle:
+            self.channel.send(DISPLAY, encode(bundle, "display"))
+
+    def run_cell(self, request: Message, code: str, filename: str | None, args: list[str], env: dict[str, str]) -> None:
+        self.count += 1
+        sys.argv = ["", *args]
+        self.run_variables.lay(env)
+        stdin = self.channel.take_stdin()
+        if stdin is not None:
+            replace_stdin(stdin)
+        # The importer's list of the folder's files goes by a clock that is too coarse for a module written just now.
+        with contextlib.suppress(OSError):
+            sys.path_importer_cache.pop(os.getcwd(), None)
+
+        self.interrupts.start_cell()
+        self.channel.start_cell(request)
+        kind, wire, exit_code = self.outcome_of(code, filename or f"<cell {self.count}>")
+        flush_output()
+        if self.channel.is_forked:
+            # The cell called fork(), and this is the child, which has run to the cell's end.
+            os._exit(exit_code)
+
+        self.run_names.lift()
+        self.run_variables.lift()
+        if stdin is not None:
+            replace_stdin(os.open(os.devnull, os.O_RDONLY))
+        self.channel.end_cell(kind, wire, exit_code)
+
+    def outcome_of(self, code: str, filename: str) -> tuple[int, Wire, int]:
+        try:
+            try:
+                self.interrupts.allow()
+                return FINISHED, self.execute(code, filename), 0
+            finally:
+                self.interrupts.depth = 1
+        except BaseException as error:
+            return self.outcome_of_exception(error)
+
+    def outcome_of_exception(self, error: BaseException) -> tuple[int, Wire, int]:
+        exit_code = INTERRUPTED_EXIT_CODE if isinstance(error, KeyboardInterrupt) else 1
+        exception = tracebacks.describe(error, self.cells)
+        said = exception["stack"]
+        if isinstance(error, SystemExit):
+            is_number = error.code is None or isinstance(error.code, int)
+            exit_code, said = (int(error.code or 0) & 0xFF, "") if is_number else (1, exception["message"])
+        with contextlib.suppress(Exception):
+            if said:
+                flush_output()
+                print(said, file=sys.stderr)
+        with contextlib.suppress(Exception):
+            # A chart that was left half drawn would become part of the next cell's.
+            figures.flush(should_show=exit_code == 0)
+        return (RAISED, encode(exception, "exception"), exit_code) if exit_code else (FINISHED, NOTHING, 0)
+
+    def execute(self, code: str, filename: str) -> Wire:
+        source = Source(code)
+        self.cells.add(filename)
+        tracebacks.remember(filename, source.text)
+        statements, last = source.parse(filename)
+        # Both are compiled before either runs, so that a cell with a syntax error does nothing.
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        parts = [compile(statements, filename, "exec", flags, dont_inherit=True)]
+        if last:
+            parts.append(compile(last, filename, "eval", flags, dont_inherit=True))
+        with timing() if source.is_timed else contextlib.nullcontext():
+            value = self.evaluator.evaluate(parts)
+        wire = self.present(value) if last else NOTHING
+        figures.flush()
+        return wire
+
+    def present(self, value: object) -> Wire:
+        """Shows the last expression. Returns it as the cell's value, if it is data."""
+        try:
+            wire = encode(value, "value")
+        except (TypeError, ValueError, OverflowError):
+            wire = NOTHING
+        if value is not None:
+            self.names["_"] = value
+            bundle = bundle_of(value) or {}
+            text = bundle.get("text/plain")
+            if wire is not NOTHING and isinstance(text, str) and len(text) > MAX_VALUE_TEXT:
+                bundle["text/plain"] = f"{text[:MAX_VALUE_TEXT]}... ({len(text) - MAX_VALUE_TEXT} more characters)"
+            self.show(bundle)
+        return wire

@@ -1,0 +1,65 @@
+"""Parses a cell: Python, with IPython's `!` and `%` lines. Each line keeps its number."""
+from __future__ import annotations
+
+import ast
+import re
+
+# The built-in name under which a cell's code finds the `Magics`.
+MAGICS = "__magics__"
+LINE_END = re.compile(r"\r\n?")
+CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+ESCAPED_LINE = re.compile(r"(\s*)([\w.]+\s*=\s*)?([!%])(.*)")
+
+
+def call_for(line: str) -> str | None:
+    """The Python that stands for a `!` or `%` line."""
+    match = ESCAPED_LINE.fullmatch(line)
+    if not match:
+        return None
+    indent, target, escape, rest = match.groups("")
+    method = "line" if escape == "%" else "shell_lines" if target else "shell"
+    return f"{indent}{target}{MAGICS}.{method}({rest!r})"
+
+
+def parse_lines(lines: list[str], filename: str) -> ast.Module:
+    """Only Python's parser knows whether a `!` or `%` starts a statement, or lies in a string or an expression.
+
+    So a line is rewritten when the parser has stopped at it, and then the parser tries again.
+    """
+    while True:
+        try:
+            return ast.parse("\n".join(lines), filename)
+        except SyntaxError as error:
+            first = last = (error.lineno or 0) - 1
+            if not 0 <= first < len(lines) or not call_for(lines[first]):
+                raise
+        while lines[last].endswith("\\") and last + 1 < len(lines):
+            last += 1
+        joined = " ".join(line.removesuffix("\\") for line in lines[first:last + 1])
+        lines[first:last + 1] = [call_for(joined) or "", *[""] * (last - first)]
+
+
+class Source:
+    def __init__(self, code: str) -> None:
+        self.text = LINE_END.sub("\n", code.removeprefix("\ufeff"))
+        self.is_timed = False
+
+    def parse(self, filename: str) -> tuple[ast.Module, ast.Expression | None]:
+        """The statements, and apart from them the last one, if it is an expression that no semicolon silences."""
+        text = self.text
+        magic = CELL_MAGIC.match(text)
+        if magic:
+            name, words, body = magic[1], magic[2], text[magic.end():]
+            self.is_timed = name == "time"
+            above = "\n" * text.count("\n", 0, magic.start(1))
+            text = above + (f"\n{body}" if self.is_timed else f"{MAGICS}.cell({name!r}, {words!r}, {body!r})")
+        lines = text.split("\n")
+        module = parse_lines(lines, filename)
+        last = module.body[-1] if module.body else None
+        if not isinstance(last, ast.Expr):
+            return module, None
+        after = lines[(last.end_lineno or 0) - 1].encode(errors="replace")[last.end_col_offset:]
+        if after.lstrip().startswith(b";"):
+            return module, None
+        module.body.pop()
+        return module, ast.Expression(last.value)

@@ -1,0 +1,1 @@
+"""Process 1 of a jail that lasts. It supervises a session's runs, and serves its files."""

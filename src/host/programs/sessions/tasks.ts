@@ -9,8 +9,9 @@ import type { Plan } from './run-link.js';
 /** A leading dot keeps it out of `ls` and `*`, and away from a `main.js` or a `main` of the session's own. */
 const hidden = (name: string): string => `.${name}`;
 
-function withHiddenProgram({ sources, program }: Prepared): Prepared {
+function withHiddenProgram({ sources, program, ...rest }: Prepared): Prepared {
   return {
+    ...rest,
     sources: { ...sources, names: { ...sources.names, out: hidden(sources.names.out) } },
     program: program.map(([name, data]) => [hidden(name), data]),
   };

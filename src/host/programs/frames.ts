@@ -60,20 +60,26 @@ export function* slices(data: string | Uint8Array, length = SLICE): Generator<st
 
 /** From a jail: a kind, a length and a payload. A jail shares its jail with the program, so they are untrusted. */
 export class JailFrameParser {
-  #unread: Buffer | undefined;
+  /** The start of a frame. Its chunks are joined only when the last has come, so that a long one is copied once. */
+  #unread: Buffer[] = [];
+  #missingBytes = 0;
 
   /** Throws on a frame that is too large. */
   *frames(chunk: Buffer): Generator<[kind: number, untrustedPayload: Buffer]> {
-    const bytes = this.#unread ? Buffer.concat([this.#unread, chunk]) : chunk;
+    this.#unread.push(chunk);
+    this.#missingBytes -= chunk.length;
+    if (this.#missingBytes > 0) return;
+    const bytes = this.#unread.length > 1 ? Buffer.concat(this.#unread) : chunk;
     let at = 0;
     while (bytes.length - at >= HEADER_BYTES) {
       const length = bytes.readUInt32LE(at + 1);
       if (length > MAX_FRAME_BYTES) throw new RangeError('A frame is too large');
       const end = at + HEADER_BYTES + length;
+      this.#missingBytes = end - bytes.length;
       if (end > bytes.length) break;
       yield [bytes[at] as number, bytes.subarray(at + HEADER_BYTES, end)];
       at = end;
     }
-    this.#unread = at < bytes.length ? bytes.subarray(at) : undefined;
+    this.#unread = at < bytes.length ? [bytes.subarray(at)] : [];
   }
 }

@@ -15,6 +15,7 @@ import { JailFactory } from './jail-factory.js';
 import type { Language } from './language.js';
 import { type JailProbe, probeJail } from './probe.js';
 import { programResult, withPythonError } from './result.js';
+import type { Sessions } from './sessions/sessions.js';
 import { languageOf, runTask, withHeapLimit } from './task.js';
 
 const MANY_FILES = 1000;
@@ -44,6 +45,9 @@ export class ProgramRunner {
   readonly #keepAlive = setInterval(() => {}, 2 ** 30).unref();
   #found: Promise<Executor> | undefined;
   #builder: Builder | undefined;
+  #sessions: Promise<Sessions> | undefined;
+  /** How many pieces of work keep the process alive. */
+  #pending = 0;
   #closing: Promise<void> | undefined;
 
   constructor(
@@ -109,6 +113,22 @@ export class ProgramRunner {
     );
   }
 
+  /** Their code loads when it is first needed. */
+  sessions(): Promise<Sessions> {
+    this.#sessions ??= import('./sessions/sessions.js').then(
+      ({ Sessions }) =>
+        new Sessions({
+          admission: this.#admission,
+          budget: this.#memory.budget,
+          call: (scope, work) => this.#call({}, (_, executor) => work(executor), scope),
+          keepAlive: (work) => this.#keepingAlive(work),
+          build: (...args) => this.#build(...args),
+          openNetwork: this.#openNetwork,
+        }),
+    );
+    return this.#sessions;
+  }
+
   probe(): Promise<JailProbe> {
     // It has a queue of its own, so that a full one does not read as a missing jail.
     const admission = new Admission(this.#settings.workers, Number.POSITIVE_INFINITY);
@@ -122,6 +142,7 @@ export class ProgramRunner {
     this.#closing ??= (async () => {
       this.#keepAlive.ref();
       for (const scope of this.#calls.keys()) scope.stop(ABORTED);
+      await (await this.#sessions)?.close();
       await Promise.allSettled(this.#calls.values());
       await (await this.#found?.catch(() => undefined))?.jail.close();
       clearInterval(this.#keepAlive);
@@ -146,18 +167,27 @@ export class ProgramRunner {
   async #call<T>(
     { signal }: { signal?: AbortSignal },
     work: (scope: RunScope, executor: Executor) => Promise<T>,
+    givenScope?: RunScope,
   ): Promise<T> {
     if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
-    const scope = new RunScope(signal);
+    const scope = givenScope ?? new RunScope(signal);
     const done = this.#find().then((executor) => work(scope, executor));
     this.#calls.set(scope, done);
-    this.#keepAlive.ref();
     try {
-      return await done;
+      return await this.#keepingAlive(done);
     } finally {
       this.#calls.delete(scope);
-      if (this.#calls.size === 0 && !this.#closing) this.#keepAlive.unref();
       await scope.end(LISTENER_PATIENCE_MS);
+    }
+  }
+
+  async #keepingAlive<T>(work: Promise<T>): Promise<T> {
+    this.#pending++;
+    this.#keepAlive.ref();
+    try {
+      return await work;
+    } finally {
+      if (--this.#pending === 0 && !this.#closing) this.#keepAlive.unref();
     }
   }
 

@@ -27,7 +27,8 @@ for (const [extension, format, built] of [
 for (const file of source.filter((name) => /\.(py|c)$/.test(name))) cpSync(file, file.replace('src', 'dist'));
 // A launcher starts sooner from bytecode, which it cannot write in its jail. Another version of Python ignores these.
 const compileAll = ['-I', '-m', 'compileall', '-q', '-d', 'launcher', '--invalidation-mode', 'checked-hash'];
-if (existsSync('/usr/bin/python3')) run('/usr/bin/python3', [...compileAll, 'dist/jail/launcher/glovebox_launcher']);
+const pythonPackages = ['launcher', 'session', 'notebook'].map((name) => `dist/jail/launcher/glovebox_${name}`);
+if (existsSync('/usr/bin/python3')) run('/usr/bin/python3', [...compileAll, ...pythonPackages]);
 if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
 
 const bundles = existsSync('scripts/bundles') ? readdirSync('scripts/bundles') : [];

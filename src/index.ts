@@ -6,4 +6,5 @@ export { blocking, currentRun } from './host/snippets/host-functions.js';
 export { type ErrorCode, GloveboxError } from './protocol/errors.js';
 export type * from './protocol/judge-types.js';
 export type { LanguageRow } from './protocol/language-row.js';
+export type * from './protocol/session-types.js';
 export type * from './protocol/types.js';

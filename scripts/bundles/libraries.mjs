@@ -1,4 +1,4 @@
-// Each file of src/guest/lib/, as the text of a function that takes the kernel and returns the exports.
+// Each file of src/guest/lib/, as the text of a function that takes the library host and returns the exports.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
@@ -60,14 +60,14 @@ const SETTINGS = {
 
 /** What a package imports by these names is another library of the guest, and not a second copy of its code. */
 const SHARED_MODULES = {
-  'abort-controller': "kernel.library('abort')",
-  buffer: "kernel.library('buffer').default",
-  'safe-buffer': "kernel.library('buffer').default",
-  events: "kernel.library('events').default",
-  'node:path': "kernel.library('path').default",
-  'node:querystring': "kernel.library('querystring').default",
-  'process/': "{ nextTick: kernel.library('timers').nextTick }",
-  'string_decoder/': "kernel.library('string-decoder').default",
+  'abort-controller': "libraryHost.library('abort')",
+  buffer: "libraryHost.library('buffer').default",
+  'safe-buffer': "libraryHost.library('buffer').default",
+  events: "libraryHost.library('events').default",
+  'node:path': "libraryHost.library('path').default",
+  'node:querystring': "libraryHost.library('querystring').default",
+  'process/': "{ nextTick: libraryHost.library('timers').nextTick }",
+  'string_decoder/': "libraryHost.library('string-decoder').default",
 };
 
 const sharedModules = {
@@ -102,7 +102,7 @@ function asFunction(module) {
   const names = renamed.map(([local, name = local]) => `Object.defineProperty(${local},"name",{value:"${name}"});`);
   const body = module.slice(0, module.length - clause.length);
   // Strict, so that no guest can reach the function itself, which outlives the run.
-  return `(function(kernel){"use strict";${body};${names.join('')}return{${fields}}})`;
+  return `(function(libraryHost){"use strict";var kernel=libraryHost;${body};${names.join('')}return{${fields}}})`;
 }
 
 async function bundle(name) {

@@ -1,12 +1,12 @@
 /**
  * What the runtime gives a library. A library is a file of `lib/`. It is loaded when a snippet first touches it,
  * and its top level runs again in every run that does, so nothing in it outlives a run. It lives among built-ins
- * that the snippet may have patched, so the snippet may get hold of its kernel: nothing here is a privilege.
+ * that the snippet may have patched, so the snippet may get hold of its library host: nothing here is a privilege.
  */
 import type { ModuleKernel } from '../protocol/modules.js';
 import type { LogLine } from '../protocol/types.js';
 
-export interface Kernel extends ModuleKernel {
+export interface LibraryHost extends ModuleKernel {
   /** Another library's exports, for this run. Importing its file instead would bundle a second copy. */
   library<Exports>(name: string): Exports;
   /** Calls a value service of the worker (src/worker/services/) and waits. Arguments and result are cloned. */
@@ -47,5 +47,8 @@ export interface Clock {
 
 declare global {
   /** In a library, the parameter of the function that wraps its bundle. */
-  const kernel: Kernel;
+  const libraryHost: LibraryHost;
+  const kernel: LibraryHost;
 }
+
+export type Kernel = LibraryHost;

@@ -3,7 +3,7 @@ import type * as Events from './event-target.js';
 import { illegalConstructor, integer, invalidType } from './shared/errors.js';
 import { INSPECT, type Inspect, platform, timers } from './shared/platform.js';
 
-const { addHandlerProperty, Event, EventTarget } = kernel.library<typeof Events>('event-target');
+const { addHandlerProperty, Event, EventTarget } = libraryHost.library<typeof Events>('event-target');
 
 /** Only this library can make a signal, or abort one. */
 const OURS = Symbol();

@@ -100,7 +100,7 @@ export class File extends Blob {
     needArguments(args.length, 'fileBits', 'fileName');
     super(args[0] ?? null, args[2]);
     this.#name = wellFormed(args[1]);
-    const { lastModified = kernel.now() } = args[2] ?? {};
+    const { lastModified = libraryHost.now() } = args[2] ?? {};
     this.#lastModified = Math.trunc(Number(lastModified)) || 0;
   }
 

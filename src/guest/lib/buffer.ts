@@ -135,7 +135,7 @@ function input(value: unknown): Uint8Array {
   return bytes;
 }
 
-const blobs = (): typeof Blobs => kernel.library('blob');
+const blobs = (): typeof Blobs => libraryHost.library('blob');
 
 export default {
   Buffer,

@@ -10,11 +10,11 @@ const counts = new Map<string, number>();
 const timers = new Map<string, number>();
 
 function write(level: LogLine['level'], text: string): void {
-  kernel.log(level, indent ? indent + text.replace(/\n/g, `\n${indent}`) : text);
+  libraryHost.log(level, indent ? indent + text.replace(/\n/g, `\n${indent}`) : text);
 }
 
 /** Node sends these to the process's warnings, which a run has not. */
-const warn = (text: string): void => kernel.log('warn', `Warning: ${text}`);
+const warn = (text: string): void => libraryHost.log('warn', `Warning: ${text}`);
 
 function duration(ms: number): string {
   if (ms < 1000) return `${ms}ms`;

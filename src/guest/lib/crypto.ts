@@ -79,7 +79,7 @@ export const crypto = {
     return keyed().KeyObject;
   },
   get subtle(): object {
-    return kernel.library<{ subtle: object }>('subtle').subtle;
+    return libraryHost.library<{ subtle: object }>('subtle').subtle;
   },
   get webcrypto(): object {
     return crypto;
@@ -100,7 +100,7 @@ function generateKeyPair(...args: never[]): void {
 }
 
 // miniApps scripts have none of these.
-if (!kernel.miniapps) {
+if (!libraryHost.miniapps) {
   Object.assign(crypto, {
     createECDH: lazy('createECDH'),
     diffieHellman: lazy('diffieHellman'),

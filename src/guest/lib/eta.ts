@@ -1,7 +1,7 @@
 /** The module `eta`, without its templates in files. */
 import * as eta from 'eta/core';
 
-if (!kernel.allowEval) {
+if (!libraryHost.allowEval) {
   throw new EvalError("require('eta') needs the allowEval option, since Eta's templates are JavaScript code");
 }
 

@@ -74,7 +74,7 @@ export class EventTarget {
         else handler.handleEvent?.(event);
       } catch (thrown) {
         // In Node this is an uncaught exception, not the dispatcher's.
-        kernel.fail(thrown);
+        libraryHost.fail(thrown);
       }
     }
     Object.assign(dispatch, { isUnderWay: false, isStopped: false, isPassive: false });

@@ -40,7 +40,7 @@ methods.emit = function (name, ...args) {
     emit.call(this, errorMonitor, ...args);
     const [error] = args;
     if (!(error instanceof Error) && this.listenerCount('error') === 0) {
-      const { inspect } = kernel.library<typeof Util>('util').default;
+      const { inspect } = libraryHost.library<typeof Util>('util').default;
       const unhandled = coded(new Error(`Unhandled error. (${inspect(error)})`), 'ERR_UNHANDLED_ERROR');
       throw Object.assign(unhandled, { context: error });
     }

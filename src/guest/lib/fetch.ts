@@ -14,7 +14,7 @@ export async function fetch(input: unknown, init?: RequestInit | null): Promise<
   const request = new Request(input, init, UNREAD_URL);
   const { url, method, redirect, signal, integrity } = settingsOf(request);
   const isData = /^\s*data:/i.test(url);
-  if (!isData && !kernel.hasNetwork()) {
+  if (!isData && !libraryHost.hasNetwork()) {
     const message = 'fetch needs the "network" option, such as { allow: ["api.example.com"] }, or the "tor" option';
     throw Object.assign(new TypeError(message), { code: 'GLOVEBOX_NO_NETWORK' });
   }

@@ -7,7 +7,7 @@ import { INSPECT, type Inspect, platform } from './shared/platform.js';
 
 type Arguments = [name: unknown, value: unknown, filename?: unknown];
 
-const blobs = kernel.library<typeof Blobs>('blob');
+const blobs = libraryHost.library<typeof Blobs>('blob');
 
 function entryOf(args: Arguments): Entry {
   needArguments(args.length, 'name', 'value');

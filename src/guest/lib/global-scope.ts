@@ -6,4 +6,4 @@ export const self = globalThis;
 export const navigator = { userAgent: 'Glovebox', language: 'en-US', languages: ['en-US'], hardwareConcurrency: 1 };
 
 /** As an exception that nothing catches, it fails the run. */
-export const reportError = (error: unknown): void => kernel.fail(error);
+export const reportError = (error: unknown): void => libraryHost.fail(error);

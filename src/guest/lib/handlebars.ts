@@ -21,7 +21,7 @@ function compile(environment: Environment, template: unknown, options: Options):
   let compiled: Template | undefined;
   // As in Handlebars, a template is compiled when first used, and its options apply to the partials that it calls.
   const ready = (): Template => {
-    compiled ??= environment.template({ ...kernel.load<object>('handlebars', key), compilerOptions: options });
+    compiled ??= environment.template({ ...libraryHost.load<object>('handlebars', key), compilerOptions: options });
     return compiled;
   };
   function render(this: unknown, context: unknown, runtimeOptions: unknown): unknown {
@@ -33,7 +33,7 @@ function compile(environment: Environment, template: unknown, options: Options):
 }
 
 const ask = (method: string, template: unknown, options?: Options): string =>
-  kernel.call('template-data', method, keyOf(method, template, { ...options }));
+  libraryHost.call('template-data', method, keyOf(method, template, { ...options }));
 
 const createRuntime = runtime.create;
 

@@ -3,12 +3,12 @@ import type * as Package from './jsonwebtoken.js';
 import { exactJson } from './jwt/exact-json.js';
 import { later } from './shared/later.js';
 
-const inGuest = (): typeof Package.jwt => kernel.library<typeof Package>('jsonwebtoken').jwt;
+const inGuest = (): typeof Package.jwt => libraryHost.library<typeof Package>('jsonwebtoken').jwt;
 
 /** Plain claims and a secret go to the worker's copy of the package, which is loaded already. All else is done here. */
 function sign(payload: unknown, key: unknown, options: unknown): string {
   const json = exactJson([payload, key, options ?? {}]);
-  return (json && kernel.call<string | undefined>('sign-jwt', json)) || inGuest().sign(payload, key, options);
+  return (json && libraryHost.call<string | undefined>('sign-jwt', json)) || inGuest().sign(payload, key, options);
 }
 
 export function signJwt(payload: unknown, key: unknown, options?: unknown, callback?: unknown): string | undefined {
@@ -19,7 +19,7 @@ export function signJwt(payload: unknown, key: unknown, options?: unknown, callb
   return undefined;
 }
 
-export default kernel.miniapps
+export default libraryHost.miniapps
   ? { sign: signJwt }
   : {
       sign: signJwt,

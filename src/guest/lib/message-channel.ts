@@ -7,7 +7,7 @@ import { timers } from './shared/platform.js';
 
 type Transfer = Iterable<unknown> | { transfer?: Iterable<unknown> };
 
-const events = kernel.library<typeof Events>('event-target');
+const events = libraryHost.library<typeof Events>('event-target');
 
 /** Only this library can make a port. */
 const OURS = Symbol();
@@ -45,7 +45,7 @@ export class MessagePort extends events.EventTarget {
     const moved = [...(Symbol.iterator in given ? given : (given.transfer ?? []))];
     const ports = moved.filter((item) => item instanceof MessagePort);
     const transfer = moved.filter((item) => !(item instanceof MessagePort));
-    const data = kernel.library<typeof Clone>('clone').structuredClone(message, { transfer });
+    const data = libraryHost.library<typeof Clone>('clone').structuredClone(message, { transfer });
     if (this.#other) this.#other.#receive(new events.MessageEvent('message', { data, ports }));
   }
 

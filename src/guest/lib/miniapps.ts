@@ -1,4 +1,4 @@
 /** What only the miniApps preset has. */
 
 /** The last value given is the run's. The script goes on. */
-export const ocpReturn = (value?: unknown): void => kernel.setValue(value);
+export const ocpReturn = (value?: unknown): void => libraryHost.setValue(value);

@@ -29,7 +29,7 @@ for (const [name, work] of Object.entries({ ...posix, ...SINCE_NODE_10 })) {
 /** It is seldom used, so the worker's Node answers. */
 export const win32: Record<string, unknown> = { sep: '\\', delimiter: ';' };
 for (const name of WINDOWS_PATH_FUNCTIONS)
-  win32[name] = (...args: unknown[]) => kernel.call('windows-path', name, args);
+  win32[name] = (...args: unknown[]) => libraryHost.call('windows-path', name, args);
 
 for (const flavour of [path, win32]) Object.assign(flavour, { posix: path, win32 });
 

@@ -14,13 +14,13 @@ interface Entry {
 type Moment = number | string;
 type Span = { start?: Moment; end?: Moment; duration?: number; detail?: unknown };
 
-const timeOrigin = kernel.now() - kernel.elapsed();
+const timeOrigin = libraryHost.now() - libraryHost.elapsed();
 let latest = 0;
 let entries: Entry[] = [];
 
 /** Whole milliseconds: a finer clock would help a guest to time its neighbours. */
 function now(): number {
-  latest = Math.max(latest, kernel.now() - timeOrigin);
+  latest = Math.max(latest, libraryHost.now() - timeOrigin);
   return latest;
 }
 
@@ -71,7 +71,7 @@ export class Performance {
 }
 
 // miniApps scripts have only the clock.
-if (!kernel.miniapps) Object.assign(Performance.prototype, timeline);
+if (!libraryHost.miniapps) Object.assign(Performance.prototype, timeline);
 
 export const performance = { __proto__: Performance.prototype, timeOrigin, now };
 

@@ -21,7 +21,7 @@ export const consumers = {
   buffer,
   text,
   blob: async (source: AsyncIterable<unknown>): Promise<unknown> =>
-    new (kernel.library<typeof Blobs>('blob').Blob)(await Array.fromAsync(source)),
+    new (libraryHost.library<typeof Blobs>('blob').Blob)(await Array.fromAsync(source)),
   json: async (source: AsyncIterable<unknown>): Promise<unknown> => JSON.parse(await text(source)),
   arrayBuffer: async (source: AsyncIterable<unknown>): Promise<unknown> => (await buffer(source)).buffer,
 };

@@ -18,7 +18,7 @@ export { CryptoKey };
 
 type Usages = Iterable<string>;
 
-const { crypto } = kernel.library<typeof CryptoModule>('crypto');
+const { crypto } = libraryHost.library<typeof CryptoModule>('crypto');
 
 /** A DOMException crosses from the worker as an error with its name, and its number as the code. */
 function inWorker<Result>(call: () => Result): Result {
@@ -57,7 +57,7 @@ function importKey(
   isExtractable: unknown,
   usages: Usages,
 ): CryptoKey {
-  if (kernel.miniapps && format !== 'raw') throw failure('NotSupportedError', 'Only a raw key can be imported');
+  if (libraryHost.miniapps && format !== 'raw') throw failure('NotSupportedError', 'Only a raw key can be imported');
   if (format === 'jwk' && (Object(given) !== given || ArrayBuffer.isView(given)))
     throw new TypeError('A JWK must be an object');
   const data = format === 'jwk' ? JSON.stringify(given) : joinBytes([bufferSource(given, 'keyData')]);
@@ -189,7 +189,7 @@ nameInterface(SubtleCrypto, 'SubtleCrypto');
 const { digest, importKey: importAny, sign, verify } = SubtleCrypto.prototype;
 
 /** miniApps scripts have only these four methods. */
-export const subtle: object = kernel.miniapps
+export const subtle: object = libraryHost.miniapps
   ? { digest, importKey: importAny, sign, verify }
   : Object.create(SubtleCrypto.prototype);
 

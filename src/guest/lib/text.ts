@@ -6,7 +6,7 @@ import { INSPECT, type Inspect } from './shared/platform.js';
 import type * as Legacy from './text-legacy.js';
 
 /** Its tables take time to load, and plain UTF-8 needs none of them. */
-const legacy = (): typeof Legacy => kernel.library('text-legacy');
+const legacy = (): typeof Legacy => libraryHost.library('text-legacy');
 
 export class TextEncoder {
   get encoding(): string {

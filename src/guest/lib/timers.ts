@@ -2,8 +2,8 @@
 
 type Callback = (...args: unknown[]) => void;
 
-const { now } = kernel;
-const promiseForms = () => kernel.library<{ default: Record<string, unknown> }>('timer-promises').default;
+const { now } = libraryHost;
+const promiseForms = () => libraryHost.library<{ default: Record<string, unknown> }>('timer-promises').default;
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** A place in the queue. It is stale once its timer is cleared or set again. */
@@ -102,7 +102,7 @@ class Timeout {
       while (queue[0] && queue[0].timer.#entry !== queue[0]) pop();
       return queue[0];
     };
-    kernel.setClock({
+    libraryHost.setClock({
       next() {
         const entry = soonest();
         return entry ? Math.max(0, entry.due - now()) : -1;
@@ -168,7 +168,7 @@ export function queueMicrotask(callback: unknown): void {
     try {
       task();
     } catch (thrown) {
-      kernel.fail(thrown);
+      libraryHost.fail(thrown);
     }
   })();
 }

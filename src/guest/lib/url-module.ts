@@ -3,8 +3,8 @@ import legacy from 'untyped/unenv/node/url';
 import { platform } from './shared/platform.js';
 
 // unenv's only spell Punycode, where Node's also fold case and refuse what is no host name.
-const domainToASCII = (domain: unknown): string => kernel.call('spell-domain', `${domain}`, true);
-const domainToUnicode = (domain: unknown): string => kernel.call('spell-domain', `${domain}`, false);
+const domainToASCII = (domain: unknown): string => libraryHost.call('spell-domain', `${domain}`, true);
+const domainToUnicode = (domain: unknown): string => libraryHost.call('spell-domain', `${domain}`, false);
 
 /** unenv's ignores the option `unicode`. */
 function format(url: unknown, options?: { unicode?: unknown }): string {

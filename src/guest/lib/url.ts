@@ -13,7 +13,7 @@ type Parts = Record<string, string> & { href: string; search: string; hash: stri
 
 function parse(args: unknown[]): Parts | undefined {
   needArguments(args.length, 'url');
-  return kernel.call('parse-url', wellFormed(args[0]), args[1] === undefined ? null : wellFormed(args[1]));
+  return libraryHost.call('parse-url', wellFormed(args[0]), args[1] === undefined ? null : wellFormed(args[1]));
 }
 
 export class URL {
@@ -58,7 +58,8 @@ export class URL {
 
   #set(name: string, value: unknown): void {
     const text = wellFormed(value);
-    this.#parts = name === 'href' ? new URL(text).#parts : kernel.call('change-url', this.#current().href, name, text);
+    this.#parts =
+      name === 'href' ? new URL(text).#parts : libraryHost.call('change-url', this.#current().href, name, text);
     this.#stale = false;
     if (this.#params && (name === 'href' || name === 'search')) this.#follow(this.#params);
   }

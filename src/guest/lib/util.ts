@@ -10,8 +10,8 @@ import { types } from './util/types.js';
 
 type Class = { prototype: object };
 
-const formatter = (): typeof Console => kernel.library('console');
-const port = (): typeof Port => kernel.library('inspect');
+const formatter = (): typeof Console => libraryHost.library('console');
+const port = (): typeof Port => libraryHost.library('inspect');
 
 /** Once a snippet has had the chance to change the inspector's settings, `console`'s short cuts may not match them. */
 let hasSharedSettings = false;
@@ -41,7 +41,7 @@ function inherits(child: Class, parent: Class): void {
 function deprecate(original: (...args: unknown[]) => unknown, message: string, code?: string): unknown {
   let hasWarned = false;
   function deprecated(this: unknown, ...args: unknown[]): unknown {
-    if (!hasWarned) kernel.log('warn', `${code ? `[${code}] ` : ''}DeprecationWarning: ${message}`);
+    if (!hasWarned) libraryHost.log('warn', `${code ? `[${code}] ` : ''}DeprecationWarning: ${message}`);
     hasWarned = true;
     return new.target ? Reflect.construct(original, args, new.target) : original.apply(this, args);
   }

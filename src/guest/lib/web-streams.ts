@@ -32,7 +32,7 @@ export function byteStream(
 /** Whether anything has read or cancelled it. The standard keeps this in a slot, and the polyfill in this field. */
 export const isDisturbed = (stream: object): boolean => Reflect.get(stream, '_disturbed');
 
-const transforms = (): typeof Transforms => kernel.library('transform-streams');
+const transforms = (): typeof Transforms => libraryHost.library('transform-streams');
 
 export default {
   ...classes,

@@ -24,6 +24,6 @@ const entityDecoder = {
 
 /** miniApps scripts expect every reference to stay as it is. */
 export function parseXML(xml: unknown, options?: { processEntities?: unknown }): unknown {
-  const processEntities = !kernel.miniapps && (options?.processEntities ?? true);
+  const processEntities = !libraryHost.miniapps && (options?.processEntities ?? true);
   return new XMLParser({ ...options, processEntities, entityDecoder }).parse(xml);
 }

@@ -8,7 +8,7 @@ type Done = (error?: unknown) => void;
 type Options = Record<string, unknown>;
 
 const { Buffer } = platform;
-const { Transform } = kernel.library<typeof Streams>('stream').default;
+const { Transform } = libraryHost.library<typeof Streams>('stream').default;
 
 /** Empty chunks that stand for a flush, so that it takes its place among the writes. */
 const flushes = new WeakMap<object, Step>();

@@ -54,7 +54,7 @@ for (const name in constants) if (name.startsWith('Z_')) zlib[name] = constants[
 
 for (const kind of CODEC_KINDS) {
   const name = kind.replace(/^./, (first) => first.toLowerCase());
-  const streamClass = () => kernel.library<typeof Streams>('zlib-streams').classes[kind];
+  const streamClass = () => libraryHost.library<typeof Streams>('zlib-streams').classes[kind];
   zlib[`${name}Sync`] = (data: unknown, options?: Options): unknown => prepare(kind, data, options)();
   zlib[name] = (data: unknown, ...rest: unknown[]): void => {
     const callback = callable(rest.pop() as Callback, 'callback');

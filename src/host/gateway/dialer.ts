@@ -29,7 +29,7 @@ export class Dialer {
       const refusal = this.#allowList.refusal(target);
       if (refusal) throw refused(target, refusal);
       const plain = await this.#route(target);
-      const socket = secure ? await this.#ledger.pace.run(() => startTls(this.#ledger, plain, target.host)) : plain;
+      const socket = secure ? await this.#ledger.slicer.run(() => startTls(this.#ledger, plain, target.host)) : plain;
       this.#ledger.check();
       delete connection.error;
       socket.once('error', (error) => {

@@ -7,7 +7,7 @@ import { type Target, targetOfUrl } from './hosts.js';
 import type { Ledger } from './ledger.js';
 import { failed, invalidRequest, type NetworkError } from './network-error.js';
 import { http } from './node-http.js';
-import { PacedSocket } from './paced-socket.js';
+import { SlicedSocket } from './sliced-socket.js';
 
 export interface Destination {
   url: URL;
@@ -75,7 +75,7 @@ export class HttpClient {
   constructor(dialer: Dialer, ledger: Ledger) {
     this.#ledger = ledger;
     const pool = (secure: boolean): Pool =>
-      new Pool(async (target) => new PacedSocket(await dialer.connect(target, secure), ledger.pace));
+      new Pool(async (target) => new SlicedSocket(await dialer.connect(target, secure), ledger.slicer));
     this.#plain = pool(false);
     this.#secure = pool(true);
   }

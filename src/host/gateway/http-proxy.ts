@@ -8,7 +8,7 @@ import { destinationOf, type HttpClient, mayRepeat } from './http-client.js';
 import type { Ledger } from './ledger.js';
 import { failed, INVALID, invalidRequest, type NetworkError, OVER_LIMIT, REFUSED } from './network-error.js';
 import { http } from './node-http.js';
-import { PacedSocket } from './paced-socket.js';
+import { SlicedSocket } from './sliced-socket.js';
 import { dismiss, type Tunnel } from './tunnel.js';
 
 /** A slice is parsed to its end, and this many bytes can be 200 requests. */
@@ -34,7 +34,7 @@ async function connect(
   program: Socket,
   early: Buffer,
   tunnel: Tunnel,
-  { pace }: Ledger,
+  { slicer }: Ledger,
 ): Promise<void> {
   try {
     const [, untrustedHost = '', port] = /^(.+):(\d{1,5})$/.exec(request.url as string) ?? [];
@@ -45,7 +45,7 @@ async function connect(
   } catch (error) {
     const { status, reason, headers } = explain(error as NetworkError);
     const lines = headers.map((text, at) => text + (at % 2 ? '\r\n' : ': ')).join('');
-    dismiss(program, pace, `HTTP/1.1 ${status} ${reason}\r\n${lines}\r\n${reason}\n`);
+    dismiss(program, slicer, `HTTP/1.1 ${status} ${reason}\r\n${lines}\r\n${reason}\n`);
   }
 }
 
@@ -92,7 +92,7 @@ async function forward(request: IncomingMessage, reply: ServerResponse, client: 
 export function httpProxy(client: HttpClient, tunnel: Tunnel, ledger: Ledger): (program: Socket) => void {
   const server = http.createServer({ insecureHTTPParser: false, requireHostHeader: false, keepAliveTimeout: 0 });
   server.on('connect', (request, program, early) =>
-    connect(request, (program as PacedSocket).release(), early, tunnel, ledger),
+    connect(request, (program as SlicedSocket).release(), early, tunnel, ledger),
   );
   const unanswered = new WeakMap<Socket, number>();
   server.on('request', (request, reply) => {
@@ -108,5 +108,5 @@ export function httpProxy(client: HttpClient, tunnel: Tunnel, ledger: Ledger): (
       })
       .catch(() => reply.destroy());
   });
-  return (program) => server.emit('connection', new PacedSocket(program, ledger.pace, SLICE_BYTES));
+  return (program) => server.emit('connection', new SlicedSocket(program, ledger.slicer, SLICE_BYTES));
 }

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { MIB } from '../../protocol/limits.js';
 import type { Connection, NetworkOptions } from '../../protocol/types.js';
 import { countSocket, maySpareSocket } from '../descriptors.js';
-import { Pace } from '../pace.js';
+import { TimeSlicer } from '../time-slicer.js';
 import type { Target } from './hosts.js';
 import { NetworkError, OVER_LIMIT } from './network-error.js';
 
@@ -22,7 +22,7 @@ export function cut(socket: Socket): void {
 }
 
 export class Ledger {
-  readonly pace = new Pace();
+  readonly slicer = new TimeSlicer();
   readonly #maxRequests: number;
   readonly #maxConnections: number;
   readonly #maxBytes: number;
@@ -95,7 +95,7 @@ export class Ledger {
 
   /** Makes a connection and owns it, when the host has the time, and if it has a descriptor to spare. */
   dial(connect: () => Socket): Promise<Socket> {
-    return this.pace.run(async () => {
+    return this.slicer.run(async () => {
       this.check();
       if (!maySpareSocket(this.#descriptors)) {
         throw new NetworkError(OVER_LIMIT, 'Exceeded the limit on the open connections of all runs together');
@@ -151,11 +151,11 @@ export class Ledger {
   #stop(why: NetworkError): void {
     this.#stopped = why;
     // Closing hundreds of sockets takes more than one turn, but none of them passes another byte.
-    this.pace.halt();
+    this.slicer.halt();
     // Newest first, so that a TLS socket goes before the one beneath it.
     for (const [socket, update] of [...this.#sockets].reverse()) {
       update?.();
-      void this.pace.run(() => (this.#accepted.has(socket) ? cut(socket) : socket.destroy(why)));
+      void this.slicer.run(() => (this.#accepted.has(socket) ? cut(socket) : socket.destroy(why)));
     }
   }
 }

@@ -20,7 +20,7 @@ export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) 
   async function serve(program: Socket): Promise<void> {
     const first = await readBytes(program, 1);
     program.unshift(first);
-    if (first[0] === SOCKS_VERSION) return serveSocks(program, tunnel, ledger.pace);
+    if (first[0] === SOCKS_VERSION) return serveSocks(program, tunnel, ledger.slicer);
     serveHttp(program);
   }
 

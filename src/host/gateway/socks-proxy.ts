@@ -1,6 +1,6 @@
 /** The SOCKS5 server (RFC 1928) that a program talks to. It offers CONNECT alone: no BIND, no UDP and no GSSAPI. */
 import type { Socket } from 'node:net';
-import type { Pace } from '../pace.js';
+import type { TimeSlicer } from '../time-slicer.js';
 import { targetOf } from './hosts.js';
 import { type NetworkError, OVER_LIMIT, REFUSED } from './network-error.js';
 import { readBytes } from './read-bytes.js';
@@ -44,15 +44,15 @@ async function greet(program: Socket): Promise<Uint8Array | undefined> {
 }
 
 /** Rejects if the program hangs up in mid-handshake. */
-export async function serveSocks(program: Socket, tunnel: Tunnel, pace: Pace): Promise<void> {
+export async function serveSocks(program: Socket, tunnel: Tunnel, slicer: TimeSlicer): Promise<void> {
   const refusal = await greet(program);
-  if (refusal) return dismiss(program, pace, refusal);
+  if (refusal) return dismiss(program, slicer, refusal);
   const [version, command] = await readBytes(program, 3);
-  if (version !== SOCKS_VERSION) return dismiss(program, pace, reply(REPLY.failure));
-  if (command !== CONNECT) return dismiss(program, pace, reply(REPLY.badCommand));
+  if (version !== SOCKS_VERSION) return dismiss(program, slicer, reply(REPLY.failure));
+  if (command !== CONNECT) return dismiss(program, slicer, reply(REPLY.badCommand));
   const address = await readAddress(program);
-  if (!address) return dismiss(program, pace, reply(REPLY.badAddressType));
+  if (!address) return dismiss(program, slicer, reply(REPLY.badAddressType));
   const target = targetOf(...address);
-  if (!target) return dismiss(program, pace, reply(REPLY.notAllowed));
-  await tunnel(program, target, reply(REPLY.ok)).catch((error) => dismiss(program, pace, reply(replyFor(error))));
+  if (!target) return dismiss(program, slicer, reply(REPLY.notAllowed));
+  await tunnel(program, target, reply(REPLY.ok)).catch((error) => dismiss(program, slicer, reply(replyFor(error))));
 }

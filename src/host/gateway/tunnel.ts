@@ -1,6 +1,6 @@
 /** A program's opaque connection, as HTTP CONNECT and SOCKS5 both make one. */
 import type { Socket } from 'node:net';
-import type { Pace } from '../pace.js';
+import type { TimeSlicer } from '../time-slicer.js';
 import type { Dialer } from './dialer.js';
 import type { Target } from './hosts.js';
 import { cut, type Ledger } from './ledger.js';
@@ -11,16 +11,16 @@ const LINGER_MS = 2000;
 /** Connects, writes `greeting` to the program, and then relays both ways. Rejects with a NetworkError. */
 export type Tunnel = (program: Socket, target: Target, greeting: string | Uint8Array) => Promise<void>;
 
-function relay(from: Socket, to: Socket, pace: Pace): void {
+function relay(from: Socket, to: Socket, slicer: TimeSlicer): void {
   // One side may have finished sending and still wait for the answer.
   from.allowHalfOpen = true;
-  const pass = pace.pump(from, {
+  const pass = slicer.pump(from, {
     take: (bytes) => to.write(bytes),
-    end: () => void pace.run(() => to.end()),
+    end: () => void slicer.run(() => to.end()),
     isFull: () => !to.writable || to.writableNeedDrain,
   });
   to.on('drain', pass);
-  from.once('close', (hadError) => void pace.run(() => (hadError ? cut(to) : to.destroySoon())));
+  from.once('close', (hadError) => void slicer.run(() => (hadError ? cut(to) : to.destroySoon())));
 }
 
 export const tunnels =
@@ -31,15 +31,15 @@ export const tunnels =
     if (program.destroyed) return void remote.destroy();
     program.write(greeting);
     program.prependListener('data', (chunk: Buffer) => ledger.countBytes(chunk.length));
-    relay(program, remote, ledger.pace);
-    relay(remote, program, ledger.pace);
+    relay(program, remote, ledger.slicer);
+    relay(remote, program, ledger.slicer);
   };
 
 /** Sends a last reply. What the program still sends is dropped for a while: closing on it could lose the reply. */
-export function dismiss(program: Socket, pace: Pace, reply: string | Uint8Array): void {
+export function dismiss(program: Socket, slicer: TimeSlicer, reply: string | Uint8Array): void {
   if (program.destroyed) return;
   program.end(reply);
-  pace.pump(program, { take() {} });
+  slicer.pump(program, { take() {} });
   const timer = setTimeout(() => program.destroy(), LINGER_MS).unref();
   program.once('close', () => clearTimeout(timer));
 }

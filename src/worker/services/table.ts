@@ -20,7 +20,7 @@ function operationsOf(load: () => Record<string, Service>): Service {
   };
 }
 
-/** For `kernel.call`. */
+/** For `libraryHost.call`. */
 export const LIBRARY_SERVICES: Record<string, Service> = {
   crypto: operationsOf(() => require('./crypto/operations.js')),
   zlib: operationsOf(() => require('./zlib/operations.js')),
@@ -33,5 +33,5 @@ export const LIBRARY_SERVICES: Record<string, Service> = {
   'windows-path': windowsPath,
 };
 
-/** For `kernel.load`. */
+/** For `libraryHost.load`. */
 export const GENERATORS: Record<string, CodeService> = { handlebars: templateCode };

@@ -2,7 +2,7 @@
 import { diffArrays } from 'untyped/diff';
 import type * as Util from '../util.js';
 
-export const util = kernel.library<typeof Util>('util');
+export const util = libraryHost.library<typeof Util>('util');
 
 const WHOLE_AND_SORTED = {
   compact: false,

@@ -14,7 +14,7 @@ const SIMPLE_TEXT = /^[ -&(-[\]-~\xa0-\ud7ff]*$/;
 const BARE_KEY = /^[a-zA-Z_][a-zA-Z_0-9]*$/;
 const NO_FAST_WAY = undefined;
 
-export const port = (): typeof Port => kernel.library('inspect');
+export const port = (): typeof Port => libraryHost.library('inspect');
 
 function primitive(value: unknown): string | undefined {
   if (typeof value === 'string')
@@ -68,7 +68,7 @@ function oneLine(value: unknown, level: number): string | undefined {
 
 function viaWorker(value: unknown): string | undefined {
   const json = sketchOf(value);
-  return json && kernel.call<string>('inspect', json);
+  return json && libraryHost.call<string>('inspect', json);
 }
 
 /** An error of a built-in class, with frames and nothing of its own, is shown as its stack. */

@@ -12,14 +12,14 @@ const FIRST_USES = '_readableState _writableState on once write end read pipe se
 export class LazyTransform {}
 
 function becomeTransform(instance: object): void {
-  const { Transform } = kernel.library<typeof Streams>('stream').default;
+  const { Transform } = libraryHost.library<typeof Streams>('stream').default;
   const ownMethods = Object.getOwnPropertyDescriptors(Object.getPrototypeOf(instance));
   Object.setPrototypeOf(instance, Object.create(Transform.prototype, ownMethods));
   Reflect.apply(Transform, instance, []);
 }
 
 // miniApps scripts have no streams.
-for (const name of kernel.miniapps ? [] : FIRST_USES) {
+for (const name of libraryHost.miniapps ? [] : FIRST_USES) {
   Object.defineProperty(LazyTransform.prototype, name, {
     get(this: Record<string, unknown>) {
       becomeTransform(this);

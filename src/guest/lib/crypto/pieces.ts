@@ -7,9 +7,10 @@ import { bytesOf } from '../shared/bytes.js';
 import { invalidType } from '../shared/errors.js';
 import { platform } from '../shared/platform.js';
 
-export const ask = <Result>(operation: string, ...args: unknown[]): Result => kernel.call('crypto', operation, ...args);
+export const ask = <Result>(operation: string, ...args: unknown[]): Result =>
+  libraryHost.call('crypto', operation, ...args);
 
-export const keyed = (): typeof Keyed => kernel.library('crypto-keyed');
+export const keyed = (): typeof Keyed => libraryHost.library('crypto-keyed');
 
 /** Every OpenSSL has these. Of any other name the worker is asked at once, since Node refuses a bad one at once. */
 export const isCommonHash = (algorithm: string): boolean => /^(md5|(rsa-)?sha(1|224|256|384|512))$/i.test(algorithm);

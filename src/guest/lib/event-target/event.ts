@@ -20,7 +20,7 @@ const PHASES = { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 };
 export class Event {
   readonly #type: string;
   readonly #flags: Record<'bubbles' | 'cancelable' | 'composed', boolean>;
-  readonly #timeStamp = kernel.elapsed();
+  readonly #timeStamp = libraryHost.elapsed();
   readonly #dispatch: Dispatch = { target: null, isUnderWay: false, isStopped: false, isPassive: false };
   #isPrevented = false;
   cancelBubble = false;

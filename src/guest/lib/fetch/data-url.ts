@@ -7,7 +7,7 @@ export function readDataUrl(given: string): FetchReply {
   const url = given.trim().replace(/[\t\n\r]|#.*/gs, '');
   const comma = url.indexOf(',');
   if (comma < 0) throw new TypeError('A data: URL must have a comma before its data');
-  const { Buffer, atob } = kernel.library<typeof Buffers>('buffer');
+  const { Buffer, atob } = libraryHost.library<typeof Buffers>('buffer');
   const [type = '', base64] = url
     .slice('data:'.length, comma)
     .trim()

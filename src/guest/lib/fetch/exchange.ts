@@ -37,7 +37,7 @@ export class Exchange implements Parts {
   cancel(): void {
     if (this.#finished) return;
     this.#finish();
-    kernel.network('cancel', this.#id).catch(() => {});
+    libraryHost.network('cancel', this.#id).catch(() => {});
   }
 
   #finish(): void {
@@ -51,7 +51,7 @@ export class Exchange implements Parts {
       if (!signal?.aborted) {
         const reply = await new Promise((resolve, reject) => {
           this.#stopWaiting = reject;
-          kernel.network(...call).then(resolve, reject);
+          libraryHost.network(...call).then(resolve, reject);
         });
         if (!signal?.aborted) return reply as Reply;
       }

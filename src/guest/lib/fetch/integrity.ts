@@ -9,7 +9,7 @@ export function checkIntegrity(bytes: Uint8Array, integrity: string): void {
   const named = (algorithm: string): string[] => items.filter((item) => item.toLowerCase().startsWith(`${algorithm}-`));
   const algorithm = ALGORITHMS.find((each) => named(each).length > 0);
   if (!algorithm) return;
-  const actual = kernel.library<typeof Crypto>('crypto').crypto.hash(algorithm, bytes, 'base64url');
+  const actual = libraryHost.library<typeof Crypto>('crypto').crypto.hash(algorithm, bytes, 'base64url');
   const digestOf = (item: string): string =>
     item
       .slice(algorithm.length + 1)

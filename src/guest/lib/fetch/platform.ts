@@ -4,8 +4,8 @@ import type * as Blobs from '../blob.js';
 import type * as Forms from '../form-data.js';
 import { platform } from '../shared/platform.js';
 
-export const blobs = (): typeof Blobs => kernel.library('blob');
-export const forms = (): typeof Forms => kernel.library('form-data');
+export const blobs = (): typeof Blobs => libraryHost.library('blob');
+export const forms = (): typeof Forms => libraryHost.library('form-data');
 
 export const toBytes = (content: Content): Uint8Array =>
   typeof content === 'string' ? new platform.TextEncoder().encode(content) : content;

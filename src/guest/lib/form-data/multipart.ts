@@ -7,14 +7,14 @@ import { platform } from '../shared/platform.js';
 
 export type Entry = [name: string, value: string | Blobs.File];
 
-const blobs = kernel.library<typeof Blobs>('blob');
+const blobs = libraryHost.library<typeof Blobs>('blob');
 
 const withCrLf = (text: string): string => text.replace(/\r\n?|\n/g, '\r\n');
 const quoted = (name: string): string => `"${name.replace(/[\n\r"]/g, encodeURIComponent)}"`;
 
 export function encodeMultipart(entries: Entry[]): [Uint8Array, string] {
   // Data from outside must not be able to foresee it.
-  const boundary = `----formdata-${kernel.library<typeof Crypto>('crypto').crypto.randomUUID()}`;
+  const boundary = `----formdata-${libraryHost.library<typeof Crypto>('crypto').crypto.randomUUID()}`;
   const parts = entries.flatMap(([name, value]) => {
     const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(withCrLf(name))}`;
     if (typeof value === 'string') return [`${head}\r\n\r\n${withCrLf(value)}\r\n`];

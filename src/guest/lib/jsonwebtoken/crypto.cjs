@@ -1,1 +1,1 @@
-module.exports = kernel.library('crypto').crypto;
+module.exports = libraryHost.library('crypto').crypto;

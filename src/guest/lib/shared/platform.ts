@@ -1,4 +1,4 @@
-/** What one library takes from another. It asks the kernel, since a snippet may declare a `Buffer` of its own. */
+/** What one library takes from another. It asks the library host, since a snippet may declare a `Buffer` of its own. */
 import type * as AbortLibrary from '../abort.js';
 import type * as BufferLibrary from '../buffer.js';
 import type * as ConsoleLibrary from '../console.js';
@@ -8,33 +8,33 @@ import type * as TimersLibrary from '../timers.js';
 import type * as UrlLibrary from '../url.js';
 import type * as WebStreamsLibrary from '../web-streams.js';
 
-export const webStreams = (): typeof WebStreamsLibrary => kernel.library('web-streams');
-export const timers = (): typeof TimersLibrary => kernel.library('timers');
+export const webStreams = (): typeof WebStreamsLibrary => libraryHost.library('web-streams');
+export const timers = (): typeof TimersLibrary => libraryHost.library('timers');
 
 export const platform = {
   get Buffer() {
-    return kernel.library<typeof BufferLibrary>('buffer').Buffer;
+    return libraryHost.library<typeof BufferLibrary>('buffer').Buffer;
   },
   get console() {
-    return kernel.library<typeof ConsoleLibrary>('console').console;
+    return libraryHost.library<typeof ConsoleLibrary>('console').console;
   },
   get DOMException() {
-    return kernel.library<typeof DomExceptionLibrary>('dom-exception').DOMException;
+    return libraryHost.library<typeof DomExceptionLibrary>('dom-exception').DOMException;
   },
   get TextDecoder() {
-    return kernel.library<typeof TextLibrary>('text').TextDecoder;
+    return libraryHost.library<typeof TextLibrary>('text').TextDecoder;
   },
   get TextEncoder() {
-    return kernel.library<typeof TextLibrary>('text').TextEncoder;
+    return libraryHost.library<typeof TextLibrary>('text').TextEncoder;
   },
   get URL() {
-    return kernel.library<typeof UrlLibrary>('url').URL;
+    return libraryHost.library<typeof UrlLibrary>('url').URL;
   },
   get URLSearchParams() {
-    return kernel.library<typeof UrlLibrary>('url').URLSearchParams;
+    return libraryHost.library<typeof UrlLibrary>('url').URLSearchParams;
   },
   get AbortController() {
-    return kernel.library<typeof AbortLibrary>('abort').AbortController;
+    return libraryHost.library<typeof AbortLibrary>('abort').AbortController;
   },
   get queueMicrotask() {
     return timers().queueMicrotask;

@@ -23,7 +23,7 @@ export function readAlgorithm(operation: WebOperation, given: unknown): WebAlgor
   if (spelt === undefined) throw new TypeError('The algorithm has no "name"');
   const name = webAlgorithmName(operation, spelt);
   // miniApps scripts have only digests and HMAC.
-  if (!name || (kernel.miniapps && !/^(SHA|HMAC)/.test(name)))
+  if (!name || (libraryHost.miniapps && !/^(SHA|HMAC)/.test(name)))
     throw failure('NotSupportedError', 'Unrecognized algorithm name');
   const algorithm: WebAlgorithm = { name };
   if (operation === 'digest') return algorithm;

@@ -3,7 +3,8 @@ import { DATA_SLICE } from '../../../protocol/library-limits.js';
 import { CODEC_OPTIONS, type CodecKind, type CodecReply, type Step } from '../../../protocol/zlib-calls.js';
 import { bytesOf } from '../shared/bytes.js';
 
-export const ask = <Result>(operation: string, ...args: unknown[]): Result => kernel.call('zlib', operation, ...args);
+export const ask = <Result>(operation: string, ...args: unknown[]): Result =>
+  libraryHost.call('zlib', operation, ...args);
 
 export class Codec {
   /** Undefined once the worker has dropped it. */

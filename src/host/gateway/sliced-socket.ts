@@ -1,17 +1,17 @@
 /**
- * Stands between a socket and Node's HTTP, and passes on what arrives at the run's pace. The parser calls back for each
- * request and each chunk, so a megabyte of tiny ones takes a quarter of a second.
+ * Stands between a socket and Node's HTTP, and passes on what arrives in the run's time slices. The parser calls back
+ * for each request and each chunk, so a megabyte of tiny ones takes a quarter of a second.
  */
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import type { Pace } from '../pace.js';
+import type { TimeSlicer } from '../time-slicer.js';
 
-export class PacedSocket extends Duplex {
+export class SlicedSocket extends Duplex {
   readonly #socket: Socket;
   readonly #pass: () => void;
   #released = false;
 
-  constructor(socket: Socket, pace: Pace, sliceBytes?: number) {
+  constructor(socket: Socket, slicer: TimeSlicer, sliceBytes?: number) {
     super({ allowHalfOpen: socket.allowHalfOpen, decodeStrings: false });
     this.#socket = socket;
     // Until its first read, a stream buffers what is pushed even while it flows.
@@ -22,7 +22,7 @@ export class PacedSocket extends Duplex {
       // Only a flowing stream is parsed within `push`, where the time can be seen.
       isFull: () => !this.readableFlowing || this.destroyed,
     };
-    this.#pass = pace.pump(socket, sink, sliceBytes);
+    this.#pass = slicer.pump(socket, sink, sliceBytes);
     this.on('resume', this.#pass).on('error', () => {});
     socket.on('timeout', () => this.emit('timeout')).on('error', (error) => this.destroy(error));
     socket.on('close', () => socket.readableEnded || this.destroy());

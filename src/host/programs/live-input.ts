@@ -1,6 +1,6 @@
 /** Feeds a running program from an async iterable, no faster than the program reads. */
 import { invalidOption } from '../../protocol/errors.js';
-import { Pace } from '../pace.js';
+import { TimeSlicer } from '../time-slicer.js';
 import { frame, INPUT, slices } from './frames.js';
 import type { JailLink } from './run-jail.js';
 
@@ -13,12 +13,12 @@ const FRAME_SLICE = 64 * 1024;
  */
 export async function feedLiveInput(input: AsyncIterable<unknown>, link: JailLink): Promise<void> {
   // An iterable that is always ready would otherwise keep the event loop to itself.
-  const pace = new Pace();
+  const slicer = new TimeSlicer();
   for await (const piece of input) {
     if (typeof piece !== 'string' && !(piece instanceof Uint8Array)) {
       throw invalidOption('stdin', 'gave something that is neither text nor bytes');
     }
-    await pace.run(() => {});
+    await slicer.run(() => {});
     for (const slice of slices(piece, FRAME_SLICE)) {
       await link.send([frame(INPUT, typeof slice === 'string' ? Buffer.from(slice) : slice)]);
     }

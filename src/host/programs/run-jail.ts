@@ -1,6 +1,6 @@
 /** The host's end of one run's jail. It is built ahead of time, and has one user. */
 import { createServer, type Server, Socket } from 'node:net';
-import { Pace } from '../pace.js';
+import { TimeSlicer } from '../time-slicer.js';
 import { FAILED, type Failure, failureIn, JailFrameParser, READY, slices } from './frames.js';
 
 const BUILD_MS = 60_000;
@@ -45,7 +45,7 @@ export class RunJail implements JailLink {
   #user: JailUser | undefined;
   readonly #setup: Buffer;
   readonly #parent: Parent;
-  readonly #pace = new Pace();
+  readonly #slicer = new TimeSlicer();
   #settle!: (failure?: Failure) => void;
   /** The jail's word that it is ready, and the bridge's listener, which comes by another road. */
   #awaited: number;
@@ -95,7 +95,7 @@ export class RunJail implements JailLink {
         this.kill();
       }
     };
-    this.#pace.pump(handle, { take, end: () => this.close() });
+    this.#slicer.pump(handle, { take, end: () => this.close() });
     handle.on('error', () => {});
     handle.on('close', () => this.close()).unref();
     handle.write(this.#setup);
@@ -136,7 +136,7 @@ export class RunJail implements JailLink {
         if (socket.writableLength + slice.length < BATCH_BYTES && ++writes % BATCH_WRITES > 0) socket.write(slice);
         else {
           // When the jail keeps up, a write ends at once, and would give the event loop no turn.
-          await this.#pace.run(
+          await this.#slicer.run(
             () =>
               new Promise((written) => {
                 socket.write(slice, written);

@@ -76,7 +76,7 @@ class OneRun:
             self.pid = os.fork()
             if self.pid == 0:
                 become_program(self.program_ends)
-                warm_python.take_job(job)
+                warm_python.take_job(job, bool(self.input_file))
                 raise BecomeProgram
         kept = (self.input_file.reader,) if self.input_file else self.peer
         for end in self.program_ends:

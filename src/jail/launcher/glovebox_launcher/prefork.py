@@ -5,13 +5,15 @@ import _socket as socket
 import gc
 import struct
 import sys
+from collections import deque
+from json import JSONDecoder
 from types import CodeType, FunctionType, ModuleType
 from typing import Iterable
 
 from . import syscalls
 
 # Besides modules and our own classes, what a jail looks up attributes on.
-BUILT_IN = (bytes, str, list, dict, int, socket.socket, struct.Struct, type(syscalls.libc))
+BUILT_IN = (bytes, str, list, dict, int, deque, socket.socket, struct.Struct, JSONDecoder, type(syscalls.libc))
 NEVER_FREED: list[object] = []
 
 

@@ -18,6 +18,8 @@ from .main_script import MainScript
 from .syscalls import libc
 
 SCRIPT = MainScript()
+# That of a run with the default limits.
+USUAL_STACK_BYTES = 512 << 20
 # Room for a pthread_attr_t.
 THREAD_ATTRIBUTES = ctypes.create_string_buffer(128)
 
@@ -41,7 +43,14 @@ def prepare(warm: dict[str, Any], step_aside: Callable[[], None]) -> None:
     preload.check_forkable()
     sys.stdout.flush()
     libc.pthread_attr_init(THREAD_ATTRIBUTES)
-    set_thread_stacks(warm["stackBytes"])
+    set_thread_stacks(USUAL_STACK_BYTES)
+    # A stream remembers whether it can seek, and the launcher's own input is a socket. Most runs' input is a file.
+    channel = os.dup(0)
+    with open("/proc/self/stat", "rb") as any_file:
+        os.dup2(any_file.fileno(), 0)
+    reopen("stdin", 0, "r")
+    os.dup2(channel, 0)
+    os.close(channel)
 
 
 def set_thread_stacks(size: int) -> None:
@@ -61,12 +70,13 @@ def reopen(name: str, descriptor: int, mode: str) -> None:
     setattr(sys, f"__{name}__", new)
 
 
-def take_job(job: dict[str, Any]) -> None:
-    """Runs in the fork."""
+def take_job(job: dict[str, Any], is_input_file: bool) -> None:
+    """Runs in the fork, where each page that is written to must first be copied. So it does only what it must."""
     preload.reseed()
-    set_thread_stacks(job["stackBytes"])
-    # The launcher's own standard input is a socket, and its stream remembers that it cannot seek.
-    reopen("stdin", 0, "r")
+    if job["stackBytes"] != USUAL_STACK_BYTES:
+        set_thread_stacks(job["stackBytes"])
+    if not is_input_file:
+        reopen("stdin", 0, "r")
     if job["isJoined"]:
         sys.stdout.reconfigure(write_through=False)  # type: ignore
         reopen("stdout", 1, "w")

@@ -1,6 +1,6 @@
 /** Reads a run's values in the order in which they came. A long one is read in slices, between the host's other work. */
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
-import { Pace } from '../pace.js';
+import { TimeSlicer } from '../time-slicer.js';
 
 /** A value up to this long is read at once. One read of a pipe cannot bring enough of them to hold up the host. */
 const SHORT_LENGTH = 4096;
@@ -9,7 +9,7 @@ export class DecodeQueue {
   /** The size of the wires that wait, or are being read. */
   backlog = 0;
   #last: Promise<void> | undefined;
-  #pace: Pace | undefined;
+  #slicer: TimeSlicer | undefined;
   #isStopped = false;
 
   /** Takes `steps`, which read `wire` and must not throw. Gives a promise unless they are over already. */
@@ -34,7 +34,7 @@ export class DecodeQueue {
 
   async #take(steps: Iterator<void, void>, earlier: Promise<void> | undefined): Promise<void> {
     await earlier;
-    this.#pace ??= new Pace();
-    while (!(await this.#pace.run(() => this.#isStopped || steps.next().done)));
+    this.#slicer ??= new TimeSlicer();
+    while (!(await this.#slicer.run(() => this.#isStopped || steps.next().done)));
   }
 }

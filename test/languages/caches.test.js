@@ -95,9 +95,9 @@ describe('shared builds', () => {
       import { Sandbox } from '${import.meta.resolve('glovebox')}';
       const sandbox = new Sandbox(${JSON.stringify(options)});
       const code = 'class A { public static void main(String[] a) { System.out.print(42); } }';
-      const { status, stdout, compile } = await sandbox.run({ lang: 'java', code });
+      const { status, stdout, stderr, compile } = await sandbox.run({ lang: 'java', code });
       const seen = await sandbox.run({ lang: 'sh', code: 'ls /.glovebox/shared' });
-      console.log(JSON.stringify([[status, stdout, compile.stdout + compile.stderr], seen.stdout.match(/.+/g) ?? []]));
+      console.log(JSON.stringify([[status, stdout, stderr + compile.stdout + compile.stderr], seen.stdout.match(/.+/g) ?? []]));
       await sandbox.close();`;
     const env = { ...process.env, XDG_CACHE_HOME: home, TMPDIR: `${home}/tmp` };
     mkdirSync(env.TMPDIR, { recursive: true });
@@ -114,7 +114,7 @@ describe('shared builds', () => {
     utimesSync(`${folder}/of-an-old-compiler`, 0, 0);
     await Promise.all([javaWith(home), javaWith(home)]);
     const [name, ...more] = readdirSync(folder);
-    assert.match(name, /^javac-classes-/);
+    assert.match(name, /^java-classes-/);
     assert.deepEqual(more, []);
 
     const archive = `${folder}/${name}/javac.jsa`;
@@ -122,15 +122,29 @@ describe('shared builds', () => {
     assert.deepEqual(await javaWith(home), [name]);
     assert.equal(statSync(archive).ino, ino);
     // A damaged build fails no run.
-    writeFileSync(archive, 'damaged');
+    for (const each of readdirSync(`${folder}/${name}`)) writeFileSync(`${folder}/${name}/${each}`, 'damaged');
     await javaWith(home);
+  });
+
+  test('a Java program starts from the class data', async (t) => {
+    const code = 'class A { public static void main(String[] a) { new java.util.Scanner("1").nextInt(); } }';
+    const { out } = open(t, {
+      languages: { java: { run: ['java', '-Xlog:class+load', '-cp', '{out}', '{mainClass}'] } },
+    });
+    assert.match(await out('java', code), /java\.util\.Scanner source: shared objects file/);
+  });
+
+  test('a cache folder that cannot be made is passed over', async (t) => {
+    const home = scratchFolder(t);
+    writeFileSync(`${home}/glovebox`, '');
+    assert.match((await javaWith(home)).join(), /^java-classes-\w+$/);
   });
 
   test('a cache that others can write to is passed over', async (t) => {
     const home = scratchFolder(t);
     mkdirSync(`${home}/glovebox/toolchains/planted`, { recursive: true });
     chmodSync(`${home}/glovebox`, 0o777);
-    assert.match((await javaWith(home)).join(), /^javac-classes-\w+$/);
+    assert.match((await javaWith(home)).join(), /^java-classes-\w+$/);
     assert.deepEqual(readdirSync(`${home}/glovebox/toolchains`), ['planted']);
   });
 

@@ -47,6 +47,8 @@ export interface Prepared {
   sources: Sources;
   /** What the compiler made. Empty for a language that has none. */
   program: Files;
+  /** What the toolchain has asked to be told when the program is run. */
+  runFlags?: string[];
 }
 
 export function languageOf(jail: JailFactory, name: string): Language {
@@ -100,7 +102,7 @@ export function runTask(jail: JailFactory, language: Language, request: ProgramR
   if (!isBuilt) checkFit(inputs, request);
 
   const argv = expand(language, row.run, workplace.sourceFolder, names, request);
-  const { argv: command, env } = toolchain.run?.(argv, request) ?? { argv };
+  const { argv: command, env } = toolchain.run?.(argv, request, prepared?.runFlags) ?? { argv };
   return { language, request, workplace, command, env, inputs, collectFrom: workplace.cwd, isRun: true };
 }
 

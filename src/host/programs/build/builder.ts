@@ -24,6 +24,8 @@ const SHARED_BUILD_LIMITS = {
 
 type Execute = (task: Task) => Promise<ExecutionReport>;
 
+type Compiled = ExecutionReport & Pick<Prepared, 'runFlags'>;
+
 /** The call that a build is for. */
 export interface Caller {
   execute: Execute;
@@ -55,7 +57,7 @@ export class Builder {
   readonly #jail: JailFactory;
   readonly #executeShared: Execute;
   readonly #shared: SharedBuilds;
-  readonly #cache = new ProgramCache<ExecutionReport>();
+  readonly #cache = new ProgramCache<Compiled>();
   /** The compilers at work, by the key that their programs will have in the cache. */
   readonly #compiling = new Map<string, Promise<unknown>>();
 
@@ -69,16 +71,16 @@ export class Builder {
   async build(language: Language, request: ProgramRequest, caller: Caller): Promise<Built> {
     const sources = sourcesOf(language, request);
     const task = buildTask(this.#jail, language, request, sources);
-    const { files: program = [], ...report } = await this.#cachedOrBuilt(task, sources, caller);
+    const { files: program = [], runFlags, ...report } = await this.#cachedOrBuilt(task, sources, caller);
     const compile = processResult(report, task.request);
     // The figures and the exit code of a run are the program's, and after a failed build it never started.
     const { status, limit, stdout, stderr } = report;
     const asRun = compile.success ? report : { status, limit, stdout, stderr, error: errorOf(compile) };
     const result = { ...programResult(asRun, task.request, this.#jail.backend.name), compile };
-    return { result, sources, program };
+    return { result, sources, program, runFlags };
   }
 
-  async #cachedOrBuilt(task: Task, sources: Sources, caller: Caller): Promise<ExecutionReport> {
+  async #cachedOrBuilt(task: Task, sources: Sources, caller: Caller): Promise<Compiled> {
     const key = cacheKey(task, this.#jail.view);
     if (key === undefined) return this.#compile(task, sources, caller);
     // If that compiler fails or its call is aborted, this call runs its own.
@@ -98,7 +100,7 @@ export class Builder {
     return compiling;
   }
 
-  async #compile(task: Task, { texts }: Sources, caller: Caller): Promise<ExecutionReport> {
+  async #compile(task: Task, { texts }: Sources, caller: Caller): Promise<Compiled> {
     const { language, request } = task;
     const { row, toolchain } = language;
     if (!row.compile) return caller.execute(task);
@@ -107,13 +109,14 @@ export class Builder {
     const adapted = await adapt?.(task.command, {
       row,
       binary: language.binary as string,
+      programs: language.programs,
       request,
       mentions: (wanted) => [...texts.values()].some((text) => text.includes(wanted)),
       shared: (recipe) => caller.until(this.#shared.folderOf(language, recipe)),
       inMemory: (recipe) => caller.until(this.#shared.filesOf(language, recipe)),
     });
     const report = await caller.execute(adapted ? withCommand(task, adapted) : task);
-    if (report.status !== 'ok' || report.files?.length) return report;
+    if (report.status !== 'ok' || report.files?.length) return { ...report, runFlags: adapted?.runFlags };
     const error = 'The compiler made no program';
     return { ...report, status: 'error', error, stderr: `${report.stderr}${error}\n` };
   }

@@ -33,6 +33,8 @@ export interface CompileContext {
   row: Row;
   /** The path of the row's program. */
   binary: string;
+  /** The paths of the programs that the row's commands name. */
+  programs: Map<string, string>;
   /** With the compiler's limits. */
   request: ProgramRequest;
   /** Whether the source, or another source or header in `files`, has this text. */
@@ -57,8 +59,9 @@ export interface Toolchain {
   linked?(sources: Map<string, string>, main: string): (name: string) => boolean;
   /** Where the language ties names to the code: the main source's name, and the class to start. */
   names?(code: string, others: string[], filename: string | undefined): { file: string; mainClass: string };
-  compile?(argv: string[], context: CompileContext): Promise<Command>;
-  run?(argv: string[], request: ProgramRequest): Command;
+  /** `runFlags` are kept with the built program, and given to `run`. */
+  compile?(argv: string[], context: CompileContext): Promise<Command & { runFlags?: string[] }>;
+  run?(argv: string[], request: ProgramRequest, runFlags?: string[]): Command;
   /** What the runtime prints to stderr as it dies of a heap that `run` has sized from `memoryLimit`. */
   heapIsFull?: RegExp;
 }

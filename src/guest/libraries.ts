@@ -7,7 +7,7 @@ import { Flavour } from '../protocol/turns.js';
 import { cachedCode } from './code-cache.js';
 import { evaluate, named } from './evaluate.js';
 import { callHost } from './host-calls.js';
-import type { Kernel } from './kernel.js';
+import type { LibraryHost } from './library-host.js';
 import { fail, overrideValue } from './outcome.js';
 import { askCode, askValue, flavour } from './port.js';
 import { suspectDeletes } from './recycle/suspicion.js';
@@ -31,7 +31,7 @@ export function library(name: string): Exports {
   const { libraries } = state.world;
   let exports = libraries[name];
   if (!exports) {
-    exports = (load('library', name, 'glovebox') as (kernel: Kernel) => Exports)(makeKernel());
+    exports = (load('library', name, 'glovebox') as (libraryHost: LibraryHost) => Exports)(makeLibraryHost());
     libraries[name] = exports;
   }
   return exports;
@@ -54,7 +54,7 @@ function sourceOf(name: string, rows: [name: string, source: number][] = []): nu
   return undefined;
 }
 
-function module(name: string): ReturnType<Kernel['module']> {
+function module(name: string): ReturnType<LibraryHost['module']> {
   const source = sourceOf(name, state.run?.setup.modules);
   if (source === undefined) return undefined;
   const url = `module-${source}`;
@@ -64,7 +64,7 @@ function module(name: string): ReturnType<Kernel['module']> {
 }
 
 /** A package's frames are left out of stacks, as a library's are: its code is bundled, so they would tell nothing. */
-function packageFile(packageName: string, specifier: string): ReturnType<Kernel['packageFile']> {
+function packageFile(packageName: string, specifier: string): ReturnType<LibraryHost['packageFile']> {
   const source = sourceOf(packageName, state.run?.setup.packages);
   if (source === undefined) return undefined;
   const file = load('package', specifier, 'package', `${source}:${specifier}`) as CompiledPackageFile;
@@ -72,7 +72,7 @@ function packageFile(packageName: string, specifier: string): ReturnType<Kernel[
 }
 
 /** Every function is new, since a guest may reach it and store something on it. */
-function makeKernel(): Kernel {
+function makeLibraryHost(): LibraryHost {
   return {
     library: (name) => library(`${name}`) as never,
     call: (service, ...args) => askValue(service, args) as never,

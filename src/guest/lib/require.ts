@@ -47,7 +47,7 @@ function evaluated(name: unknown, find: Finder): Module {
 
 function makeRequire(find: Finder): (name: unknown) => unknown {
   const require = (name: unknown): unknown => evaluated(name, find).exports();
-  require.main = kernel.hasEntry() || kernel.miniapps ? undefined : main;
+  require.main = libraryHost.hasEntry() || libraryHost.miniapps ? undefined : main;
   return require;
 }
 
@@ -58,14 +58,14 @@ function makeModule(id: string, compiled: CommonJsModule | EsModule, find: Finde
 }
 
 function findSupplied(id: string): Module | undefined {
-  const compiled = kernel.module(id);
+  const compiled = libraryHost.module(id);
   if (compiled) supplied.set(id, makeModule(id, compiled, finderFrom(id)));
   return supplied.get(id);
 }
 
 function findInPackages(name: string): Module | undefined {
   const known = packageFiles.get(name);
-  const file = known ? undefined : kernel.packageFile(packageNameOf(name), name);
+  const file = known ? undefined : libraryHost.packageFile(packageNameOf(name), name);
   if (!file) return known;
   const imports = new Map<string, string>(Object.entries(JSON.parse(file.imports)));
   // A name that the code computes is not among its imports. The `modules` option is never a package's to see.
@@ -78,13 +78,13 @@ function findInPackages(name: string): Module | undefined {
 }
 
 function findBuiltIn(name: string): Module | undefined {
-  const found = builtInModule(name, kernel.miniapps);
+  const found = builtInModule(name, libraryHost.miniapps);
   if (!found) return undefined;
   const [library, exported] = found;
   const module =
     libraries.get(`${found}`) ??
     commonJs(name, (record) => {
-      record.exports = kernel.library<Record<string, unknown>>(library)[exported];
+      record.exports = libraryHost.library<Record<string, unknown>>(library)[exported];
     });
   libraries.set(`${found}`, module);
   return module;
@@ -93,7 +93,7 @@ function findBuiltIn(name: string): Module | undefined {
 function findOffered(name: string): Module {
   const module = findInPackages(name) ?? findBuiltIn(name);
   if (module) return module;
-  throw missingModule(name, kernel.miniapps);
+  throw missingModule(name, libraryHost.miniapps);
 }
 
 /** For one of the `modules` option, or with `''` for the snippet. */

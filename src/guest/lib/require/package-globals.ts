@@ -17,8 +17,8 @@ function makeProcess(): object {
     pid: 1,
     version: '',
     versions: {},
-    uptime: (): number => kernel.elapsed() / 1000,
-    emitWarning: (warning: unknown): void => kernel.log('warn', `${warning}`),
+    uptime: (): number => libraryHost.elapsed() / 1000,
+    emitWarning: (warning: unknown): void => libraryHost.log('warn', `${warning}`),
     ...Object.fromEntries(['on', 'once', 'off', 'addListener', 'removeListener'].map((name) => [name, ignore])),
   };
   return process;

@@ -3,8 +3,8 @@ import type { Display } from '../../../protocol/session-types.js';
 import type { Exception } from '../../../protocol/types.js';
 import type { Wire } from '../../../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../../../protocol/value/from-guest.js';
-import { Pace } from '../../pace.js';
 import type { Cause } from '../../run-scope.js';
+import { TimeSlicer } from '../../time-slicer.js';
 import { Kind, type Message } from './packets.js';
 
 export interface CellOutcome {
@@ -61,9 +61,9 @@ function* steps(untrustedDisplays: Wire[], last: Message | undefined): Generator
 
 export async function readOutcome(untrustedDisplays: Wire[], last: Message | undefined): Promise<CellOutcome> {
   const reading = steps(untrustedDisplays, last);
-  const pace = new Pace();
+  const slicer = new TimeSlicer();
   for (;;) {
-    const { done, value } = await pace.run(() => reading.next());
+    const { done, value } = await slicer.run(() => reading.next());
     if (done) return value;
   }
 }

@@ -2,7 +2,7 @@
 import { create, SafeError } from '../protocol/primordials.js';
 import { Flavour, Post, type RunSetup } from '../protocol/turns.js';
 import type { LogLine } from '../protocol/types.js';
-import type { Clock } from './kernel.js';
+import type { Clock } from './library-host.js';
 import { flavour, post, postPaced } from './port.js';
 
 export interface Run {

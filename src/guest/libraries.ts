@@ -16,13 +16,24 @@ import { log, state } from './state.js';
 
 type Exports = Record<string, unknown>;
 
+/** The worker has begun an allowance for loading, and must be told when that ends. */
+let isLoading = false;
+
+function loaded(): void {
+  if (isLoading) askValue('loaded', []);
+  isLoading = false;
+}
+
 /** `id` names the code in the cache, where `key` alone could stand for other code in another run. */
 function load(service: string, key: string, url: string, id = key): unknown {
   // Any library could be made to delete a property of a built-in.
   suspectDeletes();
   return cachedCode(
     `${service}:${id}`,
-    () => askCode(service, [key]),
+    () => {
+      isLoading ||= service === 'module' || service === 'package';
+      return askCode(service, [key]);
+    },
     (code) => evaluate(named(code, url)),
   );
 }
@@ -79,6 +90,7 @@ function makeLibraryHost(): LibraryHost {
     load: (service, key) => (load('generated', `${service}:${key}`, 'glovebox') as () => never)(),
     module: (name) => module(name),
     packageFile: (packageName, specifier) => packageFile(packageName, `${specifier}`),
+    loaded: () => loaded(),
     hasEntry: () => !!state.run?.setup.entry,
     log: (level, text) => log(`${level}` as never, `${text}`),
     network: (...args) => callHost(NETWORK_FUNCTION, args),

@@ -15,7 +15,6 @@ const TRIAL = {
   allowEval: true,
   timeout: 60_000,
   cpuTimeout: 60_000,
-  memoryLimit: 256,
 } as const;
 
 export class Packages {

@@ -51,12 +51,14 @@ export interface PackageFile {
   make(scope: ModuleScope): CommonJsModule | EsModule;
 }
 
-/** The part of the kernel that the `require` library uses. */
+/** The part of the LibraryHost that the `require` library uses. */
 export interface ModuleKernel {
   /** One of the `modules` option, not yet evaluated, or undefined if there is none of that name. */
   module(name: string): CommonJsModule | EsModule | undefined;
   /** A file of one of the run's packages. Undefined if the run has no such package; throws if that has no such file. */
   packageFile(packageName: string, specifier: string): PackageFile | undefined;
+  /** Says that the snippet's own code goes on, so that its time is charged again: see worker/compile/allowance.ts. */
+  loaded(): void;
   /** Whether the run calls an export of the snippet, which is then a library and not the main module. */
   hasEntry(): boolean;
 }

@@ -9,6 +9,8 @@ export interface BundledFile {
   /** Each name that it imports → `package/#N` for file N of the same bundle. Any other name is looked up as it is. */
   imports: Record<string, string>;
   source: string;
+  /** It is CommonJS that the bundler wrote, so it needs no parsing. */
+  isGenerated?: boolean;
 }
 
 export interface Bundle {

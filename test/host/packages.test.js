@@ -165,6 +165,13 @@ test('a package that cannot work is refused before any code runs, with the reaso
     throws(() => new Sandbox({ packages: [name] }), { code: 'GLOVEBOX_INVALID_OPTION', field: 'packages[0]' });
 });
 
+test('closing a sandbox stops its bundling', async () => {
+  const own = new Sandbox({ packages: install('unfinished', { 'index.js': '' }) });
+  const run = own.run({ code: '1' });
+  await own.close();
+  equal((await run).status, 'aborted');
+});
+
 /** Runs `require(name)` in a new host process. */
 async function inNewHost(name, env = {}) {
   const args = [

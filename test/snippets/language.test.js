@@ -143,3 +143,22 @@ test('more sources than a worker keeps all run', async () => {
   );
   ok(values.every((value, n) => value === n + 1));
 });
+
+test('a module that never ends is stopped, and a padded one buys little time', async () => {
+  const spin = (ms) => `for (const end = Date.now() + ${ms}; Date.now() < end; );`;
+  for (const m of [spin(60_000), `/*${' '.repeat(8e6)}*/${spin(60_000)}`])
+    equal((await sandbox.run({ code: 'require("m")', modules: { m }, timeout: 50 })).status, 'timeout');
+});
+
+test("preparing a module is outside the run's budget, and is not lost with a run", async (t) => {
+  const functions = Array.from(
+    { length: 12_000 },
+    (_, i) => `function f${i}(a) { return [a, ${i}].map((x) => x + 1) }`,
+  );
+  const given = { big: `const unused = () => { ${functions.join('\n')} }; export const answer = 42;` };
+  const own = makeSandbox({ modules: given }, t);
+  const code = 'require("big").answer';
+  for (const tenant of ['a', 'b']) equal(await valueFrom(own, code, { tenant, timeout: 100 }), 42);
+  equal((await own.run({ code: `${code}; for (;;);`, tenant: 'a', timeout: 100 })).status, 'timeout');
+  equal(await valueFrom(own, code, { tenant: 'a', timeout: 100 }), 42);
+});

@@ -48,3 +48,11 @@ test('a package that generates code says what it needs', async () => {
   const code = `new (require('ajv'))({ logger: false }).compile({ type: 'null' })`;
   match((await sandbox.run({ code, packages: ['ajv'] })).error, /allowEval/);
 });
+
+test("a package's first load is charged to no run, and what follows it is", async (t) => {
+  const own = makeSandbox({ packages: ['zod'], workers: 1 }, t);
+  const load = (tenant, more = '') => own.run({ code: `require('zod'); ${more}`, tenant, timeout: 50 });
+  for (const tenant of ['a', 'b']) equal((await load(tenant)).status, 'ok');
+  const { status, cpuMs } = await load('c', 'for (const end = Date.now() + 3000; Date.now() < end; );');
+  deepStrictEqual([status, cpuMs >= 50], ['timeout', true]);
+});

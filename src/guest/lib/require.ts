@@ -38,11 +38,19 @@ function namesFor(name: string, parent: string): string[] {
 /** Finds what one file imports, and does not evaluate it. */
 type Finder = (name: string) => Module;
 
+/** How many modules are being evaluated, each for the one before. */
+let depth = 0;
+
 function evaluated(name: unknown, find: Finder): Module {
   if (typeof name !== 'string') throw new TypeError('The name of a module must be a string');
-  const module = find(name);
-  module.evaluate();
-  return module;
+  depth++;
+  try {
+    const module = find(name);
+    module.evaluate();
+    return module;
+  } finally {
+    if (--depth === 0) libraryHost.loaded();
+  }
 }
 
 function makeRequire(find: Finder): (name: unknown) => unknown {

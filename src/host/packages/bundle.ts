@@ -110,7 +110,7 @@ export async function bundle(request: BundleRequest): Promise<Bundled> {
 
   function describe(file: string): BundledFile {
     const path = posix.join(name, file);
-    if (joined.has(file)) return { path, imports: {}, source: fromTable(file) };
+    if (joined.has(file)) return { path, imports: {}, source: fromTable(file), isGenerated: true };
     const imports = importsOf(graph, file).flatMap(({ path: target, original }) => {
       const number = isDisabled(target) ? emptyFile : numbers.get(target);
       return number ? [[original ?? target, fileName(name, number)]] : [];
@@ -119,7 +119,7 @@ export async function bundle(request: BundleRequest): Promise<Bundled> {
   }
 
   const files = [
-    { path: posix.join(name, main ?? 'index.js'), imports: {}, source: joinedSource },
+    { path: posix.join(name, main ?? 'index.js'), imports: {}, source: joinedSource, isGenerated: true },
     ...listed.map(describe),
     { path: name, imports: {}, source: '' },
   ];

@@ -14,6 +14,8 @@ export interface Parser {
   bundle: string;
   /** It is too large to load on the worker's thread, or keeps state that being interrupted would corrupt. */
   needsThread?: boolean;
+  /** How much of a job on a thread is not charged, because the parser's own code may be running for the first time. */
+  warmUpMs?: number;
 }
 
 type Bundle = Record<string, (text: string, options: unknown) => unknown> & {
@@ -90,32 +92,35 @@ class SharedJob {
   }
 }
 
-async function onThread(run: Run, file: string, message: Work['message']): Promise<unknown> {
+async function onThread(run: Run, { bundle, warmUpMs = 0 }: Parser, message: Work['message']): Promise<unknown> {
+  const file = bundleOf(bundle);
   const job = SharedJob.of({ file, heapMib: Math.max(run.memoryLimitMib, MIN_HEAP_MIB), tenant: run.tenant, message });
   job.join(run.signal);
-  await job.started;
-  return run.charge(() => job.result);
+  // The threads are busy with other runs' texts until then, or are loading.
+  await job.started.finally(run.excuse(Number.POSITIVE_INFINITY));
+  const endExcuse = run.excuse(warmUpMs);
+  return run.charge(() => job.result).finally(endExcuse);
 }
 
 /** Throws or rejects with what the parser threw. All of its time but the loading is charged to the run. */
 export function parseBounded<Result>(
   run: Run,
-  { bundle, needsThread }: Parser,
+  parser: Parser,
   task: string,
   text: string,
   options?: unknown,
 ): Result | Promise<Result> {
-  if (!needsThread && text.length <= MAX_INLINE_LENGTH) {
-    const parser = loadBundle<Bundle>(bundle);
-    const work = (): unknown => parser[task]?.(text, options);
+  if (!parser.needsThread && text.length <= MAX_INLINE_LENGTH) {
+    const bundle = loadBundle<Bundle>(parser.bundle);
+    const work = (): unknown => bundle[task]?.(text, options);
     try {
-      return run.charge(text.length <= (parser.QUICK_LENGTH ?? 0) ? work : () => withinSlice(work)) as Result;
+      return run.charge(text.length <= (bundle.QUICK_LENGTH ?? 0) ? work : () => withinSlice(work)) as Result;
     } catch (thrown) {
       if ((thrown as { code?: unknown } | undefined)?.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw thrown;
     }
   }
-  return onThread(run, bundleOf(bundle), [task, text, options]) as Promise<Result>;
+  return onThread(run, parser, [task, text, options]) as Promise<Result>;
 }
 
 export const JAVASCRIPT: Parser = { bundle: 'compile/parsers/javascript' };
-export const TYPESCRIPT: Parser = { bundle: 'compile/parsers/typescript', needsThread: true };
+export const TYPESCRIPT: Parser = { bundle: 'compile/parsers/typescript', needsThread: true, warmUpMs: 100 };

@@ -1,6 +1,6 @@
 /** What compiling takes and gives. */
-import type { Fault } from '../../protocol/compiled-code.js';
-import type { LineMap, PositionMap, Positions } from '../../protocol/place.js';
+import { type Fault, SCOPE } from '../../protocol/compiled-code.js';
+import type { LineMap, PositionMap, Positions, Shift } from '../../protocol/place.js';
 
 export interface CompileOptions {
   typescript: boolean;
@@ -42,6 +42,18 @@ export const asScript = (source: string, lineMap: LineMap | null = null): Compil
   isFunction: false,
   mayDelete: mayDelete(source),
 });
+
+export const COMMON_JS_PARAMETERS = ['exports', 'require', 'module'];
+
+/** An expression for a CommonJsModule. */
+export const asCommonJs = (body: string): string => `(function(${COMMON_JS_PARAMETERS}){\n${body}\n})`;
+
+/**
+ * The text of a CompiledModule, from an expression that has the source from its second line on. The parentheses have V8
+ * compile a function as it first reads it, and not read it again when it is called.
+ */
+export const asModule = (made: string, shifts: Shift[], lineMap: LineMap | null): string =>
+  `({positions:${JSON.stringify(positions(1, shifts, lineMap))},make:(function(${SCOPE}){return ${made}})})`;
 
 export const faulty = (fault: Fault): Compiled => ({ ...asScript(''), fault });
 

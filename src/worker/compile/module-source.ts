@@ -1,9 +1,9 @@
 /** Compiles one of the `modules` option, CommonJS, ES or JSON, to the text of a CompiledModule. */
 import { compileFunction } from 'node:vm';
 import type { Program } from 'acorn';
-import { type Fault, SCOPE } from '../../protocol/compiled-code.js';
+import type { Fault } from '../../protocol/compiled-code.js';
 import type { LineMap, Shift } from '../../protocol/place.js';
-import { cleaned, further, positions } from './compiled.js';
+import { asCommonJs, asModule, COMMON_JS_PARAMETERS, cleaned, further } from './compiled.js';
 import { Edits } from './edits.js';
 import { linkModule } from './es-module.js';
 import { linkDynamicImports } from './import-export.js';
@@ -11,8 +11,6 @@ import { MAY_CALL_IMPORT } from './needs-parser.js';
 import { parseSource } from './parse.js';
 import { faultAt, isFault } from './syntax-errors.js';
 import { scanTopLevel } from './top-level.js';
-
-const PARAMETERS = ['exports', 'require', 'module'];
 
 /**
  * What is outside the module's function outlives the run, so the source must not be able to close that function.
@@ -38,20 +36,15 @@ function isJson(source: string): boolean {
 /** An expression for a CommonJsModule or an EsModule, and what was put into the source's lines. */
 type Made = [code: string, shifts: Shift[]];
 
-/** The parentheses have V8 compile a function as it first reads it, and not read it again when it is called. */
-const wrapped = ([made, shifts]: Made, lineMap: LineMap | null): string =>
-  `({positions:${JSON.stringify(positions(1, shifts, lineMap))},make:(function(${SCOPE}){return ${made}})})`;
-
 const parseCommonJs = (source: string): Program | Fault => parseSource(source, { allowReturnOutsideFunction: true });
 
 function commonJs(source: string): Made {
   const program = MAY_CALL_IMPORT.test(source) ? parseCommonJs(source) : undefined;
-  const asFunction = (body: string): string => `(function(${PARAMETERS}){\n${body}\n})`;
-  if (!program || isFault(program)) return [asFunction(source), []];
+  if (!program || isFault(program)) return [asCommonJs(source), []];
   const edits = new Edits(source);
   linkDynamicImports(scanTopLevel(program, source).dynamicImports, edits);
   const { text, shifts } = edits.apply();
-  return [asFunction(text), shifts];
+  return [asCommonJs(text), shifts];
 }
 
 function esModule(program: Program, source: string): Made | Fault {
@@ -71,15 +64,15 @@ function esModule(program: Program, source: string): Made | Fault {
 
 function make(source: string): Made | Fault {
   if (isJson(source)) return commonJs(`module.exports=JSON.parse(${JSON.stringify(source)})`);
-  if (isFunctionBody(source, PARAMETERS)) return commonJs(source);
+  if (isFunctionBody(source, COMMON_JS_PARAMETERS)) return commonJs(source);
   const program = parseSource(source, { sourceType: 'module' });
   if (!isFault(program)) return esModule(program, source);
-  const asCommonJs = parseCommonJs(source);
-  return isFault(asCommonJs) ? further(program, asCommonJs) : program;
+  const script = parseCommonJs(source);
+  return isFault(script) ? further(program, script) : program;
 }
 
 /** `lineMap` leads from `text` to the author's source, if that was TypeScript. */
 export function compileModule(text: string, lineMap: LineMap | null): string | Fault {
   const made = make(cleaned(text));
-  return isFault(made) ? made : wrapped(made, lineMap);
+  return isFault(made) ? made : asModule(...made, lineMap);
 }

@@ -3,6 +3,7 @@ import type { Fault } from '../../protocol/compiled-code.js';
 import { place } from '../../protocol/place.js';
 import type { Run } from '../run.js';
 import type { ModuleLanguage } from '../sources.js';
+import { COMPILING_MODULE, grant, LOADING_MODULE } from './allowance.js';
 import { JAVASCRIPT, type Parser, parseBounded, TYPESCRIPT } from './bounded-parse.js';
 import { further } from './compiled.js';
 
@@ -26,10 +27,15 @@ export function moduleCode(run: Run, untrustedName: string): string | Promise<st
   const language = languageOf(untrustedName);
   const accept = (compiled: string | Fault): string => {
     source.modules.set(language, compiled);
-    if (typeof compiled === 'string') return compiled;
+    if (typeof compiled === 'string') {
+      grant(run, LOADING_MODULE, compiled.length);
+      return compiled;
+    }
     const where = place({ name: untrustedName, lineOffset: 0, columnOffset: 0 }, compiled.line, compiled.column);
     throw new SyntaxError(`${compiled.message} (${where})`);
   };
   const known = source.modules.get(language);
-  return known ? accept(known) : compile(run, source.text, language).then(accept);
+  if (known) return accept(known);
+  const endGrant = grant(run, COMPILING_MODULE, source.text.length);
+  return compile(run, source.text, language).finally(endGrant).then(accept);
 }

@@ -6,7 +6,7 @@
 import type { Worker } from 'node:worker_threads';
 
 /** What a thread needs before it has read any text. */
-export const THREAD_MIB = 48;
+const THREAD_MIB = 48;
 /** Node lets a thread pass its limit by 16 MiB while it stops. If more is promoted at once, V8 ends the whole worker. */
 const YOUNG_MIB = 12;
 /** Once a job has taken this long, those behind it get another thread. */

@@ -1,4 +1,5 @@
 /** The services that the guest runtime itself uses. */
+import { endGrants } from '../compile/allowance.js';
 import { moduleCode } from '../compile/modules.js';
 import { packageFileCode } from '../compile/packages.js';
 import { readGuestFile } from '../engine.js';
@@ -23,6 +24,7 @@ export const pause = (): Promise<void> => written();
 
 export const RUNTIME_SERVICES: Record<string, Service> = {
   'ends-in-function': endsInFunction,
+  loaded: endGrants,
   'long-code': longCode,
   pause,
   'prepare-again': prepareAgain,

@@ -3,7 +3,15 @@ import { existsSync } from 'node:fs';
 import { GloveboxError } from '../protocol/errors.js';
 import type { Comparison, JudgeCase, JudgeOptions } from '../protocol/judge-types.js';
 import type { LanguageRow } from '../protocol/language-row.js';
-import type { Mount, NetworkOptions, ProxyOptions, SandboxOptions, SnippetRun, TorOptions } from '../protocol/types.js';
+import type {
+  Mount,
+  NetworkOptions,
+  ProgramRun,
+  ProxyOptions,
+  SandboxOptions,
+  SnippetRun,
+  TorOptions,
+} from '../protocol/types.js';
 import { distFolder } from './files.js';
 
 type OptionName = keyof (SandboxOptions &
@@ -11,6 +19,7 @@ type OptionName = keyof (SandboxOptions &
   JudgeOptions &
   JudgeCase &
   Exclude<Comparison, string> &
+  Pick<ProgramRun, 'notebook'> &
   NetworkOptions &
   TorOptions &
   ProxyOptions &
@@ -47,6 +56,7 @@ const NAMES: { [Name in OptionName]: Name } = {
   preset: 'preset',
   ocpvars: 'ocpvars',
   onLog: 'onLog',
+  notebook: 'notebook',
   stdin: 'stdin',
   args: 'args',
   env: 'env',

@@ -142,10 +142,19 @@ const SNIPPET_RUN_FIELDS = [
   ...misplaced(PROGRAM_FIELDS, 'is for programs, not snippets'),
   ...SNIPPET_FIELDS,
 ];
-const PROGRAM_RUN_FIELDS = [
+const PROGRAM_RUN_FIELDS: Fields = [
   ...RUN_FIELDS,
   ...misplaced(SNIPPET_FIELDS, 'is for snippets, not programs'),
+  ...misplaced(
+    [
+      ['params', anything],
+      ['globals', anything],
+    ],
+    'is for snippets and Python cells: see the option "notebook"',
+  ),
   ...PROGRAM_FIELDS,
+  // `run` has taken a true one away by now.
+  ['notebook', must('false here: a cell is run by sandbox.run() or in a session', (value) => value === false)],
 ];
 
 const checkSandbox = shape([...SANDBOX_FIELDS, ...COMMON_FIELDS, ...PROGRAM_FIELDS, ...SNIPPET_FIELDS]);

@@ -1,6 +1,7 @@
 /** The public face: it checks options, and passes snippets to the dispatcher and programs to the jail. */
 import { GloveboxError } from '../protocol/errors.js';
 import type { JudgeOptions, JudgeReport } from '../protocol/judge-types.js';
+import type { CellResult, NotebookRun, ProgramSession, ProgramSessionOptions } from '../protocol/session-types.js';
 import type {
   Probe,
   ProgramOptions,
@@ -10,6 +11,7 @@ import type {
   SandboxOptions,
   Script,
   Session,
+  SnippetLanguage,
   SnippetOptions,
   SnippetResult,
   SnippetRun,
@@ -36,6 +38,8 @@ import {
 import { Packages } from './packages.js';
 import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
+import { openSession, runNotebook } from './programs/sessions/session.js';
+import type { Sessions } from './programs/sessions/sessions.js';
 import { Dispatcher } from './snippets/dispatcher.js';
 import { currentRun } from './snippets/host-functions.js';
 import { SnippetSession } from './snippets/session.js';
@@ -62,6 +66,7 @@ export class Sandbox implements AsyncDisposable {
 
   /** Resolves with a result whatever the code does. Rejects only for a mistake in the call or a missing requirement. */
   run<Value = unknown>(options: SnippetRun): Promise<SnippetResult<Value>>;
+  run<Value = unknown>(options: NotebookRun): Promise<CellResult<Value>>;
   run<Lang extends string>(options: ProgramRun & { lang: Lang }): Promise<ResultFor<Lang>>;
   run(options: AnyRun): Promise<AnyResult>;
   run(given: AnyRun): Promise<AnyResult> {
@@ -69,6 +74,7 @@ export class Sandbox implements AsyncDisposable {
       this.#checkOpen();
       const options = withLanguage(this.#settings, given);
       if (isSnippet(options)) return this.#snippets.run(snippetRequest(this.#settings, options));
+      if (options.notebook === true) return runNotebook(this.#settings, options as NotebookRun, this.#loadSessions);
       const request = programRequest(this.#settings, options);
       return this.#loadPrograms().then((programs) => programs.run(request));
     } catch (error) {
@@ -126,9 +132,19 @@ export class Sandbox implements AsyncDisposable {
     return judge(programs, request);
   }
 
-  /** Opens a context that keeps its globals between runs. `options` are the defaults of those runs. */
-  async session(options: SnippetOptions = {}): Promise<Session> {
-    checkNoCode(options);
+  /**
+   * Opens a context that keeps its globals between runs or, for a program's `lang`, a jail that lasts. `options` are the
+   * defaults of those runs.
+   */
+  session(options?: SnippetOptions & { lang?: SnippetLanguage }): Promise<Session>;
+  session(options: ProgramSessionOptions): Promise<ProgramSession>;
+  async session(given: SnippetOptions & { lang?: string } = {}): Promise<Session | ProgramSession> {
+    this.#checkOpen();
+    checkNoCode(given);
+    const options = withLanguage(this.#settings, given);
+    if (!isSnippet(options as AnyRun)) {
+      return openSession(this.#settings, options as ProgramSessionOptions, this.#loadSessions);
+    }
     return SnippetSession.open(this.#settings, options, this.#snippets);
   }
 
@@ -204,6 +220,8 @@ export class Sandbox implements AsyncDisposable {
     this.#gateway ??= import('./gateway/gateway.js').then(({ Gateway }) => new Gateway(tor, proxy));
     return this.#gateway;
   }
+
+  readonly #loadSessions = async (): Promise<Sessions> => (await this.#loadPrograms()).sessions();
 
   #loadPrograms(): Promise<ProgramRunner> {
     if (!this.#programs) checkRoomToImport();

@@ -14,6 +14,7 @@ const SUITES = [
   'printing',
   'network',
   'service',
+  'judging',
   'width',
 ];
 

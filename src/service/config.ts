@@ -5,6 +5,7 @@ import { isModule, loadModule } from './config-module.js';
 import { parseJsonText, readBytes, toText } from './files.js';
 import { check, invalid } from './refusal.js';
 import { anyLimits, MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
+import { sessionsConfig } from './sessions/config.js';
 
 const isPlainObject = (value: unknown): boolean => Object.prototype.toString.call(value) === '[object Object]';
 
@@ -39,6 +40,7 @@ const serviceOptions = z.object({
   instructions: z.string().optional(),
   redis: z.string().optional(),
   judge0: z.strictObject({ callbacks: z.array(z.string()).default([]) }).prefault({}),
+  sessions: sessionsConfig,
   jobs: z
     .strictObject({
       keepSeconds: z.int().min(1).default(3600),

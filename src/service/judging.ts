@@ -11,21 +11,23 @@ const juryProgram = programRun
   .extend(commonLimits.shape);
 
 /** No `collect`: the files of thousands of cases would make an answer of any size. */
-export const judgeRequest = programRun.omit({ stdin: true, collect: true, collectLimit: true }).extend({
-  cases: z
-    .array(z.strictObject({ name: z.string(), stdin: textOrBytes, expected: textOrBytes }).partial())
-    .min(1)
-    .max(10_000),
-  compare: z
-    .union(
-      [z.enum(['lines', 'tokens', 'exact']), z.strictObject({ tolerance: z.number().min(0) })],
-      'expected "lines", "tokens", "exact" or { "tolerance": number }',
-    )
-    .optional(),
-  checker: juryProgram.optional().describe('Its arguments are the input, output and answer files'),
-  interactor: juryProgram.optional().describe('Its arguments are the input file and a file to write'),
-  stopOnFailure: z.boolean().optional(),
-});
+export const judgeRequest = programRun
+  .omit({ stdin: true, collect: true, collectLimit: true, notebook: true, params: true, globals: true })
+  .extend({
+    cases: z
+      .array(z.strictObject({ name: z.string(), stdin: textOrBytes, expected: textOrBytes }).partial())
+      .min(1)
+      .max(10_000),
+    compare: z
+      .union(
+        [z.enum(['lines', 'tokens', 'exact']), z.strictObject({ tolerance: z.number().min(0) })],
+        'expected "lines", "tokens", "exact" or { "tolerance": number }',
+      )
+      .optional(),
+    checker: juryProgram.optional().describe('Its arguments are the input, output and answer files'),
+    interactor: juryProgram.optional().describe('Its arguments are the input file and a file to write'),
+    stopOnFailure: z.boolean().optional(),
+  });
 
 /** Whether the body of a job asks for a judging and not a run. */
 export const isJudging = (request: unknown): boolean => (request as Partial<JudgeOptions> | null)?.cases !== undefined;

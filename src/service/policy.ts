@@ -25,7 +25,13 @@ const KINDS = {
   program: {
     section: 'programs',
     request: programRun,
-    defaults: { ...DEFAULT_LIMITS.program, cpuTimeout: undefined, stackLimit: undefined, collectLimit: undefined },
+    defaults: {
+      ...DEFAULT_LIMITS.program,
+      cpuTimeout: undefined,
+      hostCallLimit: undefined,
+      stackLimit: undefined,
+      collectLimit: undefined,
+    },
   },
 } as const;
 
@@ -104,7 +110,7 @@ export class Policy {
     check(KINDS[kind].request, request);
     const run = request as Run;
     run.lang = name;
-    if (kind === 'snippet') run.runId = randomUUID();
+    if (kind === 'snippet' || run.notebook) run.runId = randomUUID();
 
     for (const limit in limits) {
       (run as Partial<Ceilings>)[limit as LimitName] ??= limits[limit as LimitName];

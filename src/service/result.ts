@@ -1,5 +1,5 @@
 /** A run's result, as clients are given it. */
-import { DEFAULT_LIMITS, type ProgramResult, type SnippetResult } from '../index.js';
+import { type CellResult, DEFAULT_LIMITS, type Display, type ProgramResult, type SnippetResult } from '../index.js';
 import { Encoder, TooMuchText } from './encode.js';
 import type { Result } from './runner.js';
 
@@ -8,9 +8,15 @@ const LONG_OUTPUT = 16 * 1024;
 
 /** The result with its values encoded, ready for `JSON.stringify`. */
 export function encodeResult(result: Result, outputLimit: number = DEFAULT_LIMITS.snippet.outputLimit): Result {
-  if ('files' in result) {
-    return { ...result, files: new Encoder(Number.POSITIVE_INFINITY).encode(result.files) as ProgramResult['files'] };
-  }
+  if (!('files' in result)) return withValues(result, outputLimit);
+  const unbounded = new Encoder(Number.POSITIVE_INFINITY);
+  const files = unbounded.encode(result.files) as ProgramResult['files'];
+  if (!('displays' in result)) return { ...result, files };
+  const cell = result as CellResult;
+  return withValues({ ...cell, files, displays: unbounded.encode(cell.displays) as Display[] }, outputLimit);
+}
+
+function withValues(result: SnippetResult | CellResult, outputLimit: number): Result {
   const encoder = new Encoder(4 * outputLimit + 2 ** 20);
   try {
     const value = result.value === undefined ? undefined : encoder.encode(result.value);

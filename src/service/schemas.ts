@@ -22,7 +22,7 @@ export const snippetLimits = commonLimits.extend({
   hostCallLimit: z.int().min(0).optional().describe('Calls of host functions'),
 });
 
-export const programLimits = commonLimits.extend({
+export const programLimits = snippetLimits.extend({
   processLimit: z.int().min(1).max(32768).optional().describe('Processes and threads'),
   stackLimit: z.number().min(1).max(65536).optional().describe('MiB, within memoryLimit'),
   collectLimit: z
@@ -34,7 +34,7 @@ export const programLimits = commonLimits.extend({
   diskLimit: z.int().min(1).max(65536).optional().describe('MiB of files'),
 });
 
-export const anyLimits = snippetLimits.extend(programLimits.shape);
+export const anyLimits = programLimits;
 
 export const tenantName = z.string().regex(/^[^\p{Cc}\u2028\u2029]{1,1024}$/u, 'expected one line of text');
 
@@ -77,5 +77,8 @@ export const programRun = z.strictObject({
   cwd: z.string().optional(),
   files: z.record(z.string(), textOrBytes).optional().describe('Name to contents, put in cwd'),
   collect: z.array(z.string()).optional().describe('Globs of files to bring back'),
+  notebook: z.boolean().optional().describe('Python only: run the code as one cell'),
+  params: anyValue.optional().describe('Only for a Python cell'),
+  globals: z.record(z.string(), anyValue).optional().describe('Only for a Python cell'),
   ...programLimits.shape,
 });

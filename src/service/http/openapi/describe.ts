@@ -14,6 +14,7 @@ export const text = (type: string): object => ({ [type]: { schema: { type: 'stri
 const REFUSALS = {
   400: 'Bad input. `field` names the option at fault.',
   404: 'It does not exist, or has expired.',
+  410: 'The session has expired, or was lost in a restart.',
   413: 'The request is too large.',
   422: 'The idempotency key was used for another request.',
   429: 'The queue is full. Retry-After says when to try again.',

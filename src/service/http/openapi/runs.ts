@@ -51,7 +51,13 @@ export const programResult = processResult.extend({
   backend: z.enum(['bwrap', 'firejail']),
 });
 
-export const result = z.union([snippetResult, programResult]);
+const cellResult = programResult.extend({
+  ...snippetResult.pick({ value: true, exception: true }).shape,
+  displays: z.array(z.record(z.string(), z.union([z.string(), bytes]))).describe('Each is MIME type to that form'),
+  stateLost: z.boolean().describe("The session's Python has ended, so its variables are gone"),
+});
+
+export const result = z.union([snippetResult, cellResult, programResult]);
 export const refusal = z.object({ code: z.string(), message: z.string(), field: z.string().optional() });
 
 export const RUNS: ApiPart = {
@@ -61,6 +67,7 @@ export const RUNS: ApiPart = {
     Run: z.union([snippetRun, programRun]),
     SnippetResult: snippetResult,
     ProgramResult: programResult,
+    CellResult: cellResult,
     Result: result,
     Refusal: refusal,
     Languages: z.array(
@@ -72,6 +79,7 @@ export const RUNS: ApiPart = {
         file: z.string().optional().describe("The name that a program's source gets by default"),
         available: z.boolean(),
         version: z.string().optional(),
+        packages: z.record(z.string(), z.string()).optional().describe('For a Python: name to version'),
         limits: anyLimits,
       }),
     ),

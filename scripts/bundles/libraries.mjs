@@ -102,7 +102,7 @@ function asFunction(module) {
   const names = renamed.map(([local, name = local]) => `Object.defineProperty(${local},"name",{value:"${name}"});`);
   const body = module.slice(0, module.length - clause.length);
   // Strict, so that no guest can reach the function itself, which outlives the run.
-  return `(function(libraryHost){"use strict";var kernel=libraryHost;${body};${names.join('')}return{${fields}}})`;
+  return `(function(libraryHost){"use strict";${body};${names.join('')}return{${fields}}})`;
 }
 
 async function bundle(name) {

@@ -39,11 +39,8 @@ export const LIBRARY_GLOBALS: readonly GlobalRow[] = [
   ['url-pattern', ['URLPattern'], 'standard'],
   ['subtle', ['Crypto', 'CryptoKey', 'SubtleCrypto'], 'standard'],
   ['message-channel', ['MessageChannel', 'MessagePort'], 'standard'],
-  [
-    'event-target',
-    ['EventTarget', 'Event', 'CustomEvent', 'ErrorEvent', 'MessageEvent', 'PromiseRejectionEvent'],
-    'standard',
-  ],
+  ['event-target', ['EventTarget', 'Event'], 'standard'],
+  ['event-kinds', ['CustomEvent', 'ErrorEvent', 'MessageEvent', 'PromiseRejectionEvent'], 'standard'],
   [
     'transform-streams',
     ['TextEncoderStream', 'TextDecoderStream', 'CompressionStream', 'DecompressionStream'],

@@ -21,6 +21,9 @@ export type CodecKind = (typeof CODEC_KINDS)[number];
 export const CODEC_OPTIONS =
   'level windowBits memLevel strategy dictionary flush finishFlush params pledgedSrcSize'.split(' ');
 
+/** The worker gzips this much on its own thread in well under a millisecond. */
+export const QUICK_INPUT_BYTES = 16 * 1024;
+
 /** What follows the bytes of a call: nothing, the end of the input, or a flush of Node's default kind or of this one. */
 export type Step = 'write' | 'end' | 'flush' | number;
 

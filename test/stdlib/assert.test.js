@@ -84,6 +84,12 @@ test('assertions fail with the errors of Node', AS_NODE_24, async () => {
   });
 });
 
+test('long buffers are compared without a key for each byte', async () => {
+  const code = `const [a, b] = [Buffer.alloc(4e6), Buffer.alloc(4e6)]; const { isDeepStrictEqual } = require('util');
+    [isDeepStrictEqual(a, b), isDeepStrictEqual(a, b.fill(1, 3_999_999))]`;
+  assert.deepEqual((await sandbox.run({ code, memoryLimit: 32 })).value, [true, false]);
+});
+
 test("a failed assertion is the run's error, at the author's line", async () => {
   const { status, exception } = await sandbox.run({ code: `const assert = require('node:assert');\nassert(1 > 2)` });
   assert.deepEqual([status, exception.name, exception.code], ['error', 'AssertionError', 'ERR_ASSERTION']);

@@ -118,3 +118,10 @@ test('slow compression ends with its run, and another tenant is served meanwhile
   controller.abort();
   assert.equal((await slow).status, 'aborted');
 });
+
+test("a session's stream goes on from one run to the next", async (t) => {
+  const session = await sandbox.session();
+  t.after(() => session.close());
+  await run(session, `const zlib = require('zlib'); const stream = zlib.createGzip(); stream.write('a')`);
+  assert.equal(await run(session, `zlib.gunzipSync(Buffer.concat(await stream.end('b').toArray())).toString()`), 'ab');
+});

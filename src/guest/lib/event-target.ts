@@ -1,10 +1,9 @@
-/** `EventTarget` and the events. */
+/** `EventTarget` and `Event`. */
 import { dispatchOf, Event } from './event-target/event.js';
 import { invalidType, needArguments } from './shared/errors.js';
 import { nameInterface, tagOf } from './shared/interface.js';
 import { platform } from './shared/platform.js';
 
-export { CustomEvent, ErrorEvent, MessageEvent, PromiseRejectionEvent } from './event-target/event.js';
 export { Event };
 
 type Handler = ((event: Event) => unknown) | { handleEvent?(event: Event): unknown };

@@ -1,5 +1,6 @@
 /** `MessageChannel` and `MessagePort`. A message on its way keeps the run going, and an idle port does not. */
 import type * as Clone from './clone.js';
+import type * as EventKinds from './event-kinds.js';
 import type * as Events from './event-target.js';
 import { illegalConstructor, needArguments } from './shared/errors.js';
 import { nameInterface } from './shared/interface.js';
@@ -8,6 +9,7 @@ import { timers } from './shared/platform.js';
 type Transfer = Iterable<unknown> | { transfer?: Iterable<unknown> };
 
 const events = libraryHost.library<typeof Events>('event-target');
+const { MessageEvent } = libraryHost.library<typeof EventKinds>('event-kinds');
 
 /** Only this library can make a port. */
 const OURS = Symbol();
@@ -46,7 +48,7 @@ export class MessagePort extends events.EventTarget {
     const ports = moved.filter((item) => item instanceof MessagePort);
     const transfer = moved.filter((item) => !(item instanceof MessagePort));
     const data = libraryHost.library<typeof Clone>('clone').structuredClone(message, { transfer });
-    if (this.#other) this.#other.#receive(new events.MessageEvent('message', { data, ports }));
+    if (this.#other) this.#other.#receive(new MessageEvent('message', { data, ports }));
   }
 
   #receive(event: Events.Event): void {

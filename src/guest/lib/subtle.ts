@@ -20,6 +20,8 @@ type Usages = Iterable<string>;
 
 const { crypto } = libraryHost.library<typeof CryptoModule>('crypto');
 
+const nodeName = (hash: WebAlgorithm): string => hash.name.replace('-', '');
+
 /** A DOMException crosses from the worker as an error with its name, and its number as the code. */
 function inWorker<Result>(call: () => Result): Result {
   try {
@@ -39,6 +41,21 @@ function permitted(key: unknown, algorithm: WebAlgorithm, usage: string, primiti
   return algorithm.name === 'AES-KW' ? webKey : { ...webKey, usages: [primitive] };
 }
 
+/** Checking a webhook is the commonest use of `subtle`, and a plain HMAC spares it the worker's thread pool. */
+function useRawHmacKey({ algorithm, data: secret }: WebKey, data: Uint8Array, signature?: Uint8Array): unknown {
+  const mac = crypto
+    .createHmac(nodeName(algorithm.hash as WebAlgorithm), secret)
+    .update(data)
+    .digest() as Uint8Array;
+  return signature ? mac.length === signature.length && crypto.timingSafeEqual(mac, signature) : mac.buffer;
+}
+
+/** Such a key has nothing that the worker could find wrong, or tell about it. */
+const isPlainHmacKey = ({ format, data, algorithm, usages }: Omit<WebKey, 'type'>): boolean =>
+  `${format} ${Object.keys(algorithm)} ${algorithm.name}` === 'raw name,hash HMAC' &&
+  data.length > 0 &&
+  /^(sign|verify|sign,verify)$/.test(`${usages}`);
+
 function useKey<Result>(
   method: string,
   algorithm: WebAlgorithm,
@@ -46,6 +63,9 @@ function useKey<Result>(
   data: unknown,
   signature?: Uint8Array,
 ): Result {
+  if (algorithm.name === 'HMAC' && key.format === 'raw' && key.algorithm.length === 8 * key.data.length) {
+    return useRawHmacKey(key, bufferSource(data, 'data'), signature) as Result;
+  }
   const feed = new Feed(['message']).add(bufferSource(data, 'data'), null);
   return inWorker(() => feed.finish('useWebKey', method, algorithm, key, signature));
 }
@@ -62,7 +82,9 @@ function importKey(
     throw new TypeError('A JWK must be an object');
   const data = format === 'jwk' ? JSON.stringify(given) : joinBytes([bufferSource(given, 'keyData')]);
   const source = { format: `${format}`, data, algorithm, usages: [...usages] };
-  const facts = inWorker(() => ask<WebKey>('importWebKey', source, !!isExtractable));
+  const facts = isPlainHmacKey(source)
+    ? { type: 'secret' as const, algorithm: { ...algorithm, length: 8 * data.length } }
+    : inWorker(() => ask<WebKey>('importWebKey', source, !!isExtractable));
   return makeKey({ ...source, ...facts }, isExtractable);
 }
 
@@ -99,8 +121,8 @@ export class SubtleCrypto {
 
   /** No buffer is pooled, so the memory of a digest is the digest. */
   async digest(algorithm: unknown, data: unknown): Promise<ArrayBufferLike> {
-    const { name } = readAlgorithm('digest', algorithm);
-    return (crypto.hash(name.replace('-', ''), bufferSource(data, 'data'), 'buffer') as Uint8Array).buffer;
+    const name = nodeName(readAlgorithm('digest', algorithm));
+    return (crypto.hash(name, bufferSource(data, 'data'), 'buffer') as Uint8Array).buffer;
   }
 
   async importKey(

@@ -1,6 +1,6 @@
 /** The module `zlib`. The worker's own does the work: see src/worker/services/zlib.ts. */
 import { DATA_SLICE } from '../../protocol/library-limits.js';
-import { CODEC_KINDS, type CodecKind } from '../../protocol/zlib-calls.js';
+import { CODEC_KINDS, type CodecKind, QUICK_INPUT_BYTES } from '../../protocol/zlib-calls.js';
 import { bytesOf } from './shared/bytes.js';
 import { callable, coded, integer, invalidType } from './shared/errors.js';
 import { later } from './shared/later.js';
@@ -24,6 +24,9 @@ function prepare(kind: CodecKind, data: unknown, given: Options | null | undefin
   const options = given ?? {};
   const input = inputOf(data, 'buffer');
   const limit = integer(options.maxOutputLength ?? Number.MAX_SAFE_INTEGER, 'options.maxOutputLength', 1);
+  const isPlain = Object.keys(options).length === 0 && input.length <= QUICK_INPUT_BYTES;
+  const quick = isPlain && ask<Uint8Array | undefined>('quickly', kind, input);
+  if (quick) return () => Buffer.from(quick);
   const codec = new Codec(kind, { pledgedSrcSize: input.length, ...options });
   return () => {
     const parts: Uint8Array[] = [];
@@ -47,10 +50,22 @@ function crc32(data: unknown, start: unknown = 0): number {
   return sum;
 }
 
-const constants = ask<Record<string, number>>('constants');
-const zlib: Record<string, unknown> = { crc32, constants };
-// Older code reads zlib's own from the module itself.
-for (const name in constants) if (name.startsWith('Z_')) zlib[name] = constants[name];
+let constants: Record<string, number> | undefined;
+
+function loadConstants(): Record<string, number> {
+  constants ??= ask<Record<string, number>>('constants');
+  return constants;
+}
+
+const zlib: Record<string, unknown> = { crc32 };
+const addLazily = (name: string, get: () => unknown): unknown =>
+  Object.defineProperty(zlib, name, { get, enumerable: true, configurable: true });
+
+addLazily('constants', loadConstants);
+// Older code reads these from the module itself.
+const OLD_NAMES =
+  'NO_FLUSH SYNC_FLUSH FULL_FLUSH FINISH NO_COMPRESSION BEST_SPEED BEST_COMPRESSION DEFAULT_COMPRESSION';
+for (const name of OLD_NAMES.split(' ')) addLazily(`Z_${name}`, () => loadConstants()[`Z_${name}`]);
 
 for (const kind of CODEC_KINDS) {
   const name = kind.replace(/^./, (first) => first.toLowerCase());
@@ -61,7 +76,7 @@ for (const kind of CODEC_KINDS) {
     later(callback, prepare(kind, data, rest[0] as Options));
   };
   zlib[`create${kind}`] = (options?: Options): unknown => new (streamClass())(options);
-  Object.defineProperty(zlib, kind, { get: streamClass, enumerable: true, configurable: true });
+  addLazily(kind, streamClass);
 }
 
 export default zlib;

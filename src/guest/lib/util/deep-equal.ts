@@ -11,7 +11,10 @@ type Same = (actual: unknown, expected: unknown) => boolean;
 /** They show nothing of their contents, so only the very same object is equal. */
 const OPAQUE = ['WeakMap', 'WeakSet', 'Promise'];
 const ERROR_FIELDS = ['name', 'message', 'cause', 'errors'];
+/** Finding the named properties of a typed array makes a string of each index, so a longer one's are ignored. */
+const MAX_LISTED_BYTES = 10_000;
 
+const isIndex = (key: string): boolean => /^(0|[1-9]\d*)$/.test(key);
 const isObject = (value: unknown): value is Fields => typeof value === 'object' && value !== null;
 const isError = (value: unknown): boolean => value instanceof Error || types.isNativeError(value);
 const isShown = (object: object, key: PropertyKey): boolean => Object.prototype.propertyIsEnumerable.call(object, key);
@@ -61,6 +64,7 @@ export function isDeepEqual(first: unknown, second: unknown, comparison: Compari
 
   /** What lies in the engine's slots and not in properties. Both values have the same tag. */
   function sameContents(actual: Fields, expected: Fields): boolean {
+    if (Object.getPrototypeOf(actual) === Object.prototype && tagOf(actual) === 'Object') return true;
     const both = (test: (value: unknown) => boolean): boolean => test(actual) && test(expected);
     const asMap = (set: unknown) => new Map(Array.from(set as Set<unknown>, (item) => [item, true]));
     if (both(Array.isArray) || both(types.isTypedArray)) return sameItems(actual as never, expected as never);
@@ -85,8 +89,10 @@ export function isDeepEqual(first: unknown, second: unknown, comparison: Compari
 
   /** Not the items of a list, which `sameContents` has compared. */
   function keysOf(object: Fields): PropertyKey[] {
-    const isList = Array.isArray(object) || types.isTypedArray(object);
-    const names = Object.keys(object).filter((key) => !isList || !/^(0|[1-9]\d*)$/.test(key));
+    const isTyped = ArrayBuffer.isView(object);
+    const keys = isTyped && object.byteLength > MAX_LISTED_BYTES ? [] : Object.keys(object);
+    // The indices come first.
+    const names = isTyped || Array.isArray(object) ? keys.slice(keys.findLastIndex(isIndex) + 1) : keys;
     return isLoose ? names : [...names, ...Object.getOwnPropertySymbols(object).filter((key) => isShown(object, key))];
   }
 

@@ -12,6 +12,7 @@ export class Codec {
   #error: Error | undefined;
   #output: Buffer[] = [];
   #outputBytes = 0;
+  #lastRead: Promise<unknown> = Promise.resolve();
   #wake: (() => void) | undefined;
 
   constructor(stream: Transform & Zlib) {
@@ -49,7 +50,13 @@ export class Codec {
   }
 
   /** Waits until the step is done, or has given as much as one reply holds. */
-  async read(): Promise<CodecReply> {
+  read(): Promise<CodecReply> {
+    const reply = this.#nextReply();
+    this.#lastRead = reply.catch(() => {});
+    return reply;
+  }
+
+  async #nextReply(): Promise<CodecReply> {
     const stream = this.#stream.resume();
     while (this.#state === 'working' && this.#outputBytes < REPLY_BYTES) {
       await new Promise<void>((wake) => {
@@ -68,7 +75,8 @@ export class Codec {
     return [output, this.#state === 'working' ? 'full' : this.#state, stream.bytesWritten];
   }
 
+  /** A step that is under way finishes first: its promise is what holds its place in the thread pool. */
   close(): void {
-    this.#stream.destroy();
+    void this.#lastRead.then(() => this.#stream.destroy());
   }
 }

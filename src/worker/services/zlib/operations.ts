@@ -5,6 +5,7 @@ import {
   CODEC_OPTIONS,
   type CodecKind,
   type CodecReply,
+  QUICK_INPUT_BYTES,
   type Step,
 } from '../../../protocol/zlib-calls.js';
 import type { Run } from '../../run.js';
@@ -26,6 +27,30 @@ interface OpenCodec {
   steps: Step[];
   /** How much more memory it may come to take, and so be charged for. */
   unchargedBytes: number;
+}
+
+const unfinished = new WeakMap<Run, Set<Codec>>();
+
+/** Their native memory is freed as the run ends, not when the collector comes. A session's last as long as it does. */
+function unfinishedCodecs(run: Run): Set<Codec> | undefined {
+  if (run.owner === run && !unfinished.has(run)) {
+    unfinished.set(run, new Set());
+    run.signal.addEventListener('abort', () => {
+      for (const codec of unfinished.get(run) ?? []) codec.close();
+    });
+  }
+  return unfinished.get(run);
+}
+
+/** All the output for a small input, or nothing if there is any more to it: an error, or much output. */
+export function quickly(_run: Run, kind: CodecKind, input: Uint8Array): Buffer | undefined {
+  if (!CODEC_KINDS.includes(kind) || /^(Brotli|Zstd)/.test(kind)) return undefined;
+  const convert = Reflect.get(zlib, `${kind.charAt(0).toLowerCase()}${kind.slice(1)}Sync`);
+  try {
+    return convert(bytesOf(input, 'The data', QUICK_INPUT_BYTES), { maxOutputLength: 16 * QUICK_INPUT_BYTES });
+  } catch {
+    return undefined;
+  }
 }
 
 export function open(run: Run, kind: CodecKind, untrusted: Record<string, unknown>): number {
@@ -50,6 +75,7 @@ export function open(run: Run, kind: CodecKind, untrusted: Record<string, unknow
     handles.close(id);
     throw error;
   }
+  unfinishedCodecs(run)?.add(opened.codec);
   return id;
 }
 
@@ -82,7 +108,9 @@ export function feed(run: Run, id: number, untrustedInput: Uint8Array, step: Ste
 export const read = (run: Run, id: number): Promise<unknown> => advance(run, id);
 
 export function close(run: Run, id: number): void {
-  handlesOf(run).get<OpenCodec>(id).codec.close();
+  const { codec } = handlesOf(run).get<OpenCodec>(id);
+  codec.close();
+  unfinishedCodecs(run)?.delete(codec);
   handlesOf(run).close(id);
 }
 

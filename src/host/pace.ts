@@ -1,1 +1,0 @@
-export { TimeSlicer as Pace } from './time-slicer.js';

@@ -16,17 +16,21 @@ from .standard_input import InputFile, InputPipe
 from .supervisor import Supervisor
 
 
-def spawn(argv: list[str], env: dict[str, str], descriptors: list[int]) -> int:
+def spawn(argv: list[str], env: dict[str, str], descriptors: list[int], has_setsid: bool = True) -> int:
+    apart: dict[str, Any] = {"setsid": True} if has_setsid else {"setpgroup": 0}
     try:
         return os.posix_spawn(
             argv[0],
             argv,
             env,
             file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(descriptors)],
-            setsid=True,
             setsigmask=(),
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+            **apart,
         )
+    except NotImplementedError:
+        # conda's Pythons are built against a C library that lacks it. A process group keeps signals apart as well.
+        return spawn(argv, env, descriptors, False)
     except (BlockingIOError, MemoryError):
         # The machine has no room for another process, which says nothing about the command.
         raise

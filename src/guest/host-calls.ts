@@ -10,7 +10,7 @@ import { Post } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { toWire } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
-import { awaitReply, errorFrom, isQuickJs, pace, post } from './port.js';
+import { askHost, errorFrom, isQuickJs, pace, post } from './port.js';
 import { runHasEnded, state } from './state.js';
 import { readValue, treeOf } from './values.js';
 
@@ -37,17 +37,18 @@ let lengthInFlight = 0;
 let firstUnsent: Call | undefined;
 let lastUnsent: Call | undefined;
 let callsSent = 0;
+let callsLost = 0;
 /** isolated-vm does not report a rejected promise that is collected within its turn, so this holds the call's. */
 const latest: { answered: Call | undefined } = { answered: undefined };
 
-export const hasCallsInFlight = (): boolean => callsInFlight > 0;
+export const hasCallsInFlight = (): boolean => callsInFlight > callsLost;
 export const hasUnsentCalls = (): boolean => firstUnsent !== undefined;
 
 /** Replies to the calls made so far will be ignored. */
 export function dropCalls(): void {
   if (callsSent === 0) return;
   inFlight = create(null);
-  callsInFlight = lengthInFlight = callsSent = 0;
+  callsInFlight = lengthInFlight = callsSent = callsLost = 0;
   firstUnsent = lastUnsent = latest.answered = undefined;
 }
 
@@ -76,15 +77,24 @@ function newCall(fn: number, values: unknown[]): Call {
   };
 }
 
-function send(call: Call, waits: boolean): number {
+/**
+ * A call is counted before it is sent, so the guest's count is never below the host's. If the stack then overflows, the
+ * host may or may not have the call. It keeps its place, but the run no longer waits for it.
+ */
+function send<Result>(call: Call, waits: boolean, transmit: (number: number, args: Wire) => Result): Result {
   const number = callNumber(++callsSent, waits);
-  // Nothing between these lines can overflow the stack, so the guest's count is never below the host's.
-  if (state.run?.state === 'running') post(Post.Call, number, `${call.fn}`, call.args);
+  const { args } = call;
   call.args = NOTHING;
   inFlight[number] = call;
   callsInFlight++;
   lengthInFlight += call.length;
-  return number;
+  try {
+    return transmit(number, args);
+  } catch (overflow) {
+    delete inFlight[number];
+    callsLost++;
+    throw overflow;
+  }
 }
 
 function takeUnsent(call: Call): Call {
@@ -96,7 +106,8 @@ function takeUnsent(call: Call): Call {
 
 function sendWhileThereIsRoom(): void {
   while (firstUnsent && hasRoomForCall(callsInFlight, lengthInFlight)) {
-    send(takeUnsent(firstUnsent), false);
+    const call = takeUnsent(firstUnsent);
+    send(call, false, (number, args) => state.run?.state === 'running' && post(Post.Call, number, `${call.fn}`, args));
     pace();
   }
 }
@@ -124,13 +135,12 @@ export function receiveReply(number: number, kind: Reply, reply: Wire, deliver: 
 function sendAndWait(call: Call): void {
   const { run } = state;
   if (run?.state !== 'running') throw runHasEnded();
-  const number = send(call, true);
-  const { kind, reply } = awaitReply(number);
-  if (kind === Reply.Cancelled) {
-    run.state = 'abandoned';
-    throw runHasEnded();
-  }
-  if (kind !== Reply.Pending) record(number, kind, reply)?.wake?.();
+  send(call, true, (number, args) => {
+    const { kind, reply } = askHost(number, call.fn, args);
+    if (kind === Reply.Cancelled) run.state = 'abandoned';
+    else if (kind !== Reply.Pending) record(number, kind, reply)?.wake?.();
+  });
+  if (run.state !== 'running') throw runHasEnded();
 }
 
 const errorOf = (call: Call): Error => errorFrom(readValue(call.reply) as ErrorData);

@@ -1,11 +1,18 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
 import type { ErrorData, Reply } from '../protocol/host-calls.js';
 import { hasOwn, SafeError, setOwn } from '../protocol/primordials.js';
-import { type Answer, Flavour, type Post, type PostFunction, type ServiceFunction } from '../protocol/turns.js';
+import {
+  type Answer,
+  Flavour,
+  HOST_CALL,
+  type Post,
+  type PostFunction,
+  type ServiceFunction,
+} from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
-import { Form, NOTHING, type Wire } from '../protocol/value/format.js';
+import { NOTHING, type Wire } from '../protocol/value/format.js';
 
 // The bundle is the body of a function with these parameters: see scripts/bundles/guest.mjs.
 declare const FERAL_POST: PostFunction;
@@ -55,21 +62,24 @@ const read = (answer: Answer): unknown =>
 
 function callService(service: string, args: Wire): Answer {
   try {
-    return FERAL_SERVICE(`${service}`, args.head, args.tail);
+    return FERAL_SERVICE(service, args.head, args.tail);
   } catch {
     throw overflow();
   }
 }
 
 function ask(service: string, args: unknown[]): Answer {
-  const answer = callService(service, encode(args, { name: 'arguments' }));
+  const name = `${service}`;
+  // A library can name any service, but only host-calls.ts keeps to the bounds on host calls.
+  if (name[0] === HOST_CALL) throw new SafeError('No such service');
+  const answer = callService(name, encode(args, { name: 'arguments' }));
   if (typeof answer !== 'string' && !answer[0]) throw errorFrom(read(answer) as ErrorData);
   return answer;
 }
 
-/** Sleeps until the host's next reply to a call. */
-export function awaitReply(call: number): { kind: Reply; reply: Wire } {
-  const answer = callService('reply', { head: Form.Json, tail: `[${call}]` }) as Exclude<Answer, string>;
+/** Calls a host function, and sleeps until the host's first reply. */
+export function askHost(call: number, fn: number, args: Wire): { kind: Reply; reply: Wire } {
+  const answer = callService(`${HOST_CALL}${call} ${fn}`, args) as Exclude<Answer, string>;
   return { kind: answer[0], reply: { head: answer[1], tail: answer[2] } };
 }
 

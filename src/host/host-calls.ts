@@ -69,9 +69,8 @@ export class HostCalls {
     this.#unanswered ??= new Map();
     const length = lengthOf(untrustedArgs);
     const hasRoom = hasRoomForCall(this.#unanswered.size, this.#unansweredLength);
-    if (this.#unanswered.has(call) || !(hasRoom || guestWaitsFor(call))) throw new Error('Too many host calls');
-    // A guest whose stack overflowed between sending a call and waiting for it can send a second.
-    if (!hasRoom && this.#heldBack) return this.#refuse(call);
+    const mayBeHeldBack = guestWaitsFor(call) && !this.#heldBack;
+    if (this.#unanswered.has(call) || !(hasRoom || mayBeHeldBack)) throw new Error('Too many host calls');
     this.#unanswered.set(call, { fn: untrustedFunction, length });
     this.#unansweredLength += length;
     if (!hasRoom) this.#heldBack = { call, length };
@@ -115,10 +114,6 @@ export class HostCalls {
       if (this.#heldBack?.call === call) this.#heldBack = undefined;
       this.#fail(call, thrown);
     }
-  }
-
-  *#refuse(call: number): Generator<void, void> {
-    yield this.#fail(call, new RangeError('Too many host calls'));
   }
 
   #startHeldBack(): void {

@@ -52,6 +52,12 @@ export type PostFunction = (post: Post, number: number, note: string, head: stri
 /** Source text from a service that writes code. Otherwise a wire: of the value, or of `{ name, message, code }`. */
 export type Answer = string | [isValue: number, head: string, tail: Part];
 
+/**
+ * A synchronous host call is a service whose name is this mark, the call's number, a space and the function's number.
+ * Its answer is the host's first reply, with a Reply in the place of `isValue`.
+ */
+export const HOST_CALL = '#';
+
 export type ServiceFunction = (name: string, head: string, tail: Part) => Answer;
 
 /** What is fixed for the life of a context. */

@@ -9,9 +9,10 @@ const socket = new Socket({ fd: 1, readable: false });
 socket.on('error', () => {});
 const writer = new FrameWriter();
 
-/** How long a result may wait for others to go with. */
+/** How long a message may wait for others to go with. */
 const LINGER_MS = 3;
 let isDue = false;
+let isGathering = false;
 let linger: NodeJS.Timeout | undefined;
 
 export function flush(): void {
@@ -22,15 +23,20 @@ export function flush(): void {
 }
 
 export function send(message: WorkerMessage, ...bodies: Part[]): void {
-  if (!isDue) setImmediate(flush);
-  isDue = true;
   writer.add(message, ...bodies);
+  if (isGathering) linger ??= setTimeout(flush, LINGER_MS);
+  else flushThisTick();
 }
 
-/** For a worker with a long queue, where a write for each message would cost more than the wait does. */
-export function sendSoon(message: WorkerMessage, ...bodies: Part[]): void {
-  linger ??= setTimeout(flush, LINGER_MS);
-  writer.add(message, ...bodies);
+function flushThisTick(): void {
+  if (!isDue) setImmediate(flush);
+  isDue = true;
+}
+
+/** While a worker has a long queue, messages wait for others: to wake the host for each would cost more than that. */
+export function gather(hasLongQueue: boolean): void {
+  isGathering = hasLongQueue;
+  if (!isGathering && linger) flushThisTick();
 }
 
 /** Writes now what would be written at the end of this tick. */

@@ -14,13 +14,13 @@ import { MemoryShare } from './limits/memory-share.js';
 import { Stopper } from './limits/stopper.js';
 import { Ticker } from './limits/ticker.js';
 import { TurnMeter } from './limits/turn-meter.js';
-import { flushDue, send, sendSoon } from './outbox.js';
+import { flushDue, gather, send } from './outbox.js';
 import { prepare } from './prepare.js';
 import { ReadyQueue } from './ready-queue.js';
 import type { Ending, Run } from './run.js';
 
-/** With this many runs queued, a result may wait a moment for others to be written with. */
-const LONG_QUEUE = 8;
+/** With this many runs queued, a message may wait a moment for others to be written with. */
+const LONG_QUEUE = 4;
 
 export class Scheduler {
   readonly #runs = new Map<number, Run>();
@@ -196,6 +196,8 @@ export class Scheduler {
 
   #onRested(slot: IsolateSlot, rest: Rest): void {
     this.#meter.end(slot);
+    // A batch's results go out together anyway.
+    gather(this.#ready.size >= LONG_QUEUE && !this.#wasBatch);
     this.#slots.recount(slot);
     const run = slot.current;
     if (run) run.moveTo(rest === 'waiting' ? 'waiting' : 'blocked');
@@ -211,7 +213,8 @@ export class Scheduler {
       if (this.#share.isShort) this.#settleShare(false);
       flushDue();
       this.pump();
-      slot.scrub();
+      // A run that is queued has its context scrubbed as it starts, without waking the thread twice.
+      if (this.#ready.size < LONG_QUEUE) slot.scrub();
       if (this.#runs.size === 0) this.#slots.prepare();
     });
   }
@@ -376,9 +379,7 @@ export class Scheduler {
     this.#forget(run);
     const { elapsedMs, cpuMs } = run.clock;
     const isSessionLost = run.session !== 0 && !this.#slots.ofSession(run.session);
-    // A batch's results go out together anyway.
-    const isOneOfMany = this.#ready.size >= LONG_QUEUE && !this.#wasBatch;
-    (isOneOfMany ? sendSoon : send)(
+    send(
       [ToHost.Done, run.id, status, limit ?? null, elapsedMs, cpuMs, run.memoryBytes, isSessionLost],
       wire.head,
       wire.tail,

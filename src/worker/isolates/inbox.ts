@@ -33,26 +33,16 @@ export class Inbox {
 
   get isDue(): boolean {
     if (this.#sleeper) return this.#sleeper.answer !== undefined;
-    // `Pending` is only for a thread that asks for it.
-    return this.#isTimerDue || this.#replies.some(([, kind]) => kind !== Reply.Pending);
+    return this.#isTimerDue || this.#replies.length > 0;
   }
 
   add(call: number, kind: Reply, wire: Wire, tookMs: number): void {
     if (this.#sleeper?.call === call && !this.#sleeper.answer) this.#sleeper.answer = answerOf(kind, wire);
-    else {
+    else if (kind !== Reply.Pending) {
       this.#replies.push([call, kind, wire]);
       this.length += lengthOf(wire);
     }
     this.#onDue(tookMs);
-  }
-
-  /** Takes the first reply to a call, if it has come. The others stay until the guest's turn is over. */
-  takeReply(call: number): Answer | undefined {
-    const index = this.#replies.findIndex(([each]) => each === call);
-    const [reply] = index < 0 ? [] : this.#replies.splice(index, 1);
-    if (!reply) return undefined;
-    this.length -= lengthOf(reply[2]);
-    return answerOf(reply[1], reply[2]);
   }
 
   /** The promise that a guest's thread sleeps on. `deliver` resolves it, once the reply to `call` or an `answer` is here. */
@@ -96,7 +86,7 @@ export class Inbox {
   /** Queues a turn for each reply and timer. */
   deliver(isolate: Isolate): void {
     for (const [call, kind, { head, tail }] of this.#replies) {
-      if (kind !== Reply.Pending) isolate.turn(kind === Reply.Value ? Turn.Reply : Turn.Reject, call, head, tail);
+      isolate.turn(kind === Reply.Value ? Turn.Reply : Turn.Reject, call, head, tail);
     }
     for (let i = 0; i < this.#timerTurns; i++) isolate.turn(Turn.Timer, 0);
     this.clear();

@@ -2,7 +2,7 @@
 import { Reply } from '../../protocol/host-calls.js';
 import { MIB } from '../../protocol/limits.js';
 import { TICK_MS } from '../../protocol/timings.js';
-import { type Answer, Post, Turn } from '../../protocol/turns.js';
+import { type Answer, HOST_CALL, Post, Turn } from '../../protocol/turns.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import type { Engine, Heap, Isolate } from '../engine.js';
 import { Account } from '../limits/memory-meter.js';
@@ -37,7 +37,7 @@ const MAX_SLEEP_MS = 2 ** 31 - 1;
 const NO_HEAP: Heap = { usedBytes: 0, residentBytes: 0 };
 const NO_VALUE = answerOf(1);
 
-/** The one argument of the `reply` and `sleep` services, which is the JSON of a list with a number in it. */
+/** The one argument of the `sleep` service, which is the JSON of a list with a number in it. */
 const numberIn = ({ tail }: Wire): number => (typeof tail === 'string' ? Number(tail.slice(1, -1)) : Number.NaN);
 
 export class IsolateSlot implements Guest {
@@ -238,9 +238,10 @@ export class IsolateSlot implements Guest {
     const run = this.#state === 'computing' ? this.current : undefined;
     const outOfMemory = (): void => this.#fail({ status: 'memory' }, true);
     if (!run) return answer(undefined, name, args, outOfMemory);
-    if (name === 'reply') {
-      const call = numberIn(args);
-      return run.cause ? answerOf(Reply.Cancelled) : (this.#inbox.takeReply(call) ?? this.#block('blocked', call));
+    if (name[0] === HOST_CALL) {
+      const [call = 0, fn = 0] = name.slice(1).split(' ').map(Number);
+      run.callHost(call, fn, args);
+      return run.cause ? answerOf(Reply.Cancelled) : this.#block('blocked', call);
     }
     if (name === 'sleep') {
       this.#inbox.answerAfter(Math.min(MAX_SLEEP_MS, numberIn(args) || 0), NO_VALUE);

@@ -3,7 +3,7 @@
  * can still keep time, stop it and serve its neighbours. Only plain functions and data cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import { type Answer, Flavour, Turn, type TurnFunction } from '../../../protocol/turns.js';
+import { type Answer, Flavour, HOST_CALL, Turn, type TurnFunction } from '../../../protocol/turns.js';
 import { Form, type Part } from '../../../protocol/value/format.js';
 import {
   BATCH,
@@ -32,23 +32,39 @@ enum Cell {
   Needed,
   /** 1 once a batch is queued whole. */
   Queued,
+  /** Of an answer that is in the mailbox: its first part, and the lengths of the other two. Negative if it is not. */
+  AnswerKind,
+  HeadLength,
+  TailLength,
+  Count,
 }
 
 /**
  * Evaluates to a function that boots the runtime. A service that answers with `undefined` is slow: the guest sleeps
- * until the worker has the answer, and then asks again with no name.
+ * until the worker has the answer. A short one is in the mailbox, which follows the cells. For any other it asks again
+ * with no name. A host call is known to be slow, so it is sent without waiting to hear that.
  */
-const glue = (runtime: string): string => `(function (post, service, shared, flavour) {
+const glue = (runtime: string): string => `(function (post, service, slowService, shared, flavour) {
   'use strict';
-  const cells = new Int32Array(shared), { add, notify, store, wait } = Atomics, { now } = Date;
+  const cells = new Int32Array(shared), mailbox = new Uint16Array(shared, ${4 * Cell.Count});
+  const { fromCharCode } = String, { add, notify, store, wait } = Atomics, { now } = Date;
   const tell = (kind, number, note, head, tail) => post(kind, number, note, head, tail, now());
   const rouse = () => store(cells, ${Cell.Needed}, 1) && notify(cells, ${Cell.Needed});
+  const read = (start, length) => {
+    let text = '';
+    for (let at = start; at < start + length; at++) text += fromCharCode(mailbox[at]);
+    return text;
+  };
   const ask = (name, head, tail) => {
+    store(cells, ${Cell.Answered}, 0);
+    const isSlow = name[0] === '${HOST_CALL}';
+    if (isSlow) slowService(name, head, tail);
     rouse();
-    const answer = service(name, head, tail);
+    const answer = isSlow ? undefined : service(name, head, tail);
     if (answer !== undefined) return answer;
     wait(cells, ${Cell.Answered}, 0);
-    return service();
+    const kind = cells[${Cell.AnswerKind}], headLength = cells[${Cell.HeadLength}];
+    return kind < 0 ? service() : [kind, read(0, headLength), read(headLength, cells[${Cell.TailLength}])];
   };
   let starts = 0;
   const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
@@ -63,7 +79,8 @@ const glue = (runtime: string): string => `(function (post, service, shared, fla
 })`;
 
 const LINGER_MS = 0.1;
-const CELL_BYTES = 16;
+const MAILBOX_LENGTH = 496;
+const SHARED_BYTES = 4 * Cell.Count + 2 * MAILBOX_LENGTH;
 const ISOLATES_BEFORE_CACHE = 8;
 const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
@@ -104,10 +121,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const boot = isolate
       .compileScriptSync(runtime, { filename: 'glovebox' })
       .runSync(isolate.createContextSync(), REFERENCE);
-    const shared = new ivm.ExternalCopy(new SharedArrayBuffer(CELL_BYTES)).copyInto();
+    const shared = new ivm.ExternalCopy(new SharedArrayBuffer(SHARED_BYTES)).copyInto();
     const turn = boot.applySync(
       undefined,
-      [() => {}, () => {}, shared, Flavour.Recycled],
+      [() => {}, () => {}, () => {}, shared, Flavour.Recycled],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
     turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', Form.Json, '{}', '', '', '', '']);
@@ -125,8 +142,9 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       onUnhandledRejection: (thrown: unknown) => events.rejection(thrown),
     });
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', cachedData: compiledRuntime() });
-    const cells = new Int32Array(new SharedArrayBuffer(CELL_BYTES));
+    const cells = new Int32Array(new SharedArrayBuffer(SHARED_BYTES));
     const shared = new ivm.ExternalCopy(cells.buffer);
+    const mailbox = Buffer.from(cells.buffer, 4 * Cell.Count);
     let slowAnswer: Answer = '';
 
     const serve = (name?: string, head = '', tail: Part = ''): Answer | undefined => {
@@ -137,17 +155,31 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       }
       const answer = events.service(name, { head, tail });
       if (!(answer instanceof Promise)) return answer;
-      Atomics.store(cells, Cell.Answered, 0);
-      answer.then((ready) => {
-        slowAnswer = ready;
-        Atomics.store(cells, Cell.Answered, 1);
-        Atomics.notify(cells, Cell.Answered);
-      });
+      answer.then(wake);
       return undefined;
     };
+    const serveSlowly = (name: string, head: string, tail: Part): void =>
+      void Promise.resolve(events.service(name, { head, tail })).then(wake);
+
+    function wake(answer: Answer): void {
+      const [kind, head, tail] = typeof answer === 'string' ? [-1, '', ''] : answer;
+      const fits = kind >= 0 && typeof tail === 'string' && head.length + tail.length <= MAILBOX_LENGTH;
+      cells[Cell.AnswerKind] = fits ? kind : -1;
+      if (fits) {
+        cells[Cell.HeadLength] = head.length;
+        cells[Cell.TailLength] = tail.length;
+        mailbox.write(head + tail, 'utf16le');
+      } else slowAnswer = answer;
+      Atomics.store(cells, Cell.Answered, 1);
+      Atomics.notify(cells, Cell.Answered);
+    }
 
     /** They hold `events` where the collector cannot see it, so they must be let go of for anything here to be freed. */
-    const callbacks = [new ivm.Callback(events.post, { ignored: true }), new ivm.Callback(serve)];
+    const callbacks = [
+      new ivm.Callback(events.post, { ignored: true }),
+      new ivm.Callback(serve),
+      new ivm.Callback(serveSlowly, { ignored: true }),
+    ];
     let takeTurn: Ivm.Reference<TurnFunction> | undefined;
     /** Releasing a handle wakes the isolate's thread, so it waits until there is work for that. */
     const spent: { release(): void }[] = [];

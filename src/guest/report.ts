@@ -98,7 +98,7 @@ function reportValue(run: Run, value: unknown): Report {
   const tree = treeOf(value, 'value');
   const wire = spendOn(run, tree);
   if (run.state !== 'running' || !isTagged(wire)) return valueReport(wire);
-  const output = valueText(tree, outputTextLimit(run.setup.outputLimit));
+  const output = valueText(tree, wire.head, outputTextLimit(run.setup.outputLimit));
   if (output === undefined) halt(run, 'output');
   return valueReport(wire, output);
 }

@@ -31,6 +31,8 @@ interface Walk {
 
 const toISOString = uncurry(Date.prototype.toISOString);
 
+const dateText = (time: number): string | null => (time - time === 0 ? toISOString(new SafeDate(time)) : null);
+
 function spend(walk: Walk, characters: number): void {
   walk.room -= characters;
   if (walk.room < 0) throw walk;
@@ -77,7 +79,7 @@ function standIn(walk: Walk, node: unknown[]): unknown {
     case Tag.SparseArray:
       return items(walk, node[3] as Fields, first);
     case Tag.Date:
-      return first - first === 0 ? toISOString(new SafeDate(first)) : null;
+      return dateText(first);
     case Tag.RegExp:
       return show(walk, `/${first}/${node[3]}`);
     case Tag.Map:
@@ -125,8 +127,28 @@ function withBytesMarks(text: string, mark: string): string {
   return marked + slice(text, start);
 }
 
-/** Undefined if the text would be longer than `limit`. */
-export function valueText(tree: Tree, limit: number): string | undefined {
+/** No string in JSON can hold this, since its quotes would be escaped. */
+const DATE_NODE = `["${MARK}",${Tag.Date},`;
+
+/** Rows with dates are common, and their text is quicker to get from the wire's JSON than from the tree. */
+function withDatesAsText(json: string): string {
+  let text = '';
+  let start = 0;
+  for (let at = indexOf(json, DATE_NODE); at >= 0; at = indexOf(json, DATE_NODE, start)) {
+    const end = indexOf(json, ']', at);
+    const date = dateText(+slice(json, at + DATE_NODE.length, end));
+    text += `${slice(json, start, at)}${date === null ? date : `"${date}"`}`;
+    start = end + 1;
+  }
+  return text + slice(json, start);
+}
+
+/** `json` is the tree's own. Undefined if the text would be longer than `limit`. */
+export function valueText(tree: Tree, json: string, limit: number): string | undefined {
+  if (tree.nodeCount === tree.dateCount) {
+    const text = withDatesAsText(json);
+    return text.length > limit ? undefined : text;
+  }
   const hasBytes = tree.viewCount > 0;
   const mark = hasBytes ? `<${random()}>` : '';
   const walk: Walk = { tree, mark, room: limit, open: tree.hasRepeats ? new SafeMap() : undefined };

@@ -107,6 +107,10 @@ test('output is the value as text', async () => {
     ['Buffer.from("hello").subarray(1)', '"ZWxsbw=="'],
     ['[0, 1, 2, 3].map((n) => new Uint8Array([251, 255, 254]).subarray(0, n))', '["","+w==","+/8=","+//+"]'],
     ['12n', '12'],
+    [
+      `[new Date(-1), '["~",6,0]', new Date(NaN), { '["~",6,': new Date(1e15) }]`,
+      '["1969-12-31T23:59:59.999Z","[\\"~\\",6,0]",null,{"[\\"~\\",6,":"+033658-09-27T01:46:40.000Z"}]',
+    ],
     ['({ at: new Date(0), gone: undefined })', '{"at":"1970-01-01T00:00:00.000Z"}'],
     ['[new Map([[1, 2n]]), new Set("a"), new Uint8Array([1, 2, 3, 4]), /x/g]', '[[[1,"2"]],["a"],"AQIDBA==","/x/g"]'],
     ['({ a: "\\0", b: new Uint8Array([1]), c: new Uint16Array([2]).buffer })', '{"a":"\\u0000","b":"AQ==","c":"AgA="}'],

@@ -17,7 +17,7 @@ function allBytes({ views, viewCount, byteCount }: Tree): ArrayBuffer {
 export function toWire(tree: Tree): Wire {
   if (typeof tree.root === 'string') return { head: Form.String, tail: tree.root };
   const json = stringify(tree.root);
-  if (!tree.hasNodes) return { head: Form.Json, tail: json };
+  if (tree.nodeCount === 0) return { head: Form.Json, tail: json };
   return { head: json, tail: tree.viewCount > 0 ? allBytes(tree) : '' };
 }
 

@@ -44,7 +44,8 @@ export interface EncodeOptions {
 
 export interface Tree {
   root: unknown;
-  hasNodes: boolean;
+  nodeCount: number;
+  dateCount: number;
   hasRepeats: boolean;
   /** The number of each of the value's objects. One that is in the tree itself has no node in it. */
   seen: Map<object, number>;
@@ -87,7 +88,8 @@ const MAX_PATH_DEPTH = 20;
 export function toTree(value: unknown, options: EncodeOptions): Tree {
   const walk: Walk = {
     root: undefined,
-    hasNodes: false,
+    nodeCount: 0,
+    dateCount: 0,
     hasRepeats: false,
     seen: new SafeMap(),
     nodes: create(null),
@@ -125,7 +127,7 @@ function made<T extends object>(walk: Walk, container: T): T {
 }
 
 function node(walk: Walk, parts: [mark: string, tag: Tag, ...rest: unknown[]]): unknown[] {
-  walk.hasNodes = true;
+  walk.nodeCount++;
   return made(walk, parts);
 }
 
@@ -228,6 +230,7 @@ function instance(walk: Walk, value: object, depth: number): unknown {
   const type = tagOf(value);
   switch (type) {
     case '[object Date]':
+      walk.dateCount++;
       return node(walk, [MARK, Tag.Date, apply(getTime, value, [])]);
     case '[object RegExp]':
       return node(walk, [MARK, Tag.RegExp, `${(value as RegExp).source}`, `${(value as RegExp).flags}`]);

@@ -1,5 +1,4 @@
 /** One session's jail, from its opening to its end: its files, its share of the memory budget, and its run in hand. */
-import { workplaceIn } from '../../../jail/view.js';
 import { MIB } from '../../../protocol/limits.js';
 import type { RunNetwork } from '../../gateway/run-network.js';
 import type { Holding } from '../../memory-budget.js';
@@ -45,8 +44,7 @@ export class SessionJail {
     }
     const opener = frame(SessionFrame.Open, Buffer.from(JSON.stringify(settings)));
     void link.send([opener, ...names.map((packet) => frame(SessionFrame.Names, packet))]);
-    const { cwd } = workplaceIn(factory.view, opening.cwd);
-    this.files = new JailFiles((head, data) => keepAlive(link.ask(head, data)), cwd, opening.diskLimit * MIB);
+    this.files = new JailFiles((head, data) => keepAlive(link.ask(head, data)), settings.cwd, opening.diskLimit * MIB);
   }
 
   /** As it was last measured. */
@@ -73,7 +71,9 @@ export class SessionJail {
     void execution.start(jobOf(task, this.#factory.view, launch));
     const report = await execution.report;
     this.#network = undefined;
-    return this.#isLost ? { ...report, status: 'crashed', limit: undefined, error: JAIL_LOST } : report;
+    if (!this.#isLost) return report;
+    const error = report.failure ? `${JAIL_LOST} The cause: ${report.failure.message}` : JAIL_LOST;
+    return { ...report, status: 'crashed', limit: undefined, error };
   }
 
   close(): Promise<void> {

@@ -18,6 +18,7 @@ export interface JailSettings {
   /** The command that starts the interpreter, or null to fork it. */
   argv: string[] | null;
   env: Record<string, string>;
+  cwd: string;
   memoryBytes: number;
   stackBytes: number;
 }
@@ -40,8 +41,9 @@ export class SessionLaunchers {
     const env = environmentOf({ language, request }, networkEnv);
     const stackBytes = stackBytesOf(request);
     const mayFork = startsAlike({ ...language.env, ...networkEnv }, env) && stackBytes <= WARM_PYTHON_STACK_MIB * MIB;
+    const workplace = workplaceIn(factory.view, request.cwd);
     const lease = await factory.take({
-      workplace: workplaceIn(factory.view, request.cwd),
+      workplace,
       tasks: request.processLimit,
       diskBytes: request.diskLimit * MIB,
       hasBridge: hasNetwork,
@@ -57,7 +59,7 @@ export class SessionLaunchers {
       throw noJail([refused(factory.backend.name, failure.message)]);
     }
     const argv = lease.isWarm ? null : commandOf(language, 'notebook_main.py');
-    return [lease, { argv, env, stackBytes, memoryBytes: request.memoryLimit * MIB }];
+    return [lease, { argv, env, cwd: workplace.cwd, stackBytes, memoryBytes: request.memoryLimit * MIB }];
   }
 
   /** Sessions have a launcher of their own, so that the forks of other runs do not carry the code that runs cells. */

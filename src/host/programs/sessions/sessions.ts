@@ -84,6 +84,7 @@ export class Sessions {
       const hasTurn = !run.scope.cause;
       const bytes = run.request.memoryLimit * MIB - jail.link.usage.memoryBytes;
       const result = await this.#perform(executor, run, bytes, (...args) => jail.execute(run, ...args));
+      if (jail.link.state === 'lost') return { ...result, stateLost: true };
       if (!hasTurn || !jail.link.takeStateLoss()) return result;
       if (run.request.onStderr) run.scope.notify(run.request.onStderr, stateLostLine(result));
       return withStateLost(result);

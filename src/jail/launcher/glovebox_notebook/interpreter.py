@@ -119,8 +119,10 @@ class Interpreter:
         exception = tracebacks.describe(error, self.cells)
         said = exception["stack"]
         if isinstance(error, SystemExit):
-            is_number = error.code is None or isinstance(error.code, int)
-            exit_code, said = (int(error.code or 0) & 0xFF, "") if is_number else (1, exception["message"])
+            said = exception["message"]
+            if error.code is None or isinstance(error.code, int):
+                exit_code, said = int(error.code or 0) & 0xFF, ""
+                exception["message"] = str(exit_code)
         with contextlib.suppress(Exception):
             if said:
                 flush_output()

@@ -15,7 +15,7 @@ PLACEHOLDER = re.compile(r"(?<![${])\{(([A-Za-z_]\w*)[^{}]*)\}|\$(([A-Za-z_]\w*)
 # They set up Jupyter's front end, or what a session does anyway.
 IGNORED = ("matplotlib", "config")
 SHELL_COMMANDS = ("ls", "cat", "cp", "mv", "rm", "mkdir")
-SUPPORTED = "%cd, %pwd, %env, %pip, %time, %matplotlib, %%time, %%bash, %%sh and %%writefile"
+SUPPORTED = "%cd, %pwd, %env, %pip, %time, %timeit, %matplotlib, %%time, %%bash, %%sh and %%writefile"
 
 
 class UsageError(Exception):
@@ -78,6 +78,8 @@ class Magics:
         name, _, words = text.strip().partition(" ")
         if name == "time":
             return self.timed(words.strip(), sys._getframe(1).f_locals)
+        if name == "timeit":
+            return self.time_repeatedly(words.strip())
         words = self.expand(words).strip()
         if name == "pwd":
             return os.getcwd()
@@ -112,6 +114,13 @@ class Magics:
             code = None
         with timing():
             return eval(code or compile(statement, "<timed>", "exec"), self.names, local)
+
+    def time_repeatedly(self, statement: str) -> object:
+        import timeit
+
+        loops, seconds = timeit.Timer(statement, globals=self.names).autorange()
+        print(f"{seconds / loops * 1e6:.4g} microseconds per loop (mean of {loops} loops)")
+        return None
 
     @staticmethod
     def environment(name: str, value: str | None = None) -> object:

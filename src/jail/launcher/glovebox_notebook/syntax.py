@@ -7,7 +7,8 @@ import re
 # The built-in name under which a cell's code finds the `Magics`.
 MAGICS = "__magics__"
 LINE_END = re.compile(r"\r\n?")
-CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*([ \t]*)")
+CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*%%(\w+)(.*)\n?")
 ESCAPED_LINE = re.compile(r"(\s*)([\w.]+\s*=\s*)?([!%])(.*)")
 
 
@@ -42,6 +43,10 @@ def parse_lines(lines: list[str], filename: str) -> ast.Module:
 class Source:
     def __init__(self, code: str) -> None:
         self.text = LINE_END.sub("\n", code.removeprefix("\ufeff"))
+        # Code from a template in the host's source is often indented as a whole, which Python would refuse.
+        found = FIRST_INDENT.match(self.text)
+        if found and found[1]:
+            self.text = "\n".join(line.removeprefix(found[1]) for line in self.text.split("\n"))
         self.is_timed = False
 
     def parse(self, filename: str) -> tuple[ast.Module, ast.Expression | None]:

@@ -26,16 +26,18 @@ class Contents:
         self.settings = settings
         self.outbox = outbox
         self.meter = meter
-        self.files = FileServer()
+        self.files = FileServer(settings["cwd"])
         self.interpreter: InterpreterProcess | None = None
         # The packets of the session's `params` and `globals`, which each new interpreter is given first.
         self.names: list[bytes] = []
+        # The packets of a cell that could not be started are still on their way, and it must not run later.
+        self.last_run_started = True
         self.memory_bytes = 0
         self.told = (0, 0)
 
     def take_frame(self, kind: int, payload: bytes) -> None:
         """Takes the frames that mean the same during a run and between runs. One meant for a past run is dropped."""
-        if kind == frames.PACKET and self.interpreter:
+        if kind == frames.PACKET and self.interpreter and self.last_run_started:
             self.interpreter.send(payload)
         elif kind == frames.FILE_REQUEST:
             self.outbox.add(frames.FILE_ANSWER, self.files.answer(payload))

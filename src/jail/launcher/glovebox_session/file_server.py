@@ -84,11 +84,11 @@ def listing(folder: int) -> bytes:
 class Upload:
     """It is written under another name and then renamed, so that one which fails leaves an older file whole."""
 
-    def __init__(self, path: bytes) -> None:
+    def __init__(self, path: bytes, mode: int = 0o644) -> None:
         parent, self.name = os.path.split(path)
         self.draft = b".upload-" + os.urandom(8).hex().encode()
         with opened_folder(parent, make=True) as folder:
-            self.file = open(os.open(self.draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb")
+            self.file = open(os.open(self.draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb")
             self.folder = os.dup(folder)
 
     def commit(self) -> None:
@@ -104,11 +104,27 @@ class Upload:
 
 
 class FileServer:
-    def __init__(self) -> None:
+    def __init__(self, cwd: str) -> None:
+        self.cwd_as_given = cwd
         # With the links resolved that were on its way before any guest ran.
         self.cwd = os.getcwdb()
         self.downloads: dict[int, BinaryIO] = {}
         self.uploads: dict[int, Upload] = {}
+
+    def path_of(self, folder: str, name: str) -> bytes:
+        return os.path.join(self.cwd if folder == self.cwd_as_given else os.fsencode(folder), os.fsencode(name))
+
+    def put(self, folder: str, name: str, mode: int, chunks: Iterator[bytes]) -> None:
+        """Writes one of a run's own files."""
+        with contextlib.closing(Upload(self.path_of(folder, name), mode)) as upload:
+            upload.file.writelines(chunks)
+            upload.commit()
+
+    def discard(self, folder: str, name: str) -> None:
+        """Removes one of a run's own files, unless the run has done that or has closed its folder."""
+        parent, leaf = os.path.split(self.path_of(folder, name))
+        with contextlib.suppress(OSError, RecursionError), opened_folder(parent) as opened:
+            remove(opened, leaf)
 
     def answer(self, request: bytes) -> bytes:
         """The answer starts with an error number, or 0."""

@@ -57,7 +57,8 @@ class SessionRun(Supervisor):
     def wait(self, readers: list[int], writers: list[int], seconds: float) -> tuple[list[int], list[int]]:
         live = self.live_input
         if live and live.unsent:
-            writers.append(live.writer)
+            # Once the program has closed its input, the piece is never taken and the host sends no more.
+            writers += [live.writer] if live.writer >= 0 else []
         elif self.owes_input_taken:
             self.owes_input_taken = False
             self.outbox.add(frames.INPUT_TAKEN)

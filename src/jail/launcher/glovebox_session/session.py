@@ -1,7 +1,6 @@
 """The occupant of a session's jail. It waits for runs, serves files meanwhile, and supervises each run."""
 from __future__ import annotations
 
-import contextlib
 import json
 import math
 import os
@@ -18,7 +17,6 @@ from glovebox_launcher.standard_input import InputPipe
 
 from . import frames
 from .contents import Contents
-from .file_server import opened_folder, remove
 from .freezer import Freezer
 from .interpreter_process import output_pipes
 from .runs import CellRun, ProcessRun, SessionRun
@@ -84,10 +82,12 @@ class Session:
         # What must be closed when the run is over. A `finally` would also run in the interpreter's fork.
         descriptors: list[int] = []
         live = InputPipe() if plan["stdin"] == "pipe" else None
+        contents.last_run_started = True
         try:
             stdin = self.take_inputs(job, collector, live)
             run = self.run_cell(job, stdin, live) if plan["isCell"] else self.run_process(job, stdin, live, descriptors)
         except (wire.Fault, BlockingIOError) as error:
+            contents.last_run_started = False
             ending = wire.FAILED, json.dumps(wire.describe(error, "files")).encode()
             self.remove_temporary_files(plan)
         else:
@@ -109,18 +109,18 @@ class Session:
         sources = [self.inbox.chunks(size) for size in (*(file[2] for file in job["files"]), job["stdinBytes"])]
         try:
             for (folder, name, _, mode), chunks in zip(job["files"], sources):
-                files.put(folder, name, mode, collector.noting(folder, name, chunks) if collector else chunks)
+                noted = collector.noting(folder, name, chunks) if collector else chunks
+                self.contents.files.put(folder, name, mode, noted)
+            name = "stdin"
             return live.reader if live else input_file(sources[-1]) if job["stdinBytes"] else None
-        except (wire.Fault, OSError) as error:
+        except OSError as error:
             # The session goes on, so the link must be read as far as the next frame.
             for chunks in sources:
                 for _ in chunks:
                     pass
             if live:
                 os.close(live.reader)
-            if isinstance(error, OSError):
-                raise wire.Fault("files", f"cannot write stdin: {error.strerror}") from error
-            raise
+            raise wire.Fault("files", f"cannot write {name}: {error.strerror}") from error
 
     def run_cell(self, job: Any, stdin: int | None, live: InputPipe | None) -> SessionRun:
         interpreter = self.contents.running_interpreter()
@@ -153,9 +153,6 @@ class Session:
         self.outbox.flush()
         return collector.send(self.inbox.file, run.outputs.bytes_left)
 
-    @staticmethod
-    def remove_temporary_files(plan: Any) -> None:
+    def remove_temporary_files(self, plan: Any) -> None:
         for folder, name in plan["temporary"]:
-            # The run may have removed it, or closed its folder.
-            with contextlib.suppress(OSError, RecursionError), opened_folder(os.fsencode(folder)) as opened:
-                remove(opened, os.fsencode(name))
+            self.contents.files.discard(folder, name)

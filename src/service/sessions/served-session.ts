@@ -1,0 +1,92 @@
+/** One client's session: its runs pass the operator's policy, and it expires when nobody has used it for a while. */
+import { randomUUID } from 'node:crypto';
+import type { ProgramSession, Session, SessionFiles } from '../../index.js';
+import type { Run } from '../policy.js';
+import { invalid, Refusal } from '../refusal.js';
+import type { Result, Runner } from '../runner.js';
+import { anyLimits } from '../schemas.js';
+
+/**
+ * The policy fills these in with the operator's values where a request has none. A session's run has to be given what
+ * the session was opened with first, or it would undo a lower limit or a narrower network.
+ */
+const INHERITED = [...Object.keys(anyLimits.shape), 'lang', 'tenant', 'network', 'allowEval'];
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Checks the options of a session as those of a run with no code. `owner` is the API key's tenant. */
+export function admitSession(runner: Runner, request: unknown, owner: string | undefined): Opening {
+  if (isRecord(request) && 'code' in request) throw invalid('code', "belongs to a session's run");
+  const given = isRecord(request) ? request : {};
+  const inherited = Object.fromEntries(INHERITED.filter((name) => name in given).map((name) => [name, given[name]]));
+  const { code: _, ...options } = runner.policy.admit(isRecord(request) ? { ...request, code: '' } : request, owner);
+  return { owner, options, inherited };
+}
+
+export interface Opening {
+  owner: string | undefined;
+  options: Omit<Run, 'code'>;
+  /** As the client wrote them. */
+  inherited: Record<string, unknown>;
+}
+
+export class ServedSession {
+  readonly id: string;
+  readonly #runner: Runner;
+  readonly #owner: string | undefined;
+  readonly #inherited: Opening['inherited'];
+  readonly #session: Session | ProgramSession;
+  readonly #idleTimer: NodeJS.Timeout;
+  /** The runs and file transfers in hand. The idle time starts when the last one ends. */
+  #uses = 0;
+
+  constructor(id: string, runner: Runner, opening: Opening, session: Session | ProgramSession, expire: () => void) {
+    this.id = id;
+    this.#runner = runner;
+    this.#owner = opening.owner;
+    this.#inherited = opening.inherited;
+    this.#session = session;
+    const idleMs = runner.config.sessions.idleSeconds * 1000;
+    this.#idleTimer = setTimeout(() => this.#uses === 0 && expire(), idleMs).unref();
+  }
+
+  /** Turns a client's request into a run of this session, or throws a refusal. */
+  admit(request: unknown): Run {
+    const { policy } = this.#runner;
+    if (!isRecord(request)) return policy.admit(request, this.#owner);
+    const kind = 'files' in this.#session ? 'program' : 'snippet';
+    if (request.lang !== undefined && policy.language(request.lang).kind !== kind) {
+      throw invalid('lang', `must be a ${kind} language in this session`);
+    }
+    const run = policy.admit({ ...this.#inherited, ...request }, this.#owner);
+    // A cell can call host functions too, and they know its run by this name in the log.
+    run.runId ??= randomUUID();
+    return run;
+  }
+
+  run(run: Run): Promise<Result> {
+    const session = this.#session as { run(run: Run): Promise<Result> };
+    return this.#use(() => this.#runner.withinBound(run.tenant, run.signal, () => session.run(run)));
+  }
+
+  async withFiles<Value>(work: (files: SessionFiles) => Promise<Value>): Promise<Value> {
+    const session = this.#session;
+    if ('files' in session) return this.#use(() => work(session.files));
+    throw new Refusal('GLOVEBOX_UNSUPPORTED', 'A snippet session has no files. Open one with "lang": "node".');
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    return this.#session.close();
+  }
+
+  async #use<Value>(work: () => Promise<Value>): Promise<Value> {
+    this.#uses++;
+    try {
+      return await work();
+    } finally {
+      if (--this.#uses === 0) this.#idleTimer.refresh();
+    }
+  }
+}

@@ -23,8 +23,10 @@ export interface Launch {
 }
 
 /** The C library gives each thread a stack of the same size, and the kernel refuses one as large as the machine. */
+const MOST_STACK_MIB = totalmem() / MIB / 2;
+
 export const stackBytesOf = ({ stackLimit, memoryLimit }: Pick<ProgramRequest, 'stackLimit' | 'memoryLimit'>): number =>
-  Math.floor(Math.min(stackLimit ?? memoryLimit, totalmem() / MIB / 2)) * MIB;
+  Math.floor(Math.min(stackLimit ?? memoryLimit, MOST_STACK_MIB)) * MIB;
 
 /** Whether the command is Python, a script, and no flag that would keep `site` from importing our sitecustomize. */
 export const isPlainPython = ({ language, command, isRun }: Task): boolean =>

@@ -37,6 +37,7 @@ pass(
 
 // A warm start leans on how an interpreter starts and ends, so these also run on the oldest Python and the newest.
 const PYTHON_SUITES = ['warm', 'stdin', 'output', 'memory', 'io', 'limits', 'collect', 'own-time'];
+PYTHON_SUITES.push(...['cells', 'values', 'limits', 'processes'].map((name) => `sessions/${name}`));
 const withPython = files.filter((file) => PYTHON_SUITES.some((name) => file === `test/programs/${name}.test.js`));
 for (const [name, wanted] of withPython.length > 0
   ? Object.entries({ 'python3.9': 'python=3.9', 'python-newest': 'python' })

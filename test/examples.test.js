@@ -8,6 +8,8 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const node = (...args) => execFileSync(process.execPath, args, { cwd: root, encoding: 'utf8', timeout: 60_000 });
 
 const EXAMPLES = {
+  'analyst.js':
+    /\{'north': 4400, 'south': 2450\}.*KeyError: 'profit'.*Timed out.*<Figure.*Team Polaris.*totals\.xlsx\n\nSaved/s,
   'api-tests.js': /^pass the status is 200\nfail the order is paid: .*checks\.js:4:\d+\)?\n1 host call\n$/,
   'code-mode.js': /^3 tickets\n\{"id":2,.*\nFailed: There is no team "billing"\nTicket 2 is with payments\n$/,
   'hello.js': /^Hi Ada.*\n.* 42\n.*timeout: Timed out\n.*Cannot find module 'fs'\n.*allowEval/,

@@ -18,6 +18,7 @@ import { Metrics } from './metrics.js';
 import { openApi } from './openapi/document.js';
 import { playgroundRoutes } from './playground.js';
 import { type RunFor, runRoutes } from './run.js';
+import { sessionRoutes } from './sessions.js';
 
 const OPEN = { config: { open: true } };
 
@@ -91,15 +92,16 @@ export async function startServer(
   });
   answerErrors(app, log, requestLimit, !!jobs);
 
-  const runFor: RunFor = async (request, run) => {
+  const runFor: RunFor = async (request, run, where = runner) => {
     run.signal ??= request.hangUp;
-    const result = await runner.run(run);
+    const result = await where.run(run);
     const facts = runFacts(run, result);
     request.run = facts;
     metrics.run(facts);
     return unlessBusy(result);
   };
   runRoutes(app, runner.policy, runFor);
+  sessionRoutes(app, runner, runFor);
   judgeRoutes(app, runner, metrics);
   pistonRoutes(app, runner.policy, runFor);
   judge0Routes(app, runner, runFor, log, jobs);

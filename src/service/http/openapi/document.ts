@@ -1,6 +1,7 @@
 /** The OpenAPI document. Requests are described by the schemas that check them. */
 import * as z from 'zod';
 import { VERSION } from '../../version.js';
+import { SESSIONS } from '../sessions-openapi.js';
 import { uri } from './describe.js';
 import { FOREIGN } from './foreign.js';
 import { JOBS } from './jobs.js';
@@ -8,7 +9,7 @@ import { JUDGING } from './judging.js';
 import { PISTON } from './piston.js';
 import { RUNS } from './runs.js';
 
-const PARTS = [RUNS, JUDGING, PISTON, FOREIGN];
+const PARTS = [RUNS, SESSIONS, JUDGING, PISTON, FOREIGN];
 
 export function openApi(has: { keys: boolean; jobs: boolean }): object {
   const parts = has.jobs ? [...PARTS, JOBS] : PARTS;

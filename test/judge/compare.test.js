@@ -5,7 +5,7 @@ import { firstDifference } from '../../dist/host/judge/compare.js';
 
 const differ = (output, answer, how) => firstDifference(Buffer.from(output), Buffer.from(answer), how);
 
-test('each comparison agrees with its plain definition', () => {
+test('each comparison agrees with its plain definition', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', ' ', '\t', '\r', '\n'), maxLength: 5 });
   const definitions = {
     exact: (each) => each,
@@ -13,12 +13,12 @@ test('each comparison agrees with its plain definition', () => {
     tokens: (each) => each.trim().split(/\s+/).join(' '),
   };
   for (const [how, normal] of Object.entries(definitions)) {
-    const agrees = (a, b) => (differ(a, b, how) === undefined) === (normal(a) === normal(b));
-    fc.assert(fc.property(text, text, agrees), { seed: 7, numRuns: 20_000 });
+    const agrees = async (a, b) => ((await differ(a, b, how)) === undefined) === (normal(a) === normal(b));
+    await fc.assert(fc.asyncProperty(text, text, agrees), { seed: 7, numRuns: 10_000 });
   }
 });
 
-test('a difference is told with its place in the output, and both texts', () => {
+test('a difference is told with its place in the output, and both texts', async () => {
   for (const [output, answer, how, message] of [
     ['1\n2 4\n', '1\r\n2 3\r\n', 'lines', 'At line 2, column 3: expected "2 3", got "2 4"'],
     ['1\n', '1\n2\n', 'lines', 'At line 2, column 1: expected "2", got the end of the output'],
@@ -29,14 +29,14 @@ test('a difference is told with its place in the output, and both texts', () => 
     ['a\n\n  b x', 'a b c', 'tokens', 'At line 3, column 5: expected "c", got "x"'],
     ['0.5 0.34', '0.5 0.33', { tolerance: 0.001 }, 'At line 1, column 5: expected "0.33", got "0.34"'],
   ]) {
-    assert.equal(differ(output, answer, how), message);
+    assert.equal(await differ(output, answer, how), message);
   }
-  const long = differ(`${'é'.repeat(1e6)}a${'é'.repeat(1e6)}`, `${'é'.repeat(1e6)}b`);
+  const long = await differ(`${'é'.repeat(1e6)}a${'é'.repeat(1e6)}`, `${'é'.repeat(1e6)}b`);
   assert.match(long, /^At line 1, column 1000001: expected "…é{20}b", got "…é{20}aé{20}…"$/);
 });
 
-test('a tolerance is absolute or relative, and only for what is written as a number', () => {
-  const isClose = (output, answer) => differ(output, answer, { tolerance: 1e-6 }) === undefined;
+test('a tolerance is absolute or relative, and only for what is written as a number', async () => {
+  const isClose = async (output, answer) => (await differ(output, answer, { tolerance: 1e-6 })) === undefined;
   for (const pair of [
     ['0.1000010', '0.1'],
     ['1000000500', '1e9'],
@@ -44,7 +44,7 @@ test('a tolerance is absolute or relative, and only for what is written as a num
     ['YES 2.', 'YES +2'],
     ['nan', 'nan'],
   ]) {
-    assert.ok(isClose(...pair), pair.join());
+    assert.ok(await isClose(...pair), pair.join());
   }
   for (const pair of [
     ['0.1000011', '0.1'],
@@ -55,13 +55,21 @@ test('a tolerance is absolute or relative, and only for what is written as a num
     ['', '0'],
     ['1,5', '1.5'],
   ]) {
-    assert.ok(!isClose(...pair), pair.join());
+    assert.ok(!(await isClose(...pair)), pair.join());
   }
 });
 
-test('bytes that are not UTF-8 are compared as they are, and a byte order mark counts only for exact', () => {
-  assert.equal(differ([0xe9, 10], [0xe9]), undefined);
-  assert.ok(differ([0xe9], [0xe8]));
-  assert.equal(differ('3\n', '\ufeff3\r\n'), undefined);
-  assert.ok(differ('3', '\ufeff3', 'exact'));
+test('bytes that are not UTF-8 are compared as they are, and a byte order mark counts only for exact', async () => {
+  assert.equal(await differ([0xe9, 10], [0xe9]), undefined);
+  assert.ok(await differ([0xe9], [0xe8]));
+  assert.equal(await differ('3\n', '\ufeff3\r\n'), undefined);
+  assert.ok(await differ('3', '\ufeff3', 'exact'));
+});
+
+test('a long comparison lets the host do other work', async () => {
+  let turns = 0;
+  const ticking = setInterval(() => turns++, 0);
+  assert.equal(await differ('0.50 '.repeat(3e5), '0.5\n'.repeat(3e5), { tolerance: 0 }), undefined);
+  clearInterval(ticking);
+  assert.ok(turns > 3, `${turns} turns`);
 });

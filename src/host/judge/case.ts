@@ -62,7 +62,7 @@ async function check(
   signal: AbortSignal,
 ): Promise<Ruling> {
   if (!checker) {
-    const message = firstDifference(toBuffer(output), toBuffer(expected), compare);
+    const message = await firstDifference(toBuffer(output), toBuffer(expected), compare);
     return message ? { verdict: 'wrong-answer', message } : ACCEPTED;
   }
   const files = { [JURY_FILES.input]: stdin, [JURY_FILES.output]: output, [JURY_FILES.answer]: expected };

@@ -1,6 +1,9 @@
 /** Compares an output with its answer, as bytes, and says where they first differ. */
 import type { Comparison } from '../../protocol/judge-types.js';
+import { TimeSlicer } from '../time-slicer.js';
 
+/** Bytes that are compared before the host may do something else. Numbers take a millisecond or two for so many. */
+const SLICE_BYTES = 64 * 1024;
 const NEWLINE = 10;
 const BOM = Buffer.from('\ufeff');
 /** Bytes shown on each side of a difference. */
@@ -10,44 +13,49 @@ const MAX_NUMBER_BYTES = 1000;
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Space, tab, line feed, vertical tab, form feed and carriage return. */
-const isSpace = (byte = 0): boolean => byte === 32 || (byte >= 9 && byte <= 13);
+const isSpace = (byte: number): boolean => byte === 32 || (byte >= 9 && byte <= 13);
 const isContinuation = (byte = 0): boolean => (byte & 0xc0) === 0x80;
 
-/** Where the two texts first differ: an offset in each. */
-type Difference = [inOutput: number, inAnswer: number];
-
-function trimEnd(text: Buffer): Buffer {
-  let end = text.length;
-  while (isSpace(text[end - 1])) end--;
-  return text.subarray(0, end);
+/** Two texts, and how far into each they agree. */
+interface Cursor {
+  readonly output: Buffer;
+  readonly answer: Buffer;
+  got: number;
+  wanted: number;
 }
 
-function skipSpace(text: Buffer, from: number, stopAt?: number): number {
+/** Moves the cursor past one byte or word, or returns false if the texts differ there. Neither text is at its end. */
+type Step = (cursor: Cursor) => boolean;
+
+function skipSpace(text: Buffer, from: number, stopAt: number): number {
   let at = from;
-  while (isSpace(text[at]) && text[at] !== stopAt) at++;
+  while (at < text.length && isSpace(text[at] as number) && text[at] !== stopAt) at++;
   return at;
 }
+
+const startOfWord = (text: Buffer, from: number): number => skipSpace(text, from, -1);
 
 function endOfWord(text: Buffer, from: number): number {
   let at = from;
-  while (at < text.length && !isSpace(text[at])) at++;
+  while (at < text.length && !isSpace(text[at] as number)) at++;
   return at;
 }
 
-function byBytes(output: Buffer, answer: Buffer): Difference {
-  let at = 0;
-  while (output[at] === answer[at]) at++;
-  return [at, at];
+function sameByte(cursor: Cursor): boolean {
+  if (cursor.output[cursor.got] !== cursor.answer[cursor.wanted]) return false;
+  cursor.got++;
+  cursor.wanted++;
+  return true;
 }
 
-function byLines(output: Buffer, answer: Buffer): Difference | undefined {
-  for (let got = 0, wanted = 0; got < output.length || wanted < answer.length; got++, wanted++) {
-    if (output[got] === answer[wanted]) continue;
-    const [gotEnd, wantedEnd] = [skipSpace(output, got, NEWLINE), skipSpace(answer, wanted, NEWLINE)];
-    if (output[gotEnd] !== NEWLINE || answer[wantedEnd] !== NEWLINE) return [got, wanted];
-    [got, wanted] = [gotEnd, wantedEnd];
-  }
-  return undefined;
+function sameByteOrLineEnd(cursor: Cursor): boolean {
+  if (sameByte(cursor)) return true;
+  const gotEnd = skipSpace(cursor.output, cursor.got, NEWLINE);
+  const wantedEnd = skipSpace(cursor.answer, cursor.wanted, NEWLINE);
+  if (cursor.output[gotEnd] !== NEWLINE || cursor.answer[wantedEnd] !== NEWLINE) return false;
+  cursor.got = gotEnd + 1;
+  cursor.wanted = wantedEnd + 1;
+  return true;
 }
 
 function numberAt(text: Buffer, start: number, end: number): number {
@@ -61,31 +69,38 @@ function isClose(got: number, wanted: number, tolerance: number): boolean {
   return Number.isFinite(wanted) && Math.abs(got - wanted) <= allowed;
 }
 
-function byWords(output: Buffer, answer: Buffer, tolerance: number | undefined): Difference | undefined {
-  let [got, wanted] = [skipSpace(output, 0), skipSpace(answer, 0)];
-  while (got < output.length || wanted < answer.length) {
-    const gotEnd = endOfWord(output, got);
-    const wantedEnd = endOfWord(answer, wanted);
-    let isSame = gotEnd - got === wantedEnd - wanted;
-    for (let at = 0; isSame && got + at < gotEnd; at++) isSame = output[got + at] === answer[wanted + at];
-    if (!isSame && tolerance !== undefined) {
-      isSame = isClose(numberAt(output, got, gotEnd), numberAt(answer, wanted, wantedEnd), tolerance);
-    }
-    if (!isSame) return [got, wanted];
-    got = skipSpace(output, gotEnd);
-    wanted = skipSpace(answer, wantedEnd);
+function sameWord(cursor: Cursor, tolerance: number | undefined): boolean {
+  const { output, answer, got, wanted } = cursor;
+  const gotEnd = endOfWord(output, got);
+  const wantedEnd = endOfWord(answer, wanted);
+  let isSame = gotEnd - got === wantedEnd - wanted;
+  for (let at = 0; isSame && got + at < gotEnd; at++) isSame = output[got + at] === answer[wanted + at];
+  if (!isSame && tolerance !== undefined) {
+    isSame = isClose(numberAt(output, got, gotEnd), numberAt(answer, wanted, wantedEnd), tolerance);
   }
-  return undefined;
+  if (!isSame) return false;
+  cursor.got = startOfWord(output, gotEnd);
+  cursor.wanted = startOfWord(answer, wantedEnd);
+  return true;
+}
+
+/** Returns whether there is more to compare. */
+function advance(cursor: Cursor, step: Step): boolean {
+  const pauseAt = cursor.got + cursor.wanted + SLICE_BYTES;
+  while (cursor.got < cursor.output.length && cursor.wanted < cursor.answer.length && step(cursor)) {
+    if (cursor.got + cursor.wanted >= pauseAt) return true;
+  }
+  return false;
 }
 
 const startOfLine = (text: Buffer, at: number): number => text.subarray(0, at).lastIndexOf(NEWLINE) + 1;
 
 function placeOf(text: Buffer, at: number): string {
-  let [line, column] = [1, 1];
-  for (let index = 0; index < at; index++) {
-    if (text[index] === NEWLINE) [line, column] = [line + 1, 1];
-    else if (!isContinuation(text[index + 1])) column++;
-  }
+  const start = startOfLine(text, at);
+  let line = 1;
+  for (let index = 0; index < start; index++) if (text[index] === NEWLINE) line++;
+  let column = 1;
+  for (let index = start; index < at; index++) if (!isContinuation(text[index + 1])) column++;
   return `line ${line}, column ${column}`;
 }
 
@@ -107,28 +122,37 @@ function lineAt(text: Buffer, at: number, withEnd: boolean): string {
 
 const wordAt = (text: Buffer, at: number): string => excerpt(text, at, at, endOfWord(text, at));
 
-/** Every line then ends with a line feed, so that a missing line is told as one. */
-const asLines = (text: Buffer): Buffer => (text.length > 0 ? Buffer.concat([text, Buffer.of(NEWLINE)]) : text);
+/**
+ * Drops the white space at the end, and a byte order mark, which an editor adds unasked. The last line then gets a line
+ * feed like the others, so that a missing line is told as one.
+ */
+function tidy(text: Buffer): Buffer {
+  const start = BOM.equals(text.subarray(0, BOM.length)) ? BOM.length : 0;
+  let end = text.length;
+  while (end > start && isSpace(text[end - 1] as number)) end--;
+  return Buffer.concat(end > start ? [text.subarray(start, end), Buffer.of(NEWLINE)] : []);
+}
 
 /** Undefined if they agree. */
-export function firstDifference(rawOutput: Buffer, rawAnswer: Buffer, how: Comparison = 'lines'): string | undefined {
-  let [output, answer] = [rawOutput, rawAnswer];
-  if (how !== 'exact') {
-    // An editor puts the mark in an answer file unasked.
-    [output, answer] = [output, answer].map((text) =>
-      trimEnd(text.subarray(BOM.equals(text.subarray(0, 3)) ? 3 : 0)),
-    ) as [Buffer, Buffer];
-  }
-  if (output.equals(answer)) return undefined;
-  let found: Difference | undefined;
+export async function firstDifference(
+  rawOutput: Buffer,
+  rawAnswer: Buffer,
+  how: Comparison = 'lines',
+): Promise<string | undefined> {
+  if (rawOutput.equals(rawAnswer)) return undefined;
+  const [output, answer] = how === 'exact' ? [rawOutput, rawAnswer] : [tidy(rawOutput), tidy(rawAnswer)];
+  const cursor = { output, answer, got: 0, wanted: 0 };
+  let step: Step = how === 'exact' ? sameByte : sameByteOrLineEnd;
   let show = (text: Buffer, at: number): string => lineAt(text, at, how === 'exact');
-  if (how === 'exact') found = byBytes(output, answer);
-  else if (how === 'lines') {
-    [output, answer] = [asLines(output), asLines(answer)];
-    found = byLines(output, answer);
-  } else {
-    found = byWords(output, answer, how === 'tokens' ? undefined : how.tolerance);
+  if (how !== 'exact' && how !== 'lines') {
+    const tolerance = how === 'tokens' ? undefined : how.tolerance;
+    [cursor.got, cursor.wanted] = [startOfWord(output, 0), startOfWord(answer, 0)];
+    step = (at) => sameWord(at, tolerance);
     show = wordAt;
   }
-  return found && `At ${placeOf(output, found[0])}: expected ${show(answer, found[1])}, got ${show(output, found[0])}`;
+  const slicer = new TimeSlicer();
+  while (await slicer.run(() => advance(cursor, step)));
+  const { got, wanted } = cursor;
+  if (got === output.length && wanted === answer.length) return undefined;
+  return `At ${placeOf(output, got)}: expected ${show(answer, wanted)}, got ${show(output, got)}`;
 }

@@ -70,6 +70,15 @@ test('requests past the end of the queue wait, and none is refused', async () =>
   );
 });
 
+test('requests whose bodies do not all fit in memory wait too', async () => {
+  const body = JSON.stringify({ ...VERL, code: 'import time; time.sleep(0.2); print(1)' }).padEnd(2 ** 24);
+  const answers = await inParallel(9, 9, () => server.send('/run_code', body));
+  assert.deepEqual(
+    answers.map(({ code }) => code),
+    Array(9).fill(200),
+  );
+});
+
 test('a request that finds no room before its client would give up gets 504', async () => {
   const key = 'trainer-key-0123456789';
   const single = await serve({ keys: { trainer: { key, maxRuns: 1 } }, timeout: 120_000 });

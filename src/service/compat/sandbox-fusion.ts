@@ -101,7 +101,7 @@ export function sandboxFusionRoutes(app: FastifyInstance, policy: Policy, runFor
     reply.type('application/json').send('"pong"'),
   );
 
-  app.post<TextBody>('/run_code', { config: { refuse } }, async (request) => {
+  app.post<TextBody>('/run_code', { config: { refuse, waitsForRoom: true } }, async (request) => {
     const { tenant, hangUp } = request;
     const body = check(runCodeRequest, parseBody(request.body));
     const lang = LANGUAGES.get(body.language) ?? body.language;
@@ -117,7 +117,7 @@ export function sandboxFusionRoutes(app: FastifyInstance, policy: Policy, runFor
     const giveUp = new AbortController();
     const abort = (): void => giveUp.abort();
     const seconds = Math.max(body.compile_timeout, 0) + Math.max(body.run_timeout, run.timeout / 1000) + GRACE_SECONDS;
-    const deadline = setTimeout(abort, Math.min(seconds, MAX_SECONDS) * 1000);
+    const deadline = setTimeout(abort, request.startedAt + Math.min(seconds, MAX_SECONDS) * 1000 - performance.now());
     hangUp.addEventListener('abort', abort);
     run.signal = giveUp.signal;
     const line = lines.get(tenant) ?? new RunBound(IN_SANDBOX, Number.POSITIVE_INFINITY);

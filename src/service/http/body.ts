@@ -1,5 +1,6 @@
 /** Reads bodies as text, within the limit for one request and the limit for all of them. */
-import { Transform } from 'node:stream';
+import { type Readable, Transform } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { BUSY, Refusal } from '../refusal.js';
 import { MIB } from '../schemas.js';
@@ -9,6 +10,8 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** The route reads its body as a stream, and bounds it itself. */
     streamsBody?: boolean;
+    /** A body for which there is no room is left unread for a while, and not refused at once. */
+    waitsForRoom?: boolean;
   }
 }
 
@@ -19,6 +22,9 @@ export type TextBody = { Body: string | undefined };
 const STEP_BYTES = 64 * 1024;
 /** An upload that takes longer than this for one step has stalled, and loses its room to a request that needs it. */
 const STALL_MS = 1000;
+
+const WAIT_FOR_ROOM_MS = 10_000;
+const RETRY_MS = 50;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -37,12 +43,18 @@ export class Bodies {
       const length = headers['transfer-encoding'] === undefined ? Number(headers['content-length'] ?? 0) : undefined;
       // Fastify refuses this one unread.
       if (length !== undefined && length > requestLimit) return done(null, payload);
-      this.#uploads.set(request, performance.now());
-      if (length !== undefined && length <= STEP_BYTES) return done(this.#take(request, length), payload);
-      const counter = this.#counter(request);
-      // After a refusal the rest is read and dropped, as Node does for a body that nobody reads.
-      counter.on('error', () => payload.resume());
-      done(null, payload.pipe(counter));
+      const arriving = (isCounted: boolean): Readable => {
+        this.#uploads.set(request, performance.now());
+        if (isCounted && (length as number) <= STEP_BYTES) return payload;
+        const meter = this.#meter(request, isCounted);
+        // After a refusal the rest is read and dropped, as Node does for a body that nobody reads.
+        meter.on('error', () => payload.resume());
+        return payload.pipe(meter);
+      };
+      if (length !== undefined && routeOptions.config.waitsForRoom) {
+        this.#takeInTime(request, length).then(() => done(null, arriving(true)), done);
+      } else if (length === undefined || length > STEP_BYTES) done(null, arriving(false));
+      else done(this.#take(request, length), arriving(true));
     });
 
     // The content type is not looked at: `curl -d` and piston-client send JSON under other types.
@@ -64,7 +76,15 @@ export class Bodies {
     this.#held.release(request);
   }
 
-  #counter(request: FastifyRequest): Transform {
+  async #takeInTime(request: FastifyRequest, bytes: number): Promise<void> {
+    while (this.#take(request, bytes)) {
+      await sleep(RETRY_MS);
+      if (request.over || performance.now() - request.startedAt > WAIT_FOR_ROOM_MS) throw BUSY;
+    }
+  }
+
+  /** Notes an upload's progress, and counts its bytes unless they have been counted ahead. */
+  #meter(request: FastifyRequest, isCounted: boolean): Transform {
     let inStep = 0;
     return new Transform({
       transform: (chunk: Buffer, _encoding, next) => {
@@ -74,7 +94,7 @@ export class Bodies {
           this.#uploads.set(request, performance.now());
           inStep = 0;
         }
-        next(this.#take(request, chunk.length), chunk);
+        next(isCounted ? null : this.#take(request, chunk.length), chunk);
       },
     });
   }

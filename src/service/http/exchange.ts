@@ -11,6 +11,8 @@ declare module 'fastify' {
     tenant: string | undefined;
     /** Aborts when the client hangs up. */
     hangUp: AbortSignal;
+    /** By `performance.now()`. */
+    startedAt: number;
     /** The answer was sent, or the client has gone. */
     over: boolean;
     /** For the log line. */
@@ -39,16 +41,16 @@ export class Exchanges {
 
   constructor(app: FastifyInstance, onEnd: (request: FastifyRequest, code: number, ms: number) => void) {
     app.decorateRequest('tenant').decorateRequest('hangUp').decorateRequest('run').decorateRequest('refusal');
-    app.decorateRequest('over', false);
+    app.decorateRequest('over', false).decorateRequest('startedAt', 0);
     app.addHook('onRequest', (request, { raw: response }, done) => {
-      const started = performance.now();
+      request.startedAt = performance.now();
       const { signal, enders } = this.#connection(request.raw.socket);
       const end = (): void => {
         if (request.over) return;
         enders.splice(enders.indexOf(end), 1);
         request.over = true;
         // 499 is nginx's status for a client that hung up.
-        onEnd(request, response.writableEnded ? response.statusCode : 499, performance.now() - started);
+        onEnd(request, response.writableEnded ? response.statusCode : 499, performance.now() - request.startedAt);
         if (--this.#inFlight === 0) this.#onIdle?.();
       };
       enders.push(end);

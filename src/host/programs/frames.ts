@@ -58,7 +58,7 @@ export function* slices(data: string | Uint8Array, length = SLICE): Generator<st
   }
 }
 
-/** From a jail: a kind, a length and a payload. A jail shares its jail with the program, so they are untrusted. */
+/** From a jail: a kind, a length and a payload. Its supervisor shares it with the program, so they are untrusted. */
 export class JailFrameParser {
   /** The start of a frame. Its chunks are joined only when the last has come, so that a long one is copied once. */
   #unread: Buffer[] = [];

@@ -6,7 +6,7 @@ const MAX_ALTERNATIVES = 256;
 /** Syntax of other glob dialects. Taken as plain characters, it would match nothing, and say nothing. */
 const NOT_UNDERSTOOD: Array<[syntax: RegExp, what: string]> = [
   [/^!/, 'a leading "!"'],
-  [/[?*+@!]\(.*\)/, 'a group in parentheses'],
+  [/[+@!]\(.*\)|[?*]\(.*\|.*\)/, 'a group in parentheses'],
   [/\\/, 'a backslash; put a special character in brackets, as in "[*]"'],
   [/\[:\w+:\]/, 'a named class of characters'],
 ];

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { ProgramResult } from '../../protocol/types.js';
 import type { RunNetwork } from '../gateway/run-network.js';
-import { MemoryBudget } from '../memory-budget.js';
 import type { ProgramRequest, Settings } from '../options.js';
 import { ABORTED, RunScope } from '../run-scope.js';
 import { Admission } from './admission.js';
@@ -53,7 +52,7 @@ export class ProgramRunner {
   constructor(
     settings: Settings,
     openNetwork: (request: ProgramRequest) => Promise<RunNetwork | undefined>,
-    memory: SharedMemory = { budget: new MemoryBudget(settings.memoryBudget), isNested: () => false },
+    memory: SharedMemory,
   ) {
     this.#settings = settings;
     this.#memory = memory;

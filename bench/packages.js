@@ -1,10 +1,11 @@
-// Snippets that use an npm package, against isolated-vm with a new context and the package in a precompiled script.
-import { fileURLToPath } from 'node:url';
+// Snippets that use an npm package, against isolated-vm with a new context and the same bundle, precompiled.
 import { isDeepStrictEqual } from 'node:util';
-import { buildSync } from 'esbuild';
+import { bundle } from '../dist/host/packages/bundle.js';
+import { findInstalled } from '../dist/host/packages/installed.js';
 import { Sandbox } from '../dist/index.js';
+import { readBundle } from '../dist/protocol/package-bundle.js';
 import { isolatedVm } from './baseline.js';
-import { compare, figure, latency, runValue, table } from './measure.js';
+import { compare, figure, latency, rate, runValue, table } from './measure.js';
 
 const order = { id: 7, email: 'ada@example.com', at: '2024-03-31T00:30:00Z', items: [{ sku: 'a', count: 2 }] };
 
@@ -29,16 +30,16 @@ const WORK = [
   { name: 'js-yaml', target: 2, code: `const yaml = require('js-yaml'); yaml.load(yaml.dump(params))` },
 ];
 
-/** The package's ES build, which is the quickest to load, as a script that defines `require`. */
-function precompiled(name) {
-  const contents = `import * as all from '${name}'; globalThis.require = () => all`;
-  const resolveDir = fileURLToPath(new URL('.', import.meta.url));
-  return buildSync({ stdin: { contents, resolveDir }, bundle: true, minify: true, write: false }).outputFiles[0].text;
+/** The code that Glovebox loads for the package, as a script that defines `require`. */
+async function precompiled(name) {
+  const { text } = await bundle({ installed: findInstalled(name), platform: 'node', shared: {} });
+  const { files, subpaths } = readBundle(text);
+  return `{ const module = {}, $gb = { node: {} }; (function () {${files[0].source}})(); globalThis.require = module.exports[${subpaths['']}] }`;
 }
 
 async function throughput({ name, target, code }) {
   const sandbox = new Sandbox({ packages: [name] });
-  const baseline = isolatedVm({ prelude: precompiled(name) });
+  const baseline = isolatedVm({ prelude: await precompiled(name) });
   const contenders = {
     glovebox: () => runValue(sandbox, { code, params: order }),
     sync: () => baseline.sync(code, order),
@@ -46,6 +47,8 @@ async function throughput({ name, target, code }) {
   };
   const values = await Promise.all(Object.values(contenders).map((contender) => contender()));
   if (!values.every((value) => isDeepStrictEqual(value, values[0]))) throw new Error(`${name}: the results differ`);
+  // A package is much code, and the engine takes a few seconds to optimise it.
+  await rate(contenders.glovebox, { inFlight: 64, seconds: 2 });
   const { glovebox, sync, async } = await compare(contenders, { inFlight: 64 });
   const newTenant = await latency((i) => runValue(sandbox, { code, params: order, tenant: `${i}` }));
   baseline.close();

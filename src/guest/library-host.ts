@@ -3,10 +3,10 @@
  * and its top level runs again in every run that does, so nothing in it outlives a run. It lives among built-ins
  * that the snippet may have patched, so the snippet may get hold of its library host: nothing here is a privilege.
  */
-import type { ModuleKernel } from '../protocol/modules.js';
+import type { ModuleHost } from '../protocol/modules.js';
 import type { LogLine } from '../protocol/types.js';
 
-export interface LibraryHost extends ModuleKernel {
+export interface LibraryHost extends ModuleHost {
   /** Another library's exports, for this run. Importing its file instead would bundle a second copy. */
   library<Exports>(name: string): Exports;
   /** Calls a value service of the worker (src/worker/services/) and waits. Arguments and result are cloned. */

@@ -52,7 +52,7 @@ export interface PackageFile {
 }
 
 /** The part of the LibraryHost that the `require` library uses. */
-export interface ModuleKernel {
+export interface ModuleHost {
   /** One of the `modules` option, not yet evaluated, or undefined if there is none of that name. */
   module(name: string): CommonJsModule | EsModule | undefined;
   /** A file of one of the run's packages. Undefined if the run has no such package; throws if that has no such file. */

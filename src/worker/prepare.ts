@@ -4,6 +4,7 @@ import { MIB } from '../protocol/limits.js';
 import { RunFlag } from '../protocol/messages.js';
 import { place } from '../protocol/place.js';
 import { encode } from '../protocol/value/encode.js';
+import { COMPILING, grant } from './compile/allowance.js';
 import { JAVASCRIPT, parseBounded, TYPESCRIPT } from './compile/bounded-parse.js';
 import { asScript, type Compiled, type CompileOptions } from './compile/compiled.js';
 import { needsParser } from './compile/needs-parser.js';
@@ -29,8 +30,12 @@ function compileOptions(run: Run): CompileOptions {
 const variantOf = (run: Run, { session, hasModules, liveImports }: CompileOptions): number =>
   (run.flags & COMPILE_FLAGS) | (session ? SESSION : 0) | (hasModules ? MODULES : 0) | (liveImports ? LIVE_IMPORTS : 0);
 
-const parse = (run: Run, options: CompileOptions): Compiled | Promise<Compiled> =>
-  parseBounded<Compiled>(run, options.typescript ? TYPESCRIPT : JAVASCRIPT, 'snippet', run.source.text, options);
+function parse(run: Run, options: CompileOptions): Compiled | Promise<Compiled> {
+  const { text } = run.source;
+  if (!options.typescript) return parseBounded(run, JAVASCRIPT, 'snippet', text, options);
+  const endGrant = grant(run, COMPILING, text.length);
+  return Promise.resolve(parseBounded<Compiled>(run, TYPESCRIPT, 'snippet', text, options)).finally(endGrant);
+}
 
 /** Sets `run.compiled`, or gives the run's ending. */
 export function prepare(run: Run): Ending | undefined | Promise<Ending | undefined> {

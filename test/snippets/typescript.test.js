@@ -86,6 +86,13 @@ test('an import that is used only as a type is dropped, and the source stays a s
   const code =
     'import { area, Shape } from "shapes"; import { Other } from "nowhere"; const s: Shape & Other = 3; area(s)';
   equal(await valueFrom(sandbox, code, { ...typescript, modules }), 9);
+  for (const types of [
+    'import { type A } from "nowhere"',
+    'import A, * as B from "nowhere"; const f = (A: B.C) => A',
+    'type T = 1; export { T }; export type { U } from "nowhere"; export { type V } from "nowhere"',
+    'interface T {} export default T',
+  ])
+    equal(await valueFrom(sandbox, `import { area } from "shapes"; ${types}; area(2)`, { ...typescript, modules }), 4);
   const sloppy = await sandbox.run({ code: 'import type { A } from "a"; undeclared = 1', ...typescript });
   equal(sloppy.exception.name, 'ReferenceError');
   equal(await valueFrom(sandbox, 'undeclared = 1 as number', typescript), 1);

@@ -16,8 +16,10 @@ export interface Allowance {
 /** A package is always the operator's. */
 export const LOADING_PACKAGE: Allowance = { baseMs: 50, msPerKib: 10, maxMs: 20_000 };
 /** A module may come from a client of the service, who must not get much time for nothing by padding one. */
-export const COMPILING_MODULE: Allowance = { baseMs: 20, msPerKib: 4, maxMs: 5000 };
 export const LOADING_MODULE: Allowance = { baseMs: 5, msPerKib: 1, maxMs: 1000 };
+
+/** For the parsers alone, on a module or on a TypeScript snippet. The base covers a compiler whose own code is cold. */
+export const COMPILING: Allowance = { baseMs: 100, msPerKib: 4, maxMs: 5000 };
 
 interface Grants {
   /** How much of each allowance has been given out. */

@@ -14,8 +14,6 @@ export interface Parser {
   bundle: string;
   /** It is too large to load on the worker's thread, or keeps state that being interrupted would corrupt. */
   needsThread?: boolean;
-  /** How much of a job on a thread is not charged, because the parser's own code may be running for the first time. */
-  warmUpMs?: number;
 }
 
 type Bundle = Record<string, (text: string, options: unknown) => unknown> & {
@@ -92,14 +90,13 @@ class SharedJob {
   }
 }
 
-async function onThread(run: Run, { bundle, warmUpMs = 0 }: Parser, message: Work['message']): Promise<unknown> {
+async function onThread(run: Run, { bundle }: Parser, message: Work['message']): Promise<unknown> {
   const file = bundleOf(bundle);
   const job = SharedJob.of({ file, heapMib: Math.max(run.memoryLimitMib, MIN_HEAP_MIB), tenant: run.tenant, message });
   job.join(run.signal);
   // The threads are busy with other runs' texts until then, or are loading.
   await job.started.finally(run.excuse(Number.POSITIVE_INFINITY));
-  const endExcuse = run.excuse(warmUpMs);
-  return run.charge(() => job.result).finally(endExcuse);
+  return run.charge(() => job.result);
 }
 
 /** Throws or rejects with what the parser threw. All of its time but the loading is charged to the run. */
@@ -123,4 +120,4 @@ export function parseBounded<Result>(
 }
 
 export const JAVASCRIPT: Parser = { bundle: 'compile/parsers/javascript' };
-export const TYPESCRIPT: Parser = { bundle: 'compile/parsers/typescript', needsThread: true, warmUpMs: 100 };
+export const TYPESCRIPT: Parser = { bundle: 'compile/parsers/typescript', needsThread: true };

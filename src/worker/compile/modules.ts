@@ -3,7 +3,7 @@ import type { Fault } from '../../protocol/compiled-code.js';
 import { place } from '../../protocol/place.js';
 import type { Run } from '../run.js';
 import type { ModuleLanguage } from '../sources.js';
-import { COMPILING_MODULE, grant, LOADING_MODULE } from './allowance.js';
+import { COMPILING, grant, LOADING_MODULE } from './allowance.js';
 import { JAVASCRIPT, type Parser, parseBounded, TYPESCRIPT } from './bounded-parse.js';
 import { further } from './compiled.js';
 
@@ -36,6 +36,6 @@ export function moduleCode(run: Run, untrustedName: string): string | Promise<st
   };
   const known = source.modules.get(language);
   if (known) return accept(known);
-  const endGrant = grant(run, COMPILING_MODULE, source.text.length);
+  const endGrant = grant(run, COMPILING, source.text.length);
   return compile(run, source.text, language).finally(endGrant).then(accept);
 }

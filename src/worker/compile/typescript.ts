@@ -10,7 +10,10 @@ import { blankSourceFile } from 'ts-blank-space';
 import ts from 'typescript-6';
 import type { Fault } from '../../protocol/compiled-code.js';
 import type { LineMap } from '../../protocol/place.js';
-import { faultAt, unexpectedToken } from './syntax-errors.js';
+import { parseSnippet } from './parse.js';
+import { findReferences } from './references.js';
+import { faultAt, isFault, unexpectedToken } from './syntax-errors.js';
+import { declaredNames, unexported } from './tree.js';
 
 export interface JavaScript {
   text: string;
@@ -85,12 +88,36 @@ function needsRewriting(file: ts.SourceFile): boolean | Fault {
   return (MAY_NEED_REWRITING.test(file.text) && visit(file, file)) || found;
 }
 
-/** The compiler drops a name from these if it is a type, or is imported and used only as one. */
+/** Whether the statement lists names, any of which may be a type. */
 function mayNameType(statement: ts.Statement): boolean {
   if (ts.isImportDeclaration(statement))
     return !!statement.importClause && statement.importClause.phaseModifier !== ts.SyntaxKind.TypeKeyword;
   if (ts.isExportDeclaration(statement)) return !statement.isTypeOnly;
   return ts.isExportAssignment(statement) && ts.isIdentifier(statement.expression);
+}
+
+/**
+ * The emitter drops an imported name that is never used as a value, and an exported one that is only a type. Blanking
+ * cannot, so its output stands only if it has no such name.
+ */
+function listsOnlyValues(blankedText: string): boolean {
+  const program = parseSnippet(blankedText);
+  if (isFault(program)) return false;
+  const declared = new Set(program.body.map(unexported).flatMap(declaredNames));
+  const imported: string[] = [];
+  for (const node of program.body) {
+    if (node.type === 'ImportDeclaration') {
+      // `import {} from 'a'` is what is left of `import { type A } from 'a'`. Only `import 'a'` is there for its effects.
+      if (node.specifiers.length === 0 && blankedText.slice(node.start, node.source.start).includes('{')) return false;
+      for (const { local } of node.specifiers) imported.push(local.name);
+    } else if (node.type === 'ExportNamedDeclaration' && !node.declaration) {
+      const isDeclared = node.specifiers.every(({ local }) => local.type === 'Identifier' && declared.has(local.name));
+      if (node.source || !isDeclared) return false;
+    } else if (node.type === 'ExportDefaultDeclaration' && node.declaration.type === 'Identifier') {
+      if (!declared.has(node.declaration.name)) return false;
+    }
+  }
+  return new Set(findReferences(program, imported).map(({ node }) => node.name)).size === imported.length;
 }
 
 /** Whether the author wrote an ES module, which stays one even if all that it imports or exports is types. */
@@ -101,11 +128,12 @@ function isEsModule({ statements }: ts.SourceFile): boolean {
   return statements.some((node) => ts.isImportDeclaration(node) || ts.isExportDeclaration(node) || isExported(node));
 }
 
-function blanked(file: ts.SourceFile): JavaScript | undefined {
+function blanked(file: ts.SourceFile, keepUnusedImports: boolean): JavaScript | undefined {
   let isBlankable = true;
   const text = blankSourceFile(file, () => {
     isBlankable = false;
   });
+  isBlankable &&= keepUnusedImports || !file.statements.some(mayNameType) || listsOnlyValues(text);
   return isBlankable ? { text, lineMap: null } : undefined;
 }
 
@@ -139,7 +167,6 @@ export function toJavaScript(source: string, keepUnusedImports: boolean): JavaSc
   const file = program.getSourceFile(FILE) as ts.SourceFile;
   const mustRewrite = syntaxFault(program, file) ?? needsRewriting(file);
   if (typeof mustRewrite === 'object') return mustRewrite;
-  const mustEmit = mustRewrite || (!keepUnusedImports && file.statements.some(mayNameType));
-  const { text, lineMap } = (mustEmit ? undefined : blanked(file)) ?? emitted(program);
+  const { text, lineMap } = (mustRewrite ? undefined : blanked(file, keepUnusedImports)) ?? emitted(program);
   return { text: isEsModule(file) ? `${text}\n;export {}` : text, lineMap };
 }

@@ -6,6 +6,11 @@ interface ModuleObject {
   exports: unknown;
 }
 
+/** Its exports are getters, as esbuild writes them, so they follow the module and cannot be assigned. */
+function isBundled(exports: Record<string, unknown>): boolean {
+  return exports.__esModule === true && Object.getOwnPropertyDescriptor(exports, 'default')?.get !== undefined;
+}
+
 export function commonJs(id: string, run: (record: ModuleObject) => void): Module {
   let record: ModuleObject | undefined;
   let namespace: object | undefined;
@@ -31,6 +36,8 @@ export function commonJs(id: string, run: (record: ModuleObject) => void): Modul
     },
     exports: () => record?.exports,
     namespace() {
+      // What a bundler made of an ES module is a namespace already, and to copy hundreds of names would slow each run.
+      if (!namespace && isBundled(properties())) return properties();
       if (!namespace) {
         namespace = emptyNamespace();
         fill(namespace, module);

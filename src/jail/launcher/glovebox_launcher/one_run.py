@@ -5,6 +5,7 @@ import _socket as socket
 import json
 import os
 import resource
+import select
 import signal
 from typing import Any
 
@@ -103,7 +104,7 @@ class OneRun:
         if self.input_file:
             self.input_file.fill(job["stdinBytes"], inbox.chunks(job["stdinBytes"]))
         supervisor = Supervisor(job, inbox, self.pipes, self.input_pipe, meter)
-        supervisor.peer_ends = dict(enumerate(self.peer))
+        supervisor.to_peer = self.peer[1] if self.peer else None
         self.launch(job)
         supervisor.watch(self.pid, signals)
 
@@ -113,3 +114,6 @@ class OneRun:
             fits = collector.send(inbox.file, supervisor.outputs.bytes_left)
         supervisor.outbox.add(wire.DONE, b"" if fits else b"!")
         supervisor.outbox.flush()
+        # What the peer still writes is dropped. With a broken pipe, its fate would depend on which was quicker.
+        while self.peer and select.select(self.peer[:1], [], []) and os.read(self.peer[0], wire.CHUNK_BYTES):
+            pass

@@ -53,9 +53,9 @@ class Supervisor:
         # Live input and the network both come through the host's event loop.
         self.needs_host: bool = job["needsHost"]
         self.main = 0
-        # For a joined program: its descriptor -> our copy of that pipe to its peer. While we hold the copies, the peer
+        # For a joined program: our copy of its standard output, the pipe to its peer. While we hold the copy, the peer
         # cannot see the program's end before we have noted its time, so the two reports show which ended first.
-        self.peer_ends: dict[int, int] = {}
+        self.to_peer: int | None = None
         # The option whose limit was passed first, or "stopped" if the host asked.
         self.cause = ""
         self.status: int | None = None
@@ -144,23 +144,25 @@ class Supervisor:
         if is_waiting != self.is_waiting:
             self.outbox.add(wire.WAITING if is_waiting else wire.WORKING)
         self.is_waiting, self.sampled = is_waiting, now
-        self.release_peer_ends()
+        self.pass_on_closed_output()
         disk = self.meter.disk_bytes()
         if abs(disk - self.told_disk) >= DISK_TOLD_BYTES:
             self.told_disk = disk
             self.outbox.add(wire.DISK, struct.pack("<d", disk))
 
-    def release_peer_ends(self) -> None:
-        """Closes those that the program has closed."""
-        for descriptor, end in list(self.peer_ends.items()):
-            try:
-                if os.path.samestat(os.stat(f"/proc/{self.main}/fd/{descriptor}"), os.fstat(end)):
-                    continue
-            except OSError:
-                pass
-            self.reap(os.WNOHANG)
-            if not self.is_over():
-                os.close(self.peer_ends.pop(descriptor))
+    def pass_on_closed_output(self) -> None:
+        """If a joined program has closed its standard output and goes on, its peer must see the end of its input."""
+        if self.to_peer is None:
+            return
+        try:
+            if os.path.samestat(os.stat(f"/proc/{self.main}/fd/1"), os.fstat(self.to_peer)):
+                return
+        except OSError:
+            pass
+        self.reap(os.WNOHANG)
+        if not self.is_over():
+            os.close(self.to_peer)
+            self.to_peer = None
 
     def next_sample(self) -> float:
         """Before the program could reach a limit, as far as that is affordable."""
@@ -264,8 +266,8 @@ class Supervisor:
         if self.status is None and self.cause in ("timeout", "cpuTimeout", "stopped"):
             self.make_last_call(signals)
         self.end_processes()
-        for end in self.peer_ends.values():
-            os.close(end)
+        if self.to_peer is not None:
+            os.close(self.to_peer)
         self.outputs.drain()
         self.check_limits()
         if self.status and self.meter.mappings.has_asked_too_much:

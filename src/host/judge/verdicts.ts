@@ -8,7 +8,7 @@ export interface Ruling {
 }
 
 export type Role = 'checker' | 'interactor';
-type End = Pick<ProcessResult, 'status' | 'limit' | 'error' | 'exitCode' | 'signal' | 'stdout' | 'stderr'>;
+type End = Pick<ProcessResult, 'status' | 'limit' | 'error' | 'exitCode' | 'stdout' | 'stderr'>;
 
 export const ACCEPTED: Ruling = { verdict: 'accepted', message: '' };
 const MAX_MESSAGE_CHARS = 1000;
@@ -51,19 +51,12 @@ export function ofJury(role: Role, { status, error, exitCode, stdout, stderr }: 
   };
 }
 
-/**
- * When one of the two ends, the other finds its pipes closed and commonly fails too. So the failure that came first is
- * the cause. A broken pipe is never a cause, whatever the clocks say.
- */
+/** When one of the two ends, the other reads the end of its input and commonly fails too. So the first failure is the cause. */
 export function ofInteraction(solution: End, interactor: End, solutionEndedFirst: boolean): Ruling {
   const own = ofSolution(solution);
-  const jury: Ruling =
-    interactor.signal === 'SIGPIPE'
-      ? { verdict: 'wrong-answer', message: 'The solution ended before the interactor had finished' }
-      : ofJury('interactor', interactor);
+  const jury = ofJury('interactor', interactor);
   if (own.verdict === 'accepted') return jury;
   if (jury.verdict === 'accepted') return own;
   // An interactor at one of its own limits may be what the solution was waiting for.
-  if (interactor.status !== 'error') return jury;
-  return interactor.signal === 'SIGPIPE' || (solutionEndedFirst && solution.signal !== 'SIGPIPE') ? own : jury;
+  return solutionEndedFirst && interactor.status === 'error' ? own : jury;
 }

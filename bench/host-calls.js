@@ -3,7 +3,7 @@ import { deepStrictEqual } from 'node:assert';
 import { availableParallelism } from 'node:os';
 import ivm from 'isolated-vm';
 import { blocking, Sandbox } from '../dist/index.js';
-import { compare, figure, runValue, table } from './measure.js';
+import { compare, figure, rate, runValue, table } from './measure.js';
 
 const wanted = (name) => name.includes(process.env.BENCH_ONLY ?? '');
 
@@ -49,6 +49,8 @@ async function scripts() {
     theirs: () => baseline.run(params),
   };
   deepStrictEqual(await contenders.ours(), await contenders.theirs());
+  // Each of the 64 runs has an isolate of its own, whose code takes some seconds to warm up.
+  for (const work of Object.values(contenders)) await rate(work, { inFlight: 64, seconds: 5 });
   const { ours, theirs } = await compare(contenders, { inFlight: 64 });
   baseline.close();
   await sandbox.close();

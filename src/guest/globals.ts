@@ -23,7 +23,7 @@ function inject(name: string, make: (name: string) => unknown): void {
   defineProperty(global, name, { configurable: true, enumerable: false, get: access, set: access });
 }
 
-/** Its memory is off the heap and its objects are not audited, so an isolate that has seen it is not used again. */
+/** WebAssembly's memory is off the heap and its objects are not audited, so an isolate that reads it is not reused. */
 function guardWebAssembly(): void {
   const namespace = global.WebAssembly as object | undefined;
   if (!namespace || !(flavour & Flavour.AllowEval)) {

@@ -8,7 +8,7 @@ import { tripWire } from './trip-wire.js';
 
 let held: object | undefined;
 
-/** Gives what `promise` gives. Until then the run is not one that can never settle. */
+/** Gives what `promise` gives. While it is pending the run goes on waiting, though it has no call or timer left. */
 async function waitFor(run: Run, promise: unknown): Promise<unknown> {
   run.externalWaits++;
   try {
@@ -18,7 +18,7 @@ async function waitFor(run: Run, promise: unknown): Promise<unknown> {
   }
 }
 
-/** `swap` gets the built-in's result, and a function to pass its promise through. */
+/** Wraps a built-in. `swap` gets the built-in's result, and must pass any promise in that through `wait`. */
 function guard(
   owner: object | undefined,
   key: string,
@@ -34,7 +34,8 @@ function guard(
 export function guardLateCallbacks(): void {
   // The portable engine lacks some of them.
   const global = globalThis as unknown as Record<string, { prototype?: object } | undefined>;
-  // Its callback would run outside any budget. The language allows that it never runs, and a held target sees to that.
+  // A finalizer would run outside any run's budget. The language allows that it never runs, so each registered
+  // target is kept alive for as long as the isolate is.
   tripWire(global.FinalizationRegistry?.prototype, 'register', (original, self, args) => {
     retireIsolate();
     held = { args, next: held };

@@ -3,7 +3,7 @@ import { isObject, SafeError } from '../protocol/primordials.js';
 import { hasCallsInFlight, hasUnsentCalls } from './host-calls.js';
 import { type Run, state } from './state.js';
 
-export interface Outcome {
+export interface Settlement {
   /** A `completion` is the value of the last statement, which the author may not have meant as a result. */
   kind: 'thrown' | 'given' | 'completion';
   value: unknown;
@@ -18,7 +18,7 @@ interface Candidate {
 
 const NEVER_SETTLES = 'The snippet waits for a promise that can never settle';
 
-let failure: Outcome | undefined;
+let failure: Settlement | undefined;
 let candidate: Candidate | undefined;
 let override: Candidate | undefined;
 
@@ -65,7 +65,7 @@ export function overrideValue(value: unknown): void {
 /** No more of the guest's code runs, though some of its host calls may be still to send. */
 export const hasFailed = (): boolean => failure !== undefined;
 
-function outcomeOf(chosen: Candidate): Outcome {
+function settlementOf(chosen: Candidate): Settlement {
   const { value } = chosen;
   if (chosen !== candidate || chosen.explicit) return { kind: 'given', value };
   const isNoResult = typeof value === 'function' || state.world.clock?.isTimer(value);
@@ -75,19 +75,19 @@ function outcomeOf(chosen: Candidate): Outcome {
 const hasExplicitValue = (): boolean => candidate?.explicit === true && candidate.settled;
 
 /** How the run ends, or undefined if it goes on. Asked when the microtask queue is empty. */
-export function outcome(run: Run): Outcome | undefined {
+export function finalSettlement(run: Run): Settlement | undefined {
   if (hasUnsentCalls()) return undefined;
   if (failure) return failure;
   if (hasCallsInFlight()) return undefined;
   const chosen = override ?? candidate;
-  if (hasExplicitValue() && chosen?.settled) return outcomeOf(chosen);
+  if (hasExplicitValue() && chosen?.settled) return settlementOf(chosen);
   if (run.externalWaits > 0 || state.world.clock?.holdsRun()) return undefined;
-  return chosen?.settled ? outcomeOf(chosen) : { kind: 'thrown', value: new SafeError(NEVER_SETTLES) };
+  return chosen?.settled ? settlementOf(chosen) : { kind: 'thrown', value: new SafeError(NEVER_SETTLES) };
 }
 
 /** For a run that goes on: its value, if that has settled and only host calls keep the run going. */
-export function provisionalOutcome(): Outcome | undefined {
+export function provisionalSettlement(): Settlement | undefined {
   const chosen = override ?? candidate;
   if (failure || !candidate?.settled || !chosen?.settled || !hasCallsInFlight()) return undefined;
-  return hasExplicitValue() || !state.world.clock?.holdsRun() ? outcomeOf(chosen) : undefined;
+  return hasExplicitValue() || !state.world.clock?.holdsRun() ? settlementOf(chosen) : undefined;
 }

@@ -26,11 +26,14 @@ export const isQuickJs = (FLAVOUR & Flavour.NoAsyncStacks) !== 0;
 /** Takes the next queued run, unless the worker has taken it back. */
 export const claim = (): boolean => FERAL_CLAIM();
 
-/** Posts do not wait for the worker, so after this many the guest does, and cannot outrun it. */
+/** A post does not wait for the worker. After this many the guest waits once, so that posts cannot pile up. */
 const POSTS_BETWEEN_PAUSES = 1024;
 let posts = 0;
 
-/** The only way that a call to the engine fails. Its own error would hold the engine's function in a stack frame. */
+/**
+ * A call to the engine can fail only by overflowing the stack. The error is replaced, because a frame of the engine's
+ * own error would hand the guest the engine's function.
+ */
 const overflow = (): Error => makeError('RangeError', 'Maximum call stack size exceeded');
 
 export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {

@@ -6,7 +6,7 @@ import { Flavour, Post } from '../protocol/turns.js';
 import { encode, toWire } from '../protocol/value/encode.js';
 import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Tree } from '../protocol/value/tree.js';
-import type { Outcome } from './outcome.js';
+import type { Settlement } from './outcome.js';
 import { flavour } from './port.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
@@ -103,7 +103,7 @@ function reportValue(run: Run, value: unknown): Report {
   return valueReport(wire, output);
 }
 
-export function report(run: Run, { kind, value }: Outcome): Report {
+export function report(run: Run, { kind, value }: Settlement): Report {
   if (kind === 'thrown') return reportThrown(run, value);
   try {
     return reportValue(run, value);

@@ -4,7 +4,7 @@ import { now, parse } from '../protocol/primordials.js';
 import { Flavour, Post, type RunSetup, Turn, type TurnFunction } from '../protocol/turns.js';
 import { NOTHING, type Part, type Wire } from '../protocol/value/format.js';
 import { dropCalls, receiveReply } from './host-calls.js';
-import { fail, hasFailed, type Outcome, outcome, provisionalOutcome, resetOutcome } from './outcome.js';
+import { fail, finalSettlement, hasFailed, provisionalSettlement, resetOutcome, type Settlement } from './outcome.js';
 import { claim, flavour, post } from './port.js';
 import { suspicion } from './recycle/suspicion.js';
 import { type Report, report } from './report.js';
@@ -41,7 +41,7 @@ function wait(ms: number): void {
 }
 
 /** Sends a copy of a value that has settled while host calls are pending. It stands if the deadline comes first. */
-function postProvisional(run: Run, provisional: Outcome): void {
+function postProvisional(run: Run, provisional: Settlement): void {
   hasPostedProvisional = true;
   const { room } = run;
   const { kind, output, wire } = report(run, provisional);
@@ -57,12 +57,12 @@ function settle(run: Run): void {
     return;
   }
   const { clock } = state.world;
-  let final: Outcome | undefined;
-  let provisional: Outcome | undefined;
+  let final: Settlement | undefined;
+  let provisional: Settlement | undefined;
   let waitMs = -1;
   try {
-    final = outcome(run);
-    if (!final && !hasPostedProvisional) provisional = provisionalOutcome();
+    final = finalSettlement(run);
+    if (!final && !hasPostedProvisional) provisional = provisionalSettlement();
     if (provisional) postProvisional(run, provisional);
     if (clock && !final && !hasFailed()) waitMs = +clock.next();
   } catch (thrown) {

@@ -17,8 +17,9 @@ export enum Turn {
   Timer,
   /** number: the run. */
   Settle,
-  /** Ends the run now. */
+  /** The worker has given the run up, and keeps its session: the run ends without a result. */
   Abandon,
+  /** Follows the last `Settle` of a batch, or answers `Settled`, so that the guest can post how the run stands. */
   End,
   /** Scrubs and audits the context now, so that the next `Start` need not. */
   Tidy,
@@ -39,7 +40,7 @@ export enum Post {
   Value,
   /** number: as for `Value`. Wire: the exception. */
   Throw,
-  /** number: as for `Value`. note: the status. The run has passed a limit, and its isolate must go. */
+  /** number: as for `Value`. note: the status. The run has passed a limit. */
   Halt,
   /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
   Dirty,

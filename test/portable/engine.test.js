@@ -181,3 +181,10 @@ test('deep recursion, in code and in built-ins, is an error that a snippet can c
     assert.equal(await value(`try { ${code}; } catch { return "caught"; }`), 'caught', code);
   }
 });
+
+test('an unhandled rejection fails the run whatever the collector does, and caught ones are linear', async () => {
+  const rows = 'Array.from({ length: 100_000 }, (_, id) => ({ id })).length';
+  assert.equal((await sandbox.run({ code: `async function f() { throw Error('lost') } f(); ${rows}` })).error, 'lost');
+  const caught = 'let n = 0; for (let i = 0; i < 100_000; i++) try { await Promise.reject(i) } catch { n++ } n';
+  assert.equal(await value(caught), 100_000);
+});

@@ -12,16 +12,16 @@ import { Wasm } from './abi.js';
 import { INITIAL_BYTES, newMemory, residentBytes, wipe } from './memory.js';
 import {
   type Attachment,
-  Cell,
   FromThread,
   type QueuedTurn,
   type Rejected,
-  type Report,
+  SharedWord,
+  type ThreadMessage,
   ToThread,
 } from './messages.js';
 import { type Client, type Thread, Threads } from './threads.js';
 
-/** A guest that has not stopped by now is inside a built-in that never looks up. */
+/** A guest that has not stopped by now is inside a built-in that never checks for an interrupt. */
 const STOP_MS = 10;
 
 const MAX_SPARES = 8;
@@ -33,8 +33,8 @@ const spares: Attachment[] = [];
 function attachmentFor(memoryLimitMib: number): Attachment {
   const index = spares.findLastIndex((spare) => spare.memoryLimitMib === memoryLimitMib);
   if (index >= 0) return spares.splice(index, 1)[0] as Attachment;
-  const cells = new Int32Array(new SharedArrayBuffer(4 * Cell.Count));
-  return { id: ++lastId, memory: newMemory(memoryLimitMib), cells, memoryLimitMib };
+  const words = new Int32Array(new SharedArrayBuffer(4 * SharedWord.Count));
+  return { id: ++lastId, memory: newMemory(memoryLimitMib), words, memoryLimitMib };
 }
 
 const copyOf = ([message, name, stack]: Rejected): unknown =>
@@ -43,7 +43,7 @@ const copyOf = ([message, name, stack]: Rejected): unknown =>
 class QuickJsIsolate implements Isolate, Client {
   readonly #threads: Threads;
   readonly #events: IsolateEvents;
-  #cells: Int32Array;
+  #words: Int32Array;
   /** Undefined once it is dead, so that nothing that still holds the isolate holds its memory. */
   #attachment: Attachment | undefined;
   #flavour = 0;
@@ -55,7 +55,7 @@ class QuickJsIsolate implements Isolate, Client {
   #drains: { resolve(heap: Heap): void; reject(error: Error): void }[] = [];
   #patience: NodeJS.Timeout | undefined;
   #threadMs = 0;
-  /** When its turns began, put later by the time that services have taken since. */
+  /** When its turns began, plus the time since spent in services, which is not its thread's. */
   #beganAt = 0;
   /** When it called the service that it waits for. */
   #askedAt: number | undefined;
@@ -64,12 +64,12 @@ class QuickJsIsolate implements Isolate, Client {
     this.#threads = threads;
     this.#events = events;
     this.#attachment = attachmentFor(memoryLimitMib);
-    this.#cells = this.#attachment.cells;
+    this.#words = this.#attachment.words;
   }
 
   reset(flavour: number): void {
     this.#flavour = flavour;
-    Atomics.store(this.#cells, Cell.Live, 0);
+    Atomics.store(this.#words, SharedWord.Live, 0);
   }
 
   turn(...turn: QueuedTurn): void {
@@ -87,11 +87,11 @@ class QuickJsIsolate implements Isolate, Client {
 
   admit(): void {
     // The first run always begins, however long it waits for a thread.
-    Atomics.store(this.#cells, Cell.Starts, 1);
+    Atomics.store(this.#words, SharedWord.Starts, 1);
   }
 
   revoke(): number {
-    return Atomics.exchange(this.#cells, Cell.Starts, REVOKED);
+    return Atomics.exchange(this.#words, SharedWord.Starts, REVOKED);
   }
 
   get isBlocked(): boolean {
@@ -117,7 +117,7 @@ class QuickJsIsolate implements Isolate, Client {
       return;
     }
     this.#release();
-    Atomics.store(this.#cells, Cell.Stop, 1);
+    Atomics.store(this.#words, SharedWord.Stop, 1);
     this.#wake();
     const thread = this.#thread;
     if (thread) this.#patience = setTimeout(() => this.#endThread(thread), STOP_MS);
@@ -135,26 +135,26 @@ class QuickJsIsolate implements Isolate, Client {
     thread.attached.add(id);
     const turns = this.#turns;
     this.#turns = [];
-    Atomics.store(this.#cells, Cell.Needed, 0);
+    Atomics.store(this.#words, SharedWord.Needed, 0);
     thread.send([ToThread.Work, id, this.#flavour, turns, attachment]);
     if (turns.filter(([turn]) => turn === Turn.Start).length >= BATCH)
-      Atomics.wait(this.#cells, Cell.Needed, 0, NAP_MS);
+      Atomics.wait(this.#words, SharedWord.Needed, 0, NAP_MS);
   }
 
-  hear(report: Report): void {
-    switch (report[0]) {
+  hear(message: ThreadMessage): void {
+    switch (message[0]) {
       case FromThread.Post:
-        this.#events.post(report[1], report[2], report[3], report[4].head, report[4].tail, report[5] ?? 0);
+        this.#events.post(message[1], message[2], message[3], message[4].head, message[4].tail, message[5] ?? 0);
         break;
       case FromThread.Service:
-        this.#serve(report[1], report[2]);
+        this.#serve(message[1], message[2]);
         break;
       case FromThread.Rejection:
-        this.#events.rejection(copyOf(report[1]));
+        this.#events.rejection(copyOf(message[1]));
         break;
       case FromThread.Done:
-        this.#heap = { usedBytes: report[1], residentBytes: report[2] };
-        this.#leave(report[3]);
+        this.#heap = { usedBytes: message[1], residentBytes: message[2] };
+        this.#leave(message[3]);
         break;
       case FromThread.Died:
         this.#release();
@@ -180,14 +180,14 @@ class QuickJsIsolate implements Isolate, Client {
   /** WebAssembly stops at its next loop or call, so there is no need to wait while the thread is taken down. */
   #endThread(thread: Thread): void {
     this.#threads.end(thread);
-    if (Atomics.load(this.#cells, Cell.InIntl) === 1) return;
+    if (Atomics.load(this.#words, SharedWord.InIntl) === 1) return;
     thread.client = undefined;
     this.hear([FromThread.Died]);
   }
 
   #wake(): void {
-    Atomics.store(this.#cells, Cell.Answered, 1);
-    Atomics.notify(this.#cells, Cell.Answered);
+    Atomics.store(this.#words, SharedWord.Answered, 1);
+    Atomics.notify(this.#words, SharedWord.Answered);
   }
 
   #leave(busyMs: number): void {
@@ -218,10 +218,10 @@ class QuickJsIsolate implements Isolate, Client {
 
   #spare(attachment: Attachment): void {
     wipe(attachment.memory);
-    attachment.cells.fill(0);
+    attachment.words.fill(0);
     if (spares.push(attachment) > MAX_SPARES) this.#drop(spares.shift() as Attachment);
     this.#attachment = undefined;
-    this.#cells = new Int32Array(Cell.Count);
+    this.#words = new Int32Array(SharedWord.Count);
   }
 
   #drop({ id, memory }: Attachment): void {

@@ -2,7 +2,7 @@
 import type { Answer } from '../../../protocol/turns.js';
 import { EvalFlag, type Handle } from './abi.js';
 import type { Machine } from './machine.js';
-import type { Workshop } from './workshop.js';
+import type { SnapshotBuilder } from './snapshot-builder.js';
 
 /** Shorter code is parsed in less time than it takes to compile apart. */
 const MIN_HELD_LENGTH = 1024;
@@ -11,11 +11,11 @@ const HELD = '\\held';
 const LAST_MATCH = /\bRegExp\s{0,9}(?:\[|\.\s{0,9}(?:\$|input|last|left|right))/;
 
 export class Evaluator {
-  readonly #workshop: Workshop;
+  readonly #snapshots: SnapshotBuilder;
   #held = '';
 
-  constructor(workshop: Workshop) {
-    this.#workshop = workshop;
+  constructor(snapshots: SnapshotBuilder) {
+    this.#snapshots = snapshots;
   }
 
   /** A guest does nothing with a service's code but evaluate it at once, so long code need not cross and come back. */
@@ -39,7 +39,7 @@ export class Evaluator {
       return machine.evaluate(code, url, EvalFlag.Indirect);
     }
     // It is a single expression, so it means the same as a script.
-    const bytecode = this.#workshop.bytecode(this.#held, url, memoryLimitMib);
+    const bytecode = this.#snapshots.bytecode(this.#held, url, memoryLimitMib);
     if (bytecode) return machine.runBytecode(bytecode);
     // It does not compile, and the guest gets the error that says why.
     const text = machine.toGuest(this.#held);

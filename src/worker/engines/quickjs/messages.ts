@@ -6,7 +6,7 @@ import type { Memory } from './abi.js';
 export type QueuedTurn = [turn: Turn, number: number, ...parts: Part[]];
 
 /** The words that a worker shares with whichever thread runs an isolate. */
-export enum Cell {
+export enum SharedWord {
   /** How many runs have started; negative once the rest are revoked. */
   Starts,
   /** 1 when the isolate is disposed of. */
@@ -26,7 +26,7 @@ export enum Cell {
 export interface Attachment {
   id: number;
   memory: Memory;
-  cells: Int32Array;
+  words: Int32Array;
   memoryLimitMib: number;
 }
 
@@ -54,7 +54,7 @@ export enum FromThread {
 /** The guest's copy of a rejected value: an error's parts, or only a text. */
 export type Rejected = [message: string, name?: string, stack?: string];
 
-export type Report =
+export type ThreadMessage =
   /** `thread` is the system's number for it, on Linux. */
   | [type: FromThread.Ready, thread: number | undefined]
   | [type: FromThread.Post, post: Post, number: number, note: string, wire: Wire, postedAt?: number]

@@ -12,17 +12,17 @@ import { Evaluator } from './evaluator.js';
 import { answerIntl, dateMethod, intlShape } from './locale.js';
 import { type Hooks, Low, Machine, OutOfMemory } from './machine.js';
 import { heapLimit, INITIAL_BYTES, residentBytes } from './memory.js';
-import { Cell, FromThread, type Order, type QueuedTurn, type Report, ToThread } from './messages.js';
-import { Workshop } from './workshop.js';
+import { FromThread, type Order, type QueuedTurn, SharedWord, type ThreadMessage, ToThread } from './messages.js';
+import { SnapshotBuilder } from './snapshot-builder.js';
 
 interface Guest {
   machine: Machine;
-  cells: Int32Array;
+  words: Int32Array;
   memoryLimitMib: number;
 }
 
 const port = parentPort as MessagePort;
-const tell = (report: Report): void => port.postMessage(report);
+const tell = (message: ThreadMessage): void => port.postMessage(message);
 const guests = new Map<number, Guest>();
 /** The answers of the `library` service, which never change. */
 const libraries = new Map<string, string>();
@@ -39,36 +39,37 @@ let isSpent = false;
 const unhandled = new Map<number, [Handle, Handle]>();
 
 function stopIfAsked(): void {
-  if (guest && Atomics.load(guest.cells, Cell.Stop) === 1) throw new Error('Stopped');
+  if (guest && Atomics.load(guest.words, SharedWord.Stop) === 1) throw new Error('Stopped');
 }
 
-function rouse(cells: Int32Array): void {
-  Atomics.store(cells, Cell.Needed, 1);
-  Atomics.notify(cells, Cell.Needed);
+function wakeWorker(words: Int32Array): void {
+  Atomics.store(words, SharedWord.Needed, 1);
+  Atomics.notify(words, SharedWord.Needed);
 }
 
-function post({ machine, cells }: Guest, kind: Post, number: number, note: string, wire: Wire): void {
+function post({ machine, words }: Guest, kind: Post, number: number, note: string, wire: Wire): void {
   if (kind === Post.Value || kind === Post.Throw) {
     tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), note, wire, Date.now()]);
     peakBytes = 0;
   } else if (kind === Post.Dirty) {
-    // The guest runtime is not told that its context is recycled, so it says this after every run.
-    cells[Cell.Live] = 0;
+    // The guest runtime is not told that its context is recycled, so it posts this after every run. Copying the image
+    // back makes the context new, and the worker needs to hear only if that cannot be done or is not wanted.
+    words[SharedWord.Live] = 0;
     isSpent = machine.size > INITIAL_BYTES;
     if (isSpent || !(flavour & Flavour.Recycled)) tell([FromThread.Post, kind, isSpent ? 1 : 0, '', NOTHING]);
   } else tell([FromThread.Post, kind, number, note, wire]);
 }
 
-function service({ cells }: Guest, name: string, args: Wire): Answer {
+function service({ words }: Guest, name: string, args: Wire): Answer {
   const library = name === 'library' && args.head === Form.Json && lengthOf(args) < 100 ? `${args.tail}` : '';
   const known = libraries.get(library);
   if (known) return known;
   const askedAt = performance.now();
-  Atomics.store(cells, Cell.Answered, 0);
+  Atomics.store(words, SharedWord.Answered, 0);
   stopIfAsked();
   tell([FromThread.Service, name, args]);
-  rouse(cells);
-  Atomics.wait(cells, Cell.Answered, 0);
+  wakeWorker(words);
+  Atomics.wait(words, SharedWord.Answered, 0);
   const answer = receiveMessageOnPort(port)?.message[1] as Answer;
   stopIfAsked();
   waitedMs += performance.now() - askedAt;
@@ -98,13 +99,13 @@ const hooks: Hooks = {
         return machine.toGuest(Number(evaluator.readsLastMatch(text(1))));
       case Op.LoadIntl:
         intlSource ??= readGuestFile('portable/intl.js');
-        return machine.runBytecode(workshop.bytecode(intlSource, 'glovebox') as Uint8Array);
+        return machine.runBytecode(snapshots.bytecode(intlSource, 'glovebox') as Uint8Array);
       case Op.IntlShape:
         return machine.toGuest(intlShape());
       case Op.Intl: {
-        Atomics.store(caller.cells, Cell.InIntl, 1);
+        Atomics.store(caller.words, SharedWord.InIntl, 1);
         const answer = answerIntl(text(1), text(2), text(3), from(4, text));
-        Atomics.store(caller.cells, Cell.InIntl, 0);
+        Atomics.store(caller.words, SharedWord.InIntl, 0);
         return machine.toGuest(answer);
       }
       case Op.Date: {
@@ -118,13 +119,14 @@ const hooks: Hooks = {
     stopIfAsked();
     const usedBytes = c.qjs_get_allocated_size();
     peakBytes = Math.max(peakBytes, usedBytes);
-    // QuickJS looks for cycles when its heap has grown by half, even if that is past the limit.
+    // QuickJS next collects cycles when its heap has grown by half, which may be past the limit. So near the limit
+    // the collection is brought forward, or a guest could run out of memory that is mostly garbage.
     const halfway = (usedBytes + heapLimit((guest as Guest).memoryLimitMib)) / 2;
     if (c.qjs_get_gc_threshold() >>> 0 > 2 * halfway - usedBytes - MIB) c.qjs_set_gc_threshold(halfway);
   },
 
   rejection({ c }, promise, reason, isHandled) {
-    // A promise's executor turns even this into a rejection.
+    // Running out of memory cannot be caught, but inside a promise's executor it becomes a rejection.
     if (c.qjs_is_uncatchable_error(reason)) throw new OutOfMemory();
     const address = c.qjs_get_value_ptr(promise);
     const earlier = unhandled.get(address) ?? [];
@@ -134,8 +136,8 @@ const hooks: Hooks = {
   },
 };
 
-const workshop = new Workshop(workerData as Module, hooks);
-const evaluator = new Evaluator(workshop);
+const snapshots = new SnapshotBuilder(workerData as Module, hooks);
+const evaluator = new Evaluator(snapshots);
 
 /** Only what a guest cannot catch gets this far, and that is running out of memory. */
 function takeTurn(machine: Machine, turn: QueuedTurn): void {
@@ -154,7 +156,7 @@ function reportRejection(machine: Machine): void {
   for (const handle of [description, promise as Handle, ...others]) machine.c.qjs_free_value(handle);
 }
 
-function work({ machine, cells, memoryLimitMib }: Guest, turns: QueuedTurn[]): void {
+function work({ machine, words, memoryLimitMib }: Guest, turns: QueuedTurn[]): void {
   const startedAt = performance.now();
   peakBytes = waitedMs = 0;
   isSpent = false;
@@ -162,20 +164,20 @@ function work({ machine, cells, memoryLimitMib }: Guest, turns: QueuedTurn[]): v
     stopIfAsked();
     if (turn[0] === Turn.Start && index > 0) {
       // Claimed first: once the worker has the result before it, it takes this run to have begun.
-      const isRevoked = Atomics.add(cells, Cell.Starts, 1) < 0;
+      const isRevoked = Atomics.add(words, SharedWord.Starts, 1) < 0;
       // The run before says how it stands in its next turn, which must still be in its own context.
       takeTurn(machine, [Turn.End, 0]);
-      if (isRevoked || cells[Cell.Live] || isSpent) break;
+      if (isRevoked || words[SharedWord.Live] || isSpent) break;
     }
-    if (!cells[Cell.Live]) {
+    if (!words[SharedWord.Live]) {
       if (turn[0] !== Turn.Start) continue;
-      workshop.restore(machine, flavour & ~Flavour.Recycled, memoryLimitMib);
+      snapshots.restore(machine, flavour & ~Flavour.Recycled, memoryLimitMib);
       unhandled.clear();
-      cells[Cell.Live] = 1;
+      words[SharedWord.Live] = 1;
     }
     takeTurn(machine, turn);
   }
-  const usedBytes = cells[Cell.Live] ? machine.c.qjs_get_allocated_size() : 0;
+  const usedBytes = words[SharedWord.Live] ? machine.c.qjs_get_allocated_size() : 0;
   tell([FromThread.Done, usedBytes, residentBytes(machine.size), performance.now() - startedAt - waitedMs]);
 }
 
@@ -210,11 +212,11 @@ port.on('message', (order: Order) => {
     ]);
     tell([FromThread.Died]);
   }
-  rouse(guest.cells);
+  wakeWorker(guest.words);
   guest = undefined;
   evaluator.forget();
   unhandled.clear();
 });
 
-workshop.image(0);
+snapshots.image(0);
 tell([FromThread.Ready, ownThreadId()]);

@@ -5,7 +5,7 @@
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Module } from './abi.js';
-import { FromThread, type Order, type Report, ToThread } from './messages.js';
+import { FromThread, type Order, type ThreadMessage, ToThread } from './messages.js';
 
 /** Work that has held its thread this long may hold it for much longer. */
 const SLOW_MS = 4;
@@ -20,7 +20,7 @@ export interface Client {
   /** Its thread sleeps until the worker answers. */
   readonly isBlocked: boolean;
   begin(thread: Thread): void;
-  hear(report: Report): void;
+  hear(message: ThreadMessage): void;
 }
 
 export class Thread {
@@ -86,7 +86,7 @@ export class Threads {
     const thread = new Thread(this.#module);
     this.#all.add(thread);
     thread.worker
-      .on('message', (report: Report) => this.#onReport(thread, report))
+      .on('message', (message: ThreadMessage) => this.#onMessage(thread, message))
       .on('error', (error) => {
         // With a client, the exit that follows ends its run. Without one, no guest is to blame.
         if (!thread.client) throw error;
@@ -110,14 +110,14 @@ export class Threads {
     this.#idle = this.#idle.filter((other) => other !== thread);
   }
 
-  #onReport(thread: Thread, report: Report): void {
+  #onMessage(thread: Thread, message: ThreadMessage): void {
     const { client } = thread;
-    const [type] = report;
+    const [type] = message;
     if (type !== FromThread.Ready && type !== FromThread.Done && type !== FromThread.Died) {
-      client?.hear(report);
+      client?.hear(message);
       return;
     }
-    if (type === FromThread.Ready) thread.id = report[1];
+    if (type === FromThread.Ready) thread.id = message[1];
     thread.client = undefined;
     thread.since = performance.now();
     if (this.#all.has(thread)) {
@@ -126,7 +126,7 @@ export class Threads {
       else this.#idle.push(thread);
       this.#flushForgotten(thread);
     }
-    client?.hear(report);
+    client?.hear(message);
     this.#dispatch();
   }
 
@@ -139,7 +139,8 @@ export class Threads {
   #dispatch(): void {
     while (this.#queue.length > 0 && this.#idle.length > 0) {
       const thread = this.#idle.pop() as Thread;
-      // Oldest and newest in turn, so that a newcomer does not wait for a thread to be started for each of a crowd.
+      // The queue is served from both ends in turn. Otherwise a quick run behind many slow ones would wait until a
+      // thread had been started for each of them.
       this.#takesNewest = !this.#takesNewest;
       thread.client = (this.#takesNewest ? this.#queue.pop() : this.#queue.shift()) as Client;
       thread.since = performance.now();

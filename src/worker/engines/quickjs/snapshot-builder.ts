@@ -39,7 +39,7 @@ interface Compiled {
   bytecode: Uint8Array;
 }
 
-export class Workshop {
+export class SnapshotBuilder {
   readonly #module: Module;
   readonly #hooks: Hooks;
   readonly #staticData = readFileSync(join(__dirname, 'quickjs.data'));

@@ -77,6 +77,9 @@ const COSTS = {
   'log an error with a code': 'console.log(Object.assign(new Error("no"), { code: 404 }))',
   'Buffer to base64': 'Buffer.from("user:password").toString("base64")',
   'parse a URL': 'new URL("https://a.example/b?c=1").searchParams.get("c")',
+  'assert.deepStrictEqual': 'require("assert").deepStrictEqual({ a: [1] }, { a: [1] })',
+  'a Node stream': 'require("stream").Readable.from([1, 2]).toArray()',
+  'gzip a line': 'require("zlib").gzipSync("text").length',
   'SHA-256': 'crypto.createHash("sha256").update("text").digest("hex")',
 };
 

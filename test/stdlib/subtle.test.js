@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { test } from 'node:test';
+import { buildSync } from 'esbuild';
 import { AS_NODE_24, agree, patientSandbox, run } from './support/compare.js';
 
 const sandbox = patientSandbox();
@@ -124,4 +125,18 @@ test('miniApps has only digests and HMAC', async () => {
     ['digest', 'importKey', 'sign', 'verify'],
     ['fulfilled', 'rejected'],
   ]);
+});
+
+test("the worker's checks hold for a guest that calls it directly", async () => {
+  const [{ text }] = buildSync({
+    entryPoints: ['src/worker/services/crypto/subtle.ts'],
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    write: false,
+  }).outputFiles;
+  const { deriveWebBits } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+  const key = { format: 'raw', data: bytes(8), algorithm: { name: 'PBKDF2' }, usages: ['deriveBits'] };
+  const algorithm = { name: 'PBKDF2', hash: { name: 'SHA-1' }, iterations: 1000, salt: new ArrayBuffer(8) };
+  await assert.rejects(deriveWebBits({}, algorithm, key, 8), /Invalid salt/);
 });

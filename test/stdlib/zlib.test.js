@@ -105,6 +105,8 @@ test("codecs that are never finished count against the run's memory", async () =
   assert.equal((await sandbox.run({ code: unread, params, memoryLimit: 32 })).status, 'memory');
   const { exception } = await sandbox.run({ code: `require('zlib').brotliCompressSync('', { params: { 3: 24 } })` });
   assert.equal(exception.code, 'GLOVEBOX_LIBRARY_LIMIT');
+  const wrapped = `require('zlib').createZstdCompress({ params: { 100: 22 - 2 ** 32 } })`;
+  assert.equal((await sandbox.run({ code: wrapped })).status, 'error');
 });
 
 test('slow compression ends with its run, and another tenant is served meanwhile', async () => {

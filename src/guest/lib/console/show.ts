@@ -1,6 +1,7 @@
 /**
  * `util.inspect`, by the cheapest way that gives Node's text. What fits on one line is written here, other small
- * data goes to the worker's own `inspect`, and the rest to a port of it.
+ * data goes to the worker's own `inspect`, and the rest to a port of it. The port is evaluated anew in each run, so
+ * without the worker's share a run that logs a few rows would be five times slower.
  */
 import type * as Port from '../inspect.js';
 import { INSPECT } from '../shared/platform.js';

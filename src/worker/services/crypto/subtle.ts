@@ -41,6 +41,9 @@ function screened(operation: WebOperation, algorithm: WebAlgorithm): WebAlgorith
   }
   for (const [member, value] of Object.entries(algorithm)) {
     if (value instanceof Uint8Array) bytesOf(value, `The ${member}`);
+    // Node also takes other kinds of buffer, which the checks on cost would not see.
+    else if (Object(value) === value && member !== 'hash' && member !== 'public')
+      throw new TypeError(`Invalid ${member}`);
   }
   return algorithm;
 }

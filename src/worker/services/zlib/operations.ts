@@ -58,7 +58,8 @@ export function open(run: Run, kind: CodecKind, untrusted: Record<string, unknow
   if (!(kind in zlib)) throw new Error(`${kind} needs Node 22.15 or later in the host`);
   const options = Object.fromEntries(CODEC_OPTIONS.map((name) => [name, untrusted[name]]));
   if (options.dictionary) options.dictionary = bytesOf(options.dictionary as Uint8Array, 'A dictionary');
-  const params: Params = { ...(options.params as Params) };
+  // The codec sees 32 bits of each, and the checks must see the same number.
+  const params: Params = Object.fromEntries(Object.entries(options.params ?? {}).map(([id, value]) => [id, value | 0]));
   screenParams(kind, params);
   const { atFirst, atMost } = footprintOf(kind, params);
   if (kind === 'ZstdDecompress') params[zlib.constants.ZSTD_d_windowLogMax] = ZSTD_WINDOW_BITS;

@@ -79,8 +79,20 @@ function search(ranges: Range[]): Instruction[] {
 }
 
 /** `hasListener` says that a program's supervisor will answer the filter's reports. */
-export function seccompFilter(arch: string, isProgram: boolean, hasListener = isProgram): Buffer {
-  const [allow, unknown] = [decide('allow'), decide('ENOSYS')];
+export const seccompFilter = (arch: string, isProgram: boolean, hasListener = isProgram): Buffer =>
+  compileRows(SYSCALLS, 'ENOSYS', arch, isProgram, hasListener);
+
+/** A filter to install beside a program's own. It decides one row, and leaves all other calls to that one. */
+export const extraFilter = (arch: string, row: SyscallRow): Buffer => compileRows([row], 'allow', arch, true, false);
+
+function compileRows(
+  rows: SyscallRow[],
+  others: Verdict,
+  arch: string,
+  isProgram: boolean,
+  hasListener: boolean,
+): Buffer {
+  const [allow, unknown] = [decide('allow'), decide(others)];
   const compile = ({ except = [] }: SyscallRow): Instruction[] => {
     const exceptions = except
       .filter(({ isForPrograms }) => isProgram || !isForPrograms)
@@ -90,7 +102,7 @@ export function seccompFilter(arch: string, isProgram: boolean, hasListener = is
   };
 
   const byNumber: Instruction[][] = [];
-  for (const row of SYSCALLS) {
+  for (const row of rows) {
     const code = compile(row);
     for (const [, number] of syscallNumbers(row.calls, arch)) byNumber[number] = code;
   }

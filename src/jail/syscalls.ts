@@ -240,6 +240,13 @@ export const SYSCALLS: SyscallRow[] = [
   },
 ];
 
+/** A second filter, for a Node with live input. It is not for all programs, since others ask for this on purpose. */
+export const BLOCKING_INPUT: SyscallRow = {
+  why: 'Naming process.stdin would make the pipe non-blocking, and readFileSync(process.stdin.fd) fail with EAGAIN',
+  calls: 'ioctl:16:29',
+  except: [refuse('pretend', { arg: 1, is: [FIONBIO] }, { arg: 0, is: [0] })],
+};
+
 /** What the launcher calls by number to build a run's jail, before the filter is in place. */
 export const LAUNCHER_CALLS = `
   clone:56:220 seccomp:317:277 kcmp:312:272 pivot_root:155:41 open_tree:428:428 move_mount:429:429

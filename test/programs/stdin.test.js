@@ -1,6 +1,6 @@
 // Standard input: a file where it is given whole, and a pipe where it is live.
 import assert from 'node:assert/strict';
-import { PassThrough } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { test } from 'node:test';
 import { eachBackend, eventually, has, warmAndCold } from './support/jail.js';
 
@@ -23,12 +23,13 @@ warmAndCold('whole input', ({ run, out }) => {
     });
   }
 
-  test("Node reads it by process.stdin's descriptor, or as a stream", async () => {
+  test("Node reads it by process.stdin's descriptor, or as a stream, as it does live input", async () => {
     for (const code of [
       'console.log(require("fs").readFileSync(process.stdin.fd).length)',
       'process.stdin.toArray().then((all) => console.log(Buffer.concat(all).length))',
     ]) {
       assert.equal(await out('node', code, { stdin }), '600000\n');
+      assert.equal(await out('node', code, { stdin: Readable.from([stdin]) }), '600000\n');
     }
   });
 
@@ -69,6 +70,15 @@ eachBackend('live input', ({ run, out }) => {
     };
     const code = 'import sys\nfor line in sys.stdin: print(2 * int(line))';
     assert.equal(await out('python3', code, { stdin, onStdout }), '2\n4\n8\n16\n32\n');
+  });
+
+  test('a program can poll it, and Node goes on with its timers while it waits', async () => {
+    const polling = 'import os\nos.set_blocking(0, False)\nos.read(0, 1)';
+    assert.match((await run('python3', polling, { stdin: new PassThrough() })).error, /^BlockingIOError/);
+    const stdin = new PassThrough();
+    stdin.write('a');
+    const waiting = 'process.stdin.on("data", () => setTimeout(() => process.exit(5), 10))';
+    has(await run('node', waiting, { stdin }), { exitCode: 5 });
   });
 
   test('text and bytes of any size arrive in order', async () => {

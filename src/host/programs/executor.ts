@@ -38,7 +38,11 @@ const IGNORE_EVENTS: ExecutionEvents = { setWorking: () => {}, setDiskBytes: () 
 
 const networkEnvOf = ({ network }: Part): Record<string, string> => network?.environment(BRIDGE_PORT) ?? {};
 
-function specOf({ task: { workplace, request }, network }: Part, warm: JailSpec['warm'], isJoined = false): JailSpec {
+function specOf(
+  { task: { workplace, request, language }, network }: Part,
+  warm: JailSpec['warm'],
+  isJoined = false,
+): JailSpec {
   const stdin = isJoined ? 'peer' : isLive(request.stdin) ? 'pipe' : 'file';
   return {
     workplace,
@@ -46,6 +50,7 @@ function specOf({ task: { workplace, request }, network }: Part, warm: JailSpec[
     diskBytes: request.diskLimit * MIB,
     hasBridge: !!network,
     stdin,
+    hasBlockingInput: stdin === 'pipe' && (language.name === 'node' || language.row.warm === 'node'),
     warm,
   };
 }

@@ -1,7 +1,9 @@
 /** Makes jails: it picks the back end that works here, keeps the launchers, and has some jails built ahead. */
 import { noJail, refused, unknownNode } from '../../jail/advice.js';
 import { type Command, type InstalledBackend, launcherCommand } from '../../jail/backends.js';
+import { extraFilter } from '../../jail/seccomp.js';
 import { mountSteps, resourceLimits } from '../../jail/steps.js';
+import { BLOCKING_INPUT } from '../../jail/syscalls.js';
 import type { View, Workplace } from '../../jail/view.js';
 import type { Start, WarmPython } from '../../jail/warm.js';
 import { GloveboxError } from '../../protocol/errors.js';
@@ -29,6 +31,8 @@ export interface JailSpec {
   hasBridge: boolean;
   /** Whole input is a file and live input a pipe. A joined jail has its peer's output. */
   stdin: 'file' | 'pipe' | 'peer';
+  /** The program cannot make its input non-blocking. */
+  hasBlockingInput?: boolean;
   /** It lasts, and serves a session's runs. */
   isSession?: boolean;
   /** The language whose warm Python to fork, or another interpreter to start, ahead of the run. */
@@ -147,6 +151,7 @@ export class JailFactory {
       hasOwnProc: this.backend.name === 'bwrap',
       bridgePort: hasBridge ? BRIDGE_PORT : 0,
       stdin,
+      extraFilter: spec.hasBlockingInput ? extraFilter(process.arch, BLOCKING_INPUT).toString('hex') : '',
       ahead: warm && 'argv' in warm ? warm : null,
       isSession: !!spec.isSession,
     });

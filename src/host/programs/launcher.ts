@@ -135,7 +135,7 @@ export class Launcher {
       if (receiver) receiver.receive(handle);
       else RunJail.discard(handle);
     });
-    child.on('disconnect', () => this.#onGone());
+    control.on('end', () => this.#onGone());
     // A sample of how this Node sends a socket, which the launcher compares with its own way.
     child.send({ jail: 0 }, control, { keepOpen: true }, () => {});
   }

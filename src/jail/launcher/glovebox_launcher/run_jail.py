@@ -7,7 +7,7 @@ import os
 from typing import Any, Callable, NamedTuple, NoReturn, Protocol, Tuple
 
 from . import node_ipc, wire
-from .confine import Confinement
+from .confine import Confinement, Filter
 from .meter import Meter
 from .prefork import BecomeProgram
 
@@ -67,6 +67,8 @@ def build_and_serve(number: int, inherited: Inheritance, link: int, peer: tuple[
         os.dup2(inherited.signals, standard)
     occupant = inherited.occupant(inbox, setup, peer)
     reports = confinement.seal(setup["steps"], setup["limits"])
+    if setup["extraFilter"]:
+        Filter(setup["extraFilter"], 0).install()
     occupant.serve(inherited.signals, Meter(reports, setup["hasOwnProc"]))
 
 

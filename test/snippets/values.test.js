@@ -39,6 +39,10 @@ test('toJSON is called as JSON calls it, and the output follows', async () => {
   equal((await sandbox.run({ code: '({ toJSON() { throw Error("mine") } })' })).error, 'mine');
 });
 
+test('a global may be called toJSON', async () => {
+  equal(await valueFrom(sandbox, 'toJSON(rate)', { globals: { toJSON: JSON.stringify, rate: 2 } }), '2');
+});
+
 test('what toJSON gives may be shared or circular', async () => {
   const code = 'const a = { toJSON: () => ({ self: a }) }; [a, a]';
   const [first, second] = await valueFrom(sandbox, code);

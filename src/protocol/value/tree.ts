@@ -289,7 +289,9 @@ function toJsonNode(walk: Walk, given: unknown, depth: number, owner: unknown, k
   let value = given;
   if (typeof value === 'object' && value !== null) {
     if ((value as Fields).toJSON === undefined) return object(walk, value, depth, false);
-    if (walk.callsToJson) value = replaced(walk, value, key);
+    // Among the `globals` themselves, `toJSON` is a name like any other.
+    const isGlobals = depth === 0 && walk.onFunction !== undefined;
+    if (walk.callsToJson && !isGlobals) value = replaced(walk, value, key);
     if (typeof value === 'object' && value !== null) return object(walk, value, depth, 'toJSON' in value);
   }
   if (isJsonPrimitive(value)) return value;

@@ -9,6 +9,8 @@ import { type Entry, HOST_NAME, isRoot, isWithin, readonly, systemEntries } from
 import { WARM_NODE_PATH, WARM_NODE_SOURCE } from './warm.js';
 
 export const USER_ID = 1000;
+/** The gateway's. It is above the ports that the kernel hands out, and none that a program's server is likely to want. */
+export const BRIDGE_PORT = 61080;
 export const HOME = '/home/sandbox';
 export const LAUNCHER_ON_HOST = fileURLToPath(new URL('launcher', import.meta.url));
 export const LAUNCHER_IN_JAIL = '/.glovebox/launcher';

@@ -6,8 +6,8 @@ import { SNIPPET_LANGUAGES } from '../languages.js';
 import { type ProgramRequest, programRequest, sandboxSettings } from '../options.js';
 import type { Ending } from '../result.js';
 import { expand } from './build/expand.js';
-import { type Files, refuseClash, type Sources, sourcesOf } from './build/sources.js';
-import { type Command, OWN_FOLDER } from './build/toolchains/toolchain.js';
+import { refuseClash, type Sources, sourcesOf } from './build/sources.js';
+import { type Command, type Files, OWN_FOLDER } from './build/toolchains/toolchain.js';
 import type { JailFactory } from './jail-factory.js';
 import { type Language, lackOf } from './language.js';
 

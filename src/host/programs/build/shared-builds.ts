@@ -11,8 +11,7 @@ import { type Entry, isSystemPath, isWithin } from '../../../jail/bwrap.js';
 import { canMount, type View } from '../../../jail/view.js';
 import { cacheFolder } from '../../cache-folder.js';
 import type { Language } from '../language.js';
-import type { Files } from './sources.js';
-import type { Recipe } from './toolchains/toolchain.js';
+import type { Files, Recipe } from './toolchains/toolchain.js';
 
 const IN_JAIL = '/.glovebox/shared';
 const DAY_MS = 86_400_000;

@@ -3,8 +3,7 @@ import { extname } from 'node:path';
 import { invalidOption } from '../../../protocol/errors.js';
 import type { ProgramRequest } from '../../options.js';
 import type { Language } from '../language.js';
-
-export type Files = Array<[name: string, data: string | Uint8Array]>;
+import type { Files } from './toolchains/toolchain.js';
 
 /** What a row's commands call things. */
 export interface Names {

@@ -1,7 +1,7 @@
 /** Java. Both the compiler and the program run in a JVM, which sizes itself from the machine unless it is told. */
 import { basename } from 'node:path';
+import { BRIDGE_PORT } from '../../../../jail/view.js';
 import type { ProgramRequest } from '../../../options.js';
-import { BRIDGE_PORT } from '../../jail-factory.js';
 import { archiveFlags, classData, forJavac, JAVAC_JVM } from './java-class-data.js';
 import { javaNames } from './java-source.js';
 import { guardedStackMib, MIN_HEAP_MIB, RUNTIME_MIB, type Toolchain, usableCores, withFlags } from './toolchain.js';

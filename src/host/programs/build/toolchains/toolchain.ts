@@ -6,10 +6,11 @@ import type { Row } from '../../../../jail/languages.js';
 import { MIB } from '../../../../protocol/limits.js';
 import { machine } from '../../../machine.js';
 import type { ProgramRequest } from '../../../options.js';
-import type { Files } from '../sources.js';
 
 /** A scratch folder of the jail that no mount can replace, and that holds none of the caller's files by default. */
 export const OWN_FOLDER = '/dev/shm';
+
+export type Files = Array<[name: string, data: string | Uint8Array]>;
 
 export interface Command {
   argv: string[];

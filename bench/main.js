@@ -10,6 +10,7 @@ const SUITES = [
   'libraries',
   'portable',
   'programs',
+  'sessions',
   'compiling',
   'printing',
   'network',

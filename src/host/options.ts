@@ -52,6 +52,8 @@ export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 
   stderrLimit?: number;
   /** Also gives stdout as the bytes that were written. Nor is this an option. */
   keepStdoutBytes?: boolean;
+  /** How many such runs come together, so that their jails can be built ahead. The judge sets it. */
+  burst?: number;
 };
 
 const source: Check = (value, field) => {

@@ -8,6 +8,7 @@ const SUITES = [
   'snippets',
   'host-calls',
   'libraries',
+  'packages',
   'portable',
   'programs',
   'sessions',

@@ -15,13 +15,24 @@ function runSync(lane, code, params, callbacks = []) {
   return value;
 }
 
-/** The synchronous form, with tenants kept apart. It keeps every isolate, however much memory that takes. */
-export function isolatePerTenant() {
+async function runAsync(lane, code, params, callbacks = []) {
+  if (lane.source !== code) Object.assign(lane, { source: code, script: lane.isolate.compileScript(code) });
+  const [script, context] = await Promise.all([lane.script, lane.isolate.createContext()]);
+  context.global.setIgnored('params', params, { copy: true });
+  for (const [name, callback] of callbacks) context.global.setIgnored(name, callback);
+  lane.prelude?.runIgnored(context);
+  const value = await script.run(context, TIMEOUT);
+  context.release();
+  return value;
+}
+
+/** One form, `sync` or `async`, with tenants kept apart. It keeps every isolate, however much memory that takes. */
+export function isolatePerTenant(form) {
   const lanes = new Map();
   return {
     run(tenant, code, params) {
       if (!lanes.has(tenant)) lanes.set(tenant, { isolate: new ivm.Isolate() });
-      return runSync(lanes.get(tenant), code, params);
+      return (form === 'sync' ? runSync : runAsync)(lanes.get(tenant), code, params);
     },
     close() {
       for (const { isolate } of lanes.values()) isolate.dispose();
@@ -43,29 +54,18 @@ export function isolatedVm({ prelude, functions = {}, memoryLimit = 128 } = {}) 
   const callbacks = Object.entries(functions).map(([name, fn]) => [name, new ivm.Callback(fn)]);
   let turn = 0;
 
-  async function runOn(lane, code, params) {
-    if (lane.source !== code) Object.assign(lane, { source: code, script: lane.isolate.compileScript(code) });
-    const [script, context] = await Promise.all([lane.script, lane.isolate.createContext()]);
-    context.global.setIgnored('params', params, { copy: true });
-    for (const [name, callback] of callbacks) context.global.setIgnored(name, callback);
-    lane.prelude?.runIgnored(context);
-    const value = await script.run(context, TIMEOUT);
-    context.release();
-    return value;
-  }
-
   return {
     sync: (code, params = {}) => runSync(own, code, params, callbacks),
     async async(code, params = {}) {
       const index = turn++ % shared.length;
       const lane = shared[index];
       try {
-        return await runOn(lane, code, params);
+        return await runAsync(lane, code, params, callbacks);
       } catch (error) {
         // Released contexts can pile up past the memory limit before they are collected.
         if (!lane.isolate.isDisposed) throw error;
         if (shared[index] === lane) shared[index] = newLane();
-        return runOn(shared[index], code, params);
+        return runAsync(shared[index], code, params, callbacks);
       }
     },
     close() {

@@ -7,7 +7,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Sandbox } from '../dist/index.js';
-import { isolatedVm, isolatePerTenant } from './baseline.js';
+import { isolatedVm } from './baseline.js';
 import { figure, latency, median, rate, runValue, table } from './measure.js';
 
 const wanted = (name) => name.includes(process.env.BENCH_ONLY ?? '');
@@ -132,30 +132,6 @@ async function logs(sandbox) {
   );
 }
 
-async function tenants() {
-  const lines = [];
-  const warmRate = async (work) => {
-    await rate(work, { inFlight: 64, seconds: 10 });
-    return rate(work, { inFlight: 64, seconds: 2 });
-  };
-  for (const count of [1, 20, 200, 500, 2000]) {
-    let turn = 0;
-    const sandbox = new Sandbox();
-    const ours = await warmRate((params) =>
-      runValue(sandbox, { code: 'params + 1', params, tenant: `t${turn++ % count}` }),
-    );
-    await sandbox.close();
-    const baseline = isolatePerTenant();
-    lines.push([count, ours, await warmRate((params) => baseline.run(turn++ % count, 'params + 1', params))]);
-    baseline.close();
-  }
-  table(
-    'Tenants in turn, 64 in flight: runs a second',
-    ['tenants', 'Glovebox', 'isolated-vm, an isolate for each'],
-    lines,
-  );
-}
-
 async function sessions(sandbox) {
   const open = await latency(async () => (await sandbox.session()).close(), 21);
   const session = await sandbox.session();
@@ -218,8 +194,8 @@ async function command() {
 }
 
 export default async function width() {
-  // The last two leave this process large, and a large process is slow to start another.
-  for (const part of [command, deadlines, sessions, logs, sources, stalls, values, tenants]) {
+  // The last leaves this process large, and a large process is slow to start another.
+  for (const part of [command, deadlines, sessions, logs, sources, stalls, values]) {
     if (!wanted(part.name)) continue;
     const sandbox = new Sandbox(ROOMY);
     await part(sandbox);

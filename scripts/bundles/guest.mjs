@@ -8,11 +8,11 @@ export default async function bundleGuest() {
     bundle: true,
     format: 'esm',
     target: 'es2023',
-    minifyWhitespace: true,
-    minifySyntax: true,
+    // Every isolate keeps a copy of the text.
+    minify: true,
     write: false,
   });
-  const parameters = 'FERAL_POST,FERAL_SERVICE,FERAL_CLAIM,FLAVOUR';
+  const parameters = 'FERAL_POST,FERAL_SERVICE,FERAL_CLAIM,FLAVOUR,FERAL_SHARE';
   mkdirSync('dist/guest', { recursive: true });
   writeFileSync(
     'dist/guest/runtime.js',

@@ -157,7 +157,7 @@ export class Scheduler {
     }
     this.#wasBatch = batch.length > 1;
     this.#activate(slot);
-    slot.start(batch);
+    slot.start(batch, this.#ready.size > 0);
   }
 
   #resume(run: Run): void {
@@ -205,7 +205,7 @@ export class Scheduler {
     else if (run) this.#rest(slot, run, rest);
     else {
       if (this.#active === slot) this.#active = undefined;
-      this.#slots.release(slot);
+      this.#slots.release(slot, this.#ready.size > 0);
       this.#collect(slot);
     }
     // Results go out before the next batch is set up.
@@ -213,7 +213,6 @@ export class Scheduler {
       if (this.#share.isShort) this.#settleShare(false);
       flushDue();
       this.pump();
-      // A run that is queued has its context scrubbed as it starts, without waking the thread twice.
       if (this.#ready.size < LONG_QUEUE) slot.scrub();
       if (this.#runs.size === 0) this.#slots.prepare();
     });

@@ -64,8 +64,8 @@ test('a heap snapshot shows no intrinsic that the audit misses', async () => {
   const list = graph
     .filter((node) => node.edges.some(({ name }) => name === 'builtIns'))
     .map((node) => follow(node, 'builtIns'))
-    .find(({ name }) => name === 'Map');
-  const audited = new Set(follow(list, 'table').edges.map(({ to }) => graph[to]));
+    .find(({ name }) => name === 'Array');
+  const audited = new Set(follow(list, 'elements').edges.map(({ to }) => graph[to]));
   const native = follow(
     [...audited].find(({ type, name }) => type === 'closure' && name === 'Array'),
     'context',

@@ -14,6 +14,8 @@ function service(name, head, tail) {
 export class Harness {
   #boot;
   #oracle;
+  /** As in a worker, the first context makes the audit's plan and the others follow it. */
+  #plan;
   #contexts = 0;
 
   constructor({ allowEval = false, inspector = false } = {}) {
@@ -25,9 +27,9 @@ export class Harness {
   #newIsolate() {
     if (this.isolate && !this.isolate.isDisposed) this.isolate.dispose();
     this.isolate = new ivm.Isolate({ memoryLimit: 512, onUnhandledRejection: () => {}, ...this.options });
-    this.#boot = this.isolate.compileScriptSync(`(post, service, flavour) => {
+    this.#boot = this.isolate.compileScriptSync(`(post, service, flavour, plan, keep) => {
       const privateEval = eval;
-      const turn = ${guestFile('runtime')}(post, service, () => true, flavour);
+      const turn = ${guestFile('runtime')}(post, service, () => true, flavour, (make) => plan ?? keep(make()));
       return { turn, list: () => ((eval) => (${reachable})())(privateEval) };
     }`);
     this.#oracle = this.isolate.compileScriptSync(`({ list }) => (${plainAudit})(list())`);
@@ -44,7 +46,9 @@ export class Harness {
     const reference = { reference: true };
     this.parts = this.#boot
       .runSync(this.context, reference)
-      .applySync(undefined, [post, service, this.flavour], { result: reference });
+      .applySync(undefined, [post, service, this.flavour, this.#plan, (plan) => (this.#plan = plan)], {
+        result: reference,
+      });
     this.turn = this.parts.getSync('turn', reference);
     this.check =
       oracle &&

@@ -13,7 +13,7 @@ async function load(path) {
 
 const { advance, overLimit } = await load('limits/attribution');
 const { computingThread } = await load('limits/cpu-meter');
-const { evictions, hasRoomToRecycle, isReusable, isWorthKeeping } = await load('isolates/reuse-policy');
+const { evictions, isReusable, isWorthKeeping, runsBeforeRecycling } = await load('isolates/reuse-policy');
 const { Batch } = await load('isolates/batch');
 
 const MIB = 2 ** 20;
@@ -63,21 +63,27 @@ for (const [what, after, expected] of [
   test(`a turn's thread is ${what}`, () => equal(computingThread(counts({ 1: 10, 2: 20 }), counts(after)), expected));
 }
 
-const cache = (usedMib) => ({ usedBytes: usedMib * MIB, maxBytes: 1000 * MIB });
+const keeps = (newcomer, usedMib, chance = 0.9) =>
+  isWorthKeeping(
+    { bytes: MIB, wastedNewcomers: 0, ...newcomer },
+    { usedBytes: usedMib * MIB, maxBytes: 1000 * MIB },
+    chance,
+  );
 
 for (const [what, actual, expected] of [
   ['a small heap is reused', isReusable(128, 31 * MIB, 0), true],
   ['a large heap is not', isReusable(4096, 33 * MIB, 0), false],
   ['nor a quarter of a small limit', isReusable(32, 9 * MIB, 0), false],
   ['nor memory left off the heap', isReusable(128, MIB, 33 * MIB), false],
-  ['a first-time tenant is kept while the cache is small', isWorthKeeping(MIB, false, cache(100), 0.9), true],
-  ['and not afterwards', isWorthKeeping(MIB, false, cache(500), 0), false],
-  ['one that comes back is', isWorthKeeping(MIB, true, cache(500), 0.9), true],
-  ['in a full cache, seldom', isWorthKeeping(MIB, true, cache(1000), 0.9), false],
-  ['but sometimes', isWorthKeeping(MIB, true, cache(1000), 0.05), true],
-  ['a context is recycled while there is room', hasRoomToRecycle(5000, cache(500)), true],
-  ['in a full cache, not for a slow tenant', hasRoomToRecycle(5000, cache(950)), false],
-  ['but for a hot one', hasRoomToRecycle(50, cache(950)), true],
+  ['a first-time tenant is kept while the cache is small', keeps({}, 100), true],
+  ['and not afterwards', keeps({}, 500), false],
+  ['unless the worker is behind', keeps({ isBehind: true }, 500), true],
+  ['and such isolates are not being wasted', keeps({ isBehind: true, wastedNewcomers: 64 }, 500), false],
+  ['one that comes back is kept', keeps({ hasComeBack: true }, 500), true],
+  ['in a full cache, seldom', keeps({ hasComeBack: true }, 1000), false],
+  ['but sometimes', keeps({ hasComeBack: true }, 1000, 0.05), true],
+  ["a tenant's first context is recycled", runsBeforeRecycling(true), 0],
+  ['with no tenant, a script must come back first', runsBeforeRecycling(false), 1],
 ]) {
   test(`reuse: ${what}`, () => equal(actual, expected));
 }

@@ -15,15 +15,17 @@ import {
   assign,
   create,
   getOwnPropertyDescriptor,
-  getPrototypeOf,
   hasOwn,
   ownKeys,
   setOwn,
 } from '../../protocol/primordials.js';
-import { tripWire, wrap, wrapped } from '../trip-wire.js';
-import { makeComparison, type Property } from './comparison.js';
-import { findIntrinsics } from './intrinsics.js';
-import { builtIns, suspectDefinition, suspicion } from './suspicion.js';
+import { tripWire, wrap } from '../trip-wire.js';
+import { makeComparison } from './comparison.js';
+import { followPlan, type Plan, readDeletable } from './plan.js';
+import { suspectDefinition, suspicion } from './suspicion.js';
+
+/** It takes a millisecond and some memory, so it is for contexts that are in steady use. */
+const AUDITS_BEFORE_FAST_LAYOUT = 64;
 
 /** Owner, method names, and whether the object that they change is `this` or the first argument. */
 const DEFINERS = (): [owner: object, names: string[], target: 'this' | 'first'][] => [
@@ -67,52 +69,47 @@ function sameKeys(object: object, keys: PropertyKey[], enumerable: boolean[]): b
 }
 
 /** Records how the built-ins are now. The function that it returns says whether they still are. */
-export function makeAudit(): () => boolean {
-  const added: object = create(null);
-  /** The arguments of `Object.assign`. */
-  const bare: object[] = [added];
-  const irregular: { object: object; keys: PropertyKey[]; enumerable: boolean[] }[] = [];
-  const writable: Property[] = [];
-  /** Object and key in turn: the properties whose deletion the comparison of values would miss. */
-  const deletable: unknown[] = [];
-
-  findIntrinsics((object, keys, descriptors) => {
-    builtIns.set(object, true);
-    if (wrapped.has(object)) return;
-    const parent = getPrototypeOf(object);
-    let hasEnumerable = false;
-    for (let i = 0; i < keys.length; i++) {
-      const key = keys[i] as PropertyKey;
-      const { value, writable: isWritable, enumerable, configurable } = descriptors[i] as PropertyDescriptor;
-      if (enumerable) hasEnumerable = true;
-      if (isWritable) writable.push([object, key, value]);
-      const showsInValue = isWritable && value !== undefined && !(parent && key in parent);
-      if (configurable && !showsInValue) deletable.push(object, key);
-    }
-    // The scrub has dealt with the global object's enumerable properties.
-    if (object === globalThis) return;
-    if (hasEnumerable) irregular.push({ object, keys, enumerable: descriptors.map(({ enumerable }) => enumerable) });
-    else bare.push(object);
-    // V8 gives an object a fast layout once it has served as a prototype, and `Object.assign` is slow without one.
-    if (keys.length > 2) for (const _ in { __proto__: object }) break;
+export function makeAudit(plan: Plan): () => boolean {
+  const { objects, properties, skipped, irregular: irregularIndexes, deletable: deletableJson } = followPlan(plan);
+  suspicion.builtIns = objects;
+  const irregular = irregularIndexes.map((index) => {
+    const object = objects[index] as object;
+    const keys = ownKeys(object);
+    return { object, keys, enumerable: keys.map((key) => getOwnPropertyDescriptor(object, key)?.enumerable === true) };
   });
+  const added: object = create(null);
+  /** The arguments of `Object.assign`, which passes over `undefined`. The first place was a sample's. */
+  const bare = objects.slice();
+  for (const index of skipped) bare[index] = undefined;
+  bare[0] = added;
+  const hasSameValues = makeComparison(properties);
+  let deletable: unknown[] | undefined;
+  let audits = 0;
 
-  const hasSameValues = makeComparison(writable);
+  function hasEveryKey(): boolean {
+    deletable ??= readDeletable(deletableJson, objects);
+    for (let i = 0; i < deletable.length; i += 2) {
+      if (!hasOwn(deletable[i] as object, deletable[i + 1] as PropertyKey)) return false;
+    }
+    return true;
+  }
 
   return () => {
-    if (suspicion.defined) return false;
-    if (suspicion.deletes) {
-      for (let i = 0; i < deletable.length; i += 2) {
-        if (!hasOwn(deletable[i] as object, deletable[i + 1] as PropertyKey)) return false;
-      }
-      suspicion.deletes = false;
-    }
+    if (suspicion.defined || (suspicion.deletes && !hasEveryKey())) return false;
+    suspicion.deletes = false;
     apply(assign, undefined, bare);
     if (ownKeys(added).length > 0) return false;
     for (let i = 0; i < irregular.length; i++) {
       const { object, keys, enumerable } = irregular[i] as (typeof irregular)[number];
       if (!sameKeys(object, keys, enumerable)) return false;
     }
-    return hasSameValues();
+    if (!hasSameValues()) return false;
+    if (++audits === AUDITS_BEFORE_FAST_LAYOUT) giveFastLayout(bare);
+    return true;
   };
+}
+
+/** V8 gives an object a fast layout once it has served as a prototype, and `Object.assign` is quicker with one. */
+function giveFastLayout(objects: (object | undefined)[]): void {
+  for (const object of objects) if (object && ownKeys(object).length > 2) for (const _ in { __proto__: object }) break;
 }

@@ -5,14 +5,15 @@
  */
 import { evaluate, named } from '../evaluate.js';
 
-export type Property = [object: object, key: PropertyKey, value: unknown];
+/** Object, key and value in turn. */
+type Properties = unknown[];
 
 /** V8 does not optimise a function that is very long. */
 const PER_FUNCTION = 128;
 const RUNS_IN_A_LOOP = 300;
 
 /** `===` is enough: no built-in value is NaN, and the only zero is a length, which cannot be -0. */
-function straightLine(properties: Property[]): () => boolean {
+function straightLine(properties: Properties): () => boolean {
   const constants: unknown[] = [];
   const names = new Map<unknown, string>();
   const constant = (value: unknown): string => {
@@ -21,13 +22,14 @@ function straightLine(properties: Property[]): () => boolean {
   };
 
   const functions: string[] = [];
-  for (let start = 0; start < properties.length; start += PER_FUNCTION) {
-    const tests = properties
-      .slice(start, start + PER_FUNCTION)
-      .map(
-        ([object, key, value]) =>
-          `${constant(object)}[${typeof key === 'string' ? JSON.stringify(key) : constant(key)}]===${constant(value)}`,
+  for (let start = 0; start < properties.length; start += 3 * PER_FUNCTION) {
+    const tests: string[] = [];
+    for (let at = start; at < Math.min(properties.length, start + 3 * PER_FUNCTION); at += 3) {
+      const [object, key, value] = properties.slice(at, at + 3);
+      tests.push(
+        `${constant(object)}[${typeof key === 'string' ? JSON.stringify(key) : constant(key)}]===${constant(value)}`,
       );
+    }
     functions.push(`f${functions.length}=()=>${tests.join('&&')}`);
   }
   const declarations = [...constants.map((_, index) => `c${index + 1}=c[${index}]`), ...functions];
@@ -36,16 +38,16 @@ function straightLine(properties: Property[]): () => boolean {
   return (make as (constants: unknown[]) => () => boolean)(constants);
 }
 
-function loop(properties: Property[]): boolean {
-  for (let i = 0; i < properties.length; i++) {
-    const property = properties[i] as Property;
-    if ((property[0] as Record<PropertyKey, unknown>)[property[1]] !== property[2]) return false;
+function loop(properties: Properties): boolean {
+  for (let at = 0; at < properties.length; at += 3) {
+    if ((properties[at] as Record<PropertyKey, unknown>)[properties[at + 1] as PropertyKey] !== properties[at + 2])
+      return false;
   }
   return true;
 }
 
 /** Call what it returns last in an audit: when that passes, the built-ins can be trusted to write the faster code. */
-export function makeComparison(properties: Property[]): () => boolean {
+export function makeComparison(properties: Properties): () => boolean {
   let runs = 0;
   let compare = (): boolean => {
     if (!loop(properties)) return false;

@@ -1,6 +1,4 @@
-/** Finds every object that all runs in a context share. It runs before any snippet, so built-ins can be trusted. */
-import { getOwnPropertyDescriptor, getPrototypeOf, isObject, ownKeys } from '../../protocol/primordials.js';
-import { wrapped } from '../trip-wire.js';
+/** Values that lead to the intrinsics which no property of the global object leads to. */
 
 function callSite(): unknown {
   const errors = Error as { prepareStackTrace?: unknown };
@@ -11,8 +9,7 @@ function callSite(): unknown {
   return site;
 }
 
-/** Values that lead to the intrinsics which no property of the global object leads to. */
-function samples(): unknown[] {
+export function samples(): unknown[] {
   const segments = new Intl.Segmenter().segment('');
   return [
     async () => {},
@@ -35,33 +32,4 @@ function samples(): unknown[] {
       return arguments;
     })(),
   ];
-}
-
-export type Descriptors = (PropertyDescriptor & { enumerable: boolean })[];
-
-/** Calls `visit` once for each. This runs cold in every context that is recycled, so it reads each property only once. */
-export function findIntrinsics(visit: (object: object, keys: PropertyKey[], descriptors: Descriptors) => void): void {
-  const found = new Set<object>([globalThis]);
-  const add = (value: unknown): void => {
-    if (isObject(value)) found.add(value);
-  };
-  const follow = (object: object, isIntrinsic: boolean): void => {
-    add(getPrototypeOf(object));
-    const keys = ownKeys(object);
-    const descriptors = new Array(keys.length) as Descriptors;
-    for (let i = 0; i < keys.length; i++) {
-      const descriptor = getOwnPropertyDescriptor(object, keys[i] as PropertyKey) as Descriptors[number];
-      descriptors[i] = descriptor;
-      if (descriptor.writable === undefined) {
-        add(descriptor.get);
-        add(descriptor.set);
-      } else if (isIntrinsic) add(descriptor.value);
-    }
-    if (isIntrinsic) visit(object, keys, descriptors);
-  };
-  for (const sample of samples()) follow(sample as object, false);
-  found.forEach((object) => {
-    add(wrapped.get(object));
-    follow(object, true);
-  });
 }

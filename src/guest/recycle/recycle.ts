@@ -1,22 +1,35 @@
 /** Makes a context fit for its next run, or finds that it is not. */
-import { deleteProperty, exec, getOwnPropertySymbols, hasOwn, keys, mapGet } from '../../protocol/primordials.js';
+import {
+  deleteProperty,
+  exec,
+  getOwnPropertySymbols,
+  hasOwn,
+  keys,
+  ownKeys,
+  uncurry,
+} from '../../protocol/primordials.js';
 import { installTripWires, makeAudit } from './audit.js';
+import { makePlan, type Plan } from './plan.js';
 import { suspicion } from './suspicion.js';
 
+/** A parameter of the runtime: gives the plan that another context has made, or else makes it and keeps it for the next. */
+declare const FERAL_SHARE: ((make: () => Plan) => Plan) | undefined;
+
+const includes = uncurry(Array.prototype.includes);
 const global = globalThis;
 const NOTHING = /(?:)/;
 
 /** Call it once, when the context is otherwise set up. The function that it returns is true of a clean context. */
 export function prepareRecycling(): () => boolean {
   installTripWires();
-  const audit = makeAudit();
-  const original = new Map<PropertyKey, true>(Reflect.ownKeys(global).map((key) => [key, true]));
+  const audit = makeAudit(FERAL_SHARE ? FERAL_SHARE(makePlan) : makePlan());
+  const original = ownKeys(global);
 
   /** False if one of them has taken the place of a built-in. */
   function removeGlobals(names: PropertyKey[]): boolean {
     for (let i = 0; i < names.length; i++) {
       const name = names[i] as PropertyKey;
-      if (mapGet(original, name) || !deleteProperty(global, name)) return false;
+      if (includes(original, name) || !deleteProperty(global, name)) return false;
     }
     return true;
   }

@@ -70,12 +70,18 @@ export function placeRun<Worker extends WorkerView>(
   }
   if (startable > 0 && (!best || load(best) > 0) && booting < queued) return 'start';
   if (!best || run.tenant === undefined) return best;
-  // A tenant that keeps to one worker finds its isolate there. One that has many runs at once needs more than one core.
+  // A tenant that keeps to one worker finds its isolate there, which is worth a wait behind quick runs.
   const usual = workers[hash(run.tenant) % workers.length] as Worker;
-  const isCrowded = usual.lastTenant === run.tenant || (load(best) === 0 && usual.unstarted >= SHORT_QUEUE);
-  if (usual.state !== 'serving' || usual.busy.length > 0 || (isCrowded && usual.unstarted > 0)) return best;
+  if (usual.state !== 'serving' || usual.busy.length > 0 || isHotIn(usual, best, run.tenant)) return best;
   if (hasRoom(usual, run)) return usual;
-  return usual.unstarted >= SHORT_QUEUE && !usual.waitsForMemory ? undefined : best;
+  return isFull(usual) ? undefined : best;
+}
+
+/** Whether a tenant has so many runs at once that a second isolate, in a worker with less to do, will pay for itself. */
+function isHotIn(usual: WorkerView, other: WorkerView, tenant: string): boolean {
+  if (usual.unstarted === 0 || load(other) > usual.unstarted) return false;
+  const isLopsided = usual.unstarted >= SHORT_QUEUE && usual.unstarted > 2 * load(other);
+  return usual.lastTenant === tenant || (isLopsided && usual.holds(tenant));
 }
 
 /** For a run that may have killed two workers: if a third dies, it was alone there. */

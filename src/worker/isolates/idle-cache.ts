@@ -37,10 +37,10 @@ export class IdleCache<Item> implements CacheUse {
   }
 
   /** Takes the item with this key that was used last. */
-  take(key: string): Entry<Item> | undefined {
+  take(key: string): Item | undefined {
     const entry = this.#byKey.get(key)?.at(-1);
     if (entry) this.remove(entry.item);
-    return entry;
+    return entry?.item;
   }
 
   remove(item: Item): void {

@@ -7,16 +7,18 @@ import { Account, type MemoryMeter } from '../limits/memory-meter.js';
 import type { Run } from '../run.js';
 import { IdleCache } from './idle-cache.js';
 import {
-  hasRoomToRecycle,
   IDLE_MS,
-  isolateBytes,
+  isReadyToRecycle,
   isReusable,
   isWorthKeeping,
   RUNS_TO_PAY_OFF,
+  runsBeforeRecycling,
 } from './reuse-policy.js';
 import { IsolateSlot, type SlotEvents } from './slot.js';
 
 const MAX_HISTORIES = 16_384;
+/** A worker under full load still finds its queue empty now and then. */
+const BEHIND_MS = 500;
 
 /** What an isolate is for, and what its context is. */
 interface Assignment {
@@ -26,7 +28,8 @@ interface Assignment {
   /** `recycled` serves run after run with this `contextKey`. `prepared` was made ahead of time, and has served none. */
   context: 'spent' | 'prepared' | 'recycled';
   contextKey: string;
-  isNew: boolean;
+  /** How many times it has been taken from the cache; undefined until it has been put there. */
+  reuses: number | undefined;
   /** Its size when the memory meter was last told. */
   bytes: number;
 }
@@ -43,6 +46,9 @@ export class SlotPool {
   readonly #histories = new Map<string, Backoff>();
   readonly #seenIsolateKeys = new Set<string>();
   #lastSpent: IsolateSlot | undefined;
+  #contextsMade = 0;
+  #behindAt = Number.NEGATIVE_INFINITY;
+  #wastedNewcomers = 0;
 
   constructor(engine: Engine, maxIdleBytes: number, memory: MemoryMeter, events: SlotEvents) {
     this.#engine = engine;
@@ -74,15 +80,16 @@ export class SlotPool {
   /** Tells the memory meter of the heap that the slot has measured. */
   recount(slot: IsolateSlot): void {
     const assignment = this.#assignmentOf(slot);
-    const bytes = isolateBytes(slot.heap.residentBytes);
+    const bytes = slot.heap.residentBytes;
     this.#memory.countIsolates(bytes - assignment.bytes);
     assignment.bytes = bytes;
   }
 
-  /** Takes back a slot that holds no run. */
-  release(slot: IsolateSlot): void {
+  /** Takes back a slot that holds no run. `isBehind` says that other runs wait for the worker. */
+  release(slot: IsolateSlot, isBehind = false): void {
     const assignment = this.#assignmentOf(slot);
     const { mustDiscard, heap, account } = slot;
+    if (isBehind) this.#behindAt = performance.now();
     if (assignment.session && mustDiscard === 'nothing') return;
     this.#memory.close(account);
     if (assignment.context === 'recycled' && mustDiscard !== 'nothing') slot.lastSource?.recycling.failed();
@@ -91,11 +98,11 @@ export class SlotPool {
       !assignment.session &&
       mustDiscard !== 'isolate' &&
       isReusable(account.run.memoryLimitMib, heap.usedBytes, account.atLeastBytes - heap.residentBytes);
-    if (!mayServeAgain || (assignment.isNew && !this.#admit(assignment))) {
+    if (!mayServeAgain || (assignment.reuses === undefined && !this.#admit(assignment))) {
       this.discard(slot);
       return;
     }
-    assignment.isNew = false;
+    assignment.reuses ??= 0;
     const isRecycled = assignment.context === 'recycled';
     if (!isRecycled) this.#lastSpent = slot;
     const key = isRecycled ? `context ${assignment.contextKey}` : `isolate ${assignment.isolateKey}`;
@@ -116,7 +123,10 @@ export class SlotPool {
 
   /** Disposes of idle isolates: `bytes` of them, and those that are too old or too many. */
   evict(bytes: number): void {
-    for (const slot of this.#idle.toEvict(bytes)) this.discard(slot);
+    for (const slot of this.#idle.toEvict(bytes)) {
+      if (this.#assignmentOf(slot).reuses === 0) this.#wastedNewcomers++;
+      this.discard(slot);
+    }
   }
 
   /** Forgets a slot, wherever it is, and disposes of it. A guest that may be running keeps its account until `onStopped`. */
@@ -124,7 +134,6 @@ export class SlotPool {
     const assignment = this.#assignments.get(slot);
     if (!assignment) return;
     this.#idle.remove(slot);
-    this.#spendContext(slot);
     this.#sessions.delete(assignment.session);
     this.#assignments.delete(slot);
     this.#memory.countIsolates(-assignment.bytes);
@@ -139,20 +148,14 @@ export class SlotPool {
   #forOneShot(run: Run): IsolateSlot {
     const contextKey = this.contextKeyOf(run);
     const mayRecycle = this.#engine.recycles && run.source.recycling.take();
-    const recycled = mayRecycle ? this.#idle.take(`context ${contextKey}`)?.item : undefined;
+    const recycled = mayRecycle ? this.#takeIdle(`context ${contextKey}`) : undefined;
     if (recycled?.mustDiscard === 'nothing') return recycled;
     // Its audit ended after it was put away.
     if (recycled) this.release(recycled);
 
-    const idle = this.#idle.take(`isolate ${run.isolateKey}`);
-    const slot = idle?.item ?? this.#create(run);
+    const slot = this.#takeIdle(`isolate ${run.isolateKey}`) ?? this.#create(run);
     const assignment = this.#assignmentOf(slot);
-    // Recycling costs more to set up, so it waits for signs that the context will be wanted again.
-    const recycle =
-      mayRecycle &&
-      idle !== undefined &&
-      hasRoomToRecycle(performance.now() - idle.idleSince, this.#idle) &&
-      this.#historyOf(contextKey).take();
+    const recycle = mayRecycle && isReadyToRecycle(this.#contextsMade++) && this.#historyOf(contextKey, run).take();
     if (recycle) slot.reset(run.flavour | Flavour.Recycled);
     else if (assignment.context !== 'prepared' || assignment.flavour !== run.flavour) slot.reset(run.flavour);
     assignment.flavour = run.flavour;
@@ -178,28 +181,42 @@ export class SlotPool {
       flavour,
       context: 'spent',
       contextKey: '',
-      isNew: true,
+      reuses: undefined,
       bytes: 0,
     });
     return slot;
   }
 
+  #takeIdle(key: string): IsolateSlot | undefined {
+    const slot = this.#idle.take(key);
+    if (!slot) return undefined;
+    const assignment = this.#assignmentOf(slot);
+    if (assignment.reuses === 0) this.#wastedNewcomers = Math.max(0, this.#wastedNewcomers - 1);
+    assignment.reuses = (assignment.reuses ?? 0) + 1;
+    return slot;
+  }
+
   #admit({ isolateKey, bytes }: Assignment): boolean {
+    const isBehind = performance.now() - this.#behindAt < BEHIND_MS;
     if (this.#seenIsolateKeys.size >= MAX_HISTORIES) this.#seenIsolateKeys.clear();
     const hasComeBack = this.#seenIsolateKeys.has(isolateKey);
     this.#seenIsolateKeys.add(isolateKey);
-    return isWorthKeeping(bytes, hasComeBack, this.#idle, Math.random());
+    return isWorthKeeping(
+      { bytes, hasComeBack, isBehind, wastedNewcomers: this.#wastedNewcomers },
+      this.#idle,
+      Math.random(),
+    );
   }
 
   #assignmentOf(slot: IsolateSlot): Assignment {
     return this.#assignments.get(slot) as Assignment;
   }
 
-  #historyOf(contextKey: string): Backoff {
+  #historyOf(contextKey: string, run: Run): Backoff {
     let history = this.#histories.get(contextKey);
     if (!history) {
       if (this.#histories.size >= MAX_HISTORIES) this.#histories.clear();
-      history = new Backoff(RUNS_TO_PAY_OFF / 2);
+      history = new Backoff(runsBeforeRecycling(run.tenant !== undefined));
       this.#histories.set(contextKey, history);
     }
     return history;
@@ -209,9 +226,9 @@ export class SlotPool {
   #spendContext(slot: IsolateSlot): void {
     const assignment = this.#assignmentOf(slot);
     if (assignment.context !== 'recycled') return;
-    const history = this.#historyOf(assignment.contextKey);
-    if (slot.served < RUNS_TO_PAY_OFF) history.failed();
-    else history.succeeded();
+    const history = this.#histories.get(assignment.contextKey);
+    if (slot.served < RUNS_TO_PAY_OFF) history?.failed();
+    else history?.succeeded();
     assignment.context = 'spent';
   }
 }

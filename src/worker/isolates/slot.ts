@@ -61,6 +61,7 @@ export class IsolateSlot implements Guest {
   readonly #inbox = new Inbox((tookMs) => this.#state === 'resting' && this.isDue && this.#events.due(this, tookMs));
   readonly #drain: Drain;
   #turnStartedAt = 0;
+  #isScrubQueued = false;
   /** What the run said when it began to wait: the time to its next timer, or -1. */
   #timerInMs: number | undefined;
   /** Set by `dispose`: the isolate's own clock then, and what to call when its code has stopped. */
@@ -137,7 +138,8 @@ export class IsolateSlot implements Guest {
     this.batchSize = 1;
   }
 
-  start(runs: Run[]): void {
+  /** With `scrubsAtOnce` the audit comes before the results are reported, which saves waking the thread again. */
+  start(runs: Run[], scrubsAtOnce: boolean): void {
     this.batch = new Batch(runs);
     this.#inbox.clear();
     this.#compute();
@@ -146,7 +148,7 @@ export class IsolateSlot implements Guest {
       this.#isolate.turn(Turn.Start, run.id, ...startParts(run));
       this.#isolate.turn(Turn.Settle, run.id);
     }
-    this.#queueEnd();
+    this.#queueEnd(scrubsAtOnce);
   }
 
   receive(call: number, kind: Reply, wire: Wire, tookMs: number): void {
@@ -183,7 +185,7 @@ export class IsolateSlot implements Guest {
 
   /** Has the context scrubbed and audited now, if no run has come to need it. */
   scrub(): void {
-    if (!this.current && this.mustDiscard === 'nothing') this.#isolate.turn(Turn.Tidy, 0);
+    if (!this.current && this.mustDiscard === 'nothing' && !this.#isScrubQueued) this.#isolate.turn(Turn.Tidy, 0);
   }
 
   /** Frees the isolate. With `onStopped`, says when the code that may be running in it has stopped, which may be never. */
@@ -206,8 +208,10 @@ export class IsolateSlot implements Guest {
     this.batch.turnCpuMs = 0;
   }
 
-  #queueEnd(): void {
-    this.#isolate.turn(Turn.End, 0);
+  #queueEnd(scrubs = false): void {
+    this.#isolate.turn(Turn.End, scrubs ? 1 : 0);
+    this.#isScrubQueued = scrubs;
+    if (scrubs) this.#isolate.turn(Turn.Tidy, 0);
     this.#drain.ask();
   }
 

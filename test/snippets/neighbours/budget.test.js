@@ -33,6 +33,15 @@ test('runs that wait first and allocate afterwards stay within the budget', asyn
   ok(peakMib < 700, `${peakMib} MiB were held`);
 });
 
+test('programs and snippets share the budget', async (t) => {
+  const sandbox = makeSandbox({ memoryBudget: 700, memoryLimit: 128 }, t);
+  const program = { lang: 'python3', code: 'import time\nheld = b"x" * 90_000_000\ntime.sleep(0.4)' };
+  const snippet = { code: HOLD, globals: { host } };
+  const { results, peakMib } = await withPeak(times(20, (index) => sandbox.run(index % 2 ? program : snippet)));
+  deepStrictEqual(tally(results), { ok: 20 });
+  ok(peakMib < 700, `${peakMib} MiB were held`);
+});
+
 test("a light tenant does not wait for the end of a heavy tenant's line", async (t) => {
   const sandbox = makeSandbox({ memoryBudget: 700, globals: { host } }, t);
   const controller = new AbortController();

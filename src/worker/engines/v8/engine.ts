@@ -15,6 +15,7 @@ import {
   REVOKED,
   readGuestFile,
 } from '../../engine.js';
+import { compileLater, keepLoopsFast } from './flags.js';
 
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
 const AUDITED_V8 = [13, 14];
@@ -44,7 +45,7 @@ enum Cell {
  * until the worker has the answer. A short one is in the mailbox, which follows the cells. For any other it asks again
  * with no name. A host call is known to be slow, so it is sent without waiting to hear that.
  */
-const glue = (runtime: string): string => `(function (post, service, slowService, shared, flavour) {
+const glue = (runtime: string): string => `(function (post, service, slowService, shared, flavour, plan, keepPlan) {
   'use strict';
   const cells = new Int32Array(shared), mailbox = new Uint16Array(shared, ${4 * Cell.Count});
   const { fromCharCode } = String, { add, notify, store, wait } = Atomics, { now } = Date;
@@ -67,14 +68,13 @@ const glue = (runtime: string): string => `(function (post, service, slowService
     return kind < 0 ? service() : [kind, read(0, headLength), read(headLength, cells[${Cell.TailLength}])];
   };
   let starts = 0;
-  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour);
+  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour, (make) => plan ?? keepPlan(make()));
   return (turn, number, a, b, c, d, e, f, g, h) => {
     if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
     take(turn, number, a, b, c, d, e, f, g, h);
     if (turn === ${Turn.Settle} && starts === 0) rouse();
-    if (turn !== ${Turn.End}) return;
-    starts = 0;
-    rouse();
+    if (turn === ${Turn.End}) starts = 0;
+    if (turn === ${Turn.Tidy} || (turn === ${Turn.End} && number === 0)) rouse();
   };
 })`;
 
@@ -82,19 +82,11 @@ const LINGER_MS = 0.1;
 const MAILBOX_LENGTH = 496;
 const SHARED_BYTES = 4 * Cell.Count + 2 * MAILBOX_LENGTH;
 const ISOLATES_BEFORE_CACHE = 8;
+const MANY_ISOLATES = 72;
+const SAMPLE_SETUP = '{"seed":[],"outputLimit":99,"modules":[]}';
+const SAMPLE_PARAMS = '{"rows":[{"id":1,"name":"a"}]}';
 const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
-
-let areLoopsKeptFast = false;
-
-/**
- * After some 400 runs of a script, Maglev would inline a hot loop into its top level, where it never reaches the better
- * compiler and runs three times slower. Not at the start, since Node's own modules load slowly once a flag has changed.
- */
-function keepLoopsFast(): void {
-  if (!areLoopsKeptFast) process.getBuiltinModule('node:v8').setFlagsFromString('--no-maglev-inlining');
-  areLoopsKeptFast = true;
-}
 
 export function createV8Engine(ivm: typeof Ivm): Engine {
   const runtime = glue(readGuestFile('runtime.js'));
@@ -108,15 +100,32 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       ? new ivm.ExternalCopy(part, { transferOut: turn !== Turn.Start }).copyInto({ release: true, transferIn: true })
       : part;
 
+  /** The audit's plan for each kind of context. It is made before any guest's code has run in the first such context. */
+  const plans = new Map<number, Ivm.ExternalCopy<string>>();
+
+  function planArguments(flavour: number): unknown[] {
+    if (!(flavour & Flavour.Recycled)) return [];
+    keepLoopsFast();
+    const plan = plans.get(flavour);
+    if (plan) return [plan.copyInto()];
+    const keep = (text: string): string => {
+      plans.set(flavour, new ivm.ExternalCopy(text));
+      return text;
+    };
+    return [undefined, keep];
+  }
+
   let isolates = 0;
   let cachedData: Ivm.ExternalCopy<ArrayBuffer> | undefined;
 
   /**
    * V8's code cache for the runtime, which halves the cost of an isolate. It holds only the functions that have run,
-   * so it is made in an isolate of its own that has done an empty run. The first few isolates go without.
+   * so it is made in an isolate of its own that has done a small run. The first few isolates go without.
    */
   function compiledRuntime(): Ivm.ExternalCopy<ArrayBuffer> | undefined {
-    if (++isolates !== ISOLATES_BEFORE_CACHE) return cachedData;
+    if (++isolates === MANY_ISOLATES) compileLater();
+    else if (isolates !== ISOLATES_BEFORE_CACHE) return cachedData;
+    const plan = planArguments(Flavour.Recycled);
     const isolate = new ivm.Isolate();
     const boot = isolate
       .compileScriptSync(runtime, { filename: 'glovebox' })
@@ -124,10 +133,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const shared = new ivm.ExternalCopy(new SharedArrayBuffer(SHARED_BYTES)).copyInto();
     const turn = boot.applySync(
       undefined,
-      [() => {}, () => {}, () => {}, shared, Flavour.Recycled],
+      [() => {}, () => {}, () => {}, shared, Flavour.Recycled, ...plan],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
-    turn.applySync(undefined, [Turn.Start, 0, '{"seed":[],"outputLimit":9}', '({})', Form.Json, '{}', '', '', '', '']);
+    turn.applySync(undefined, [Turn.Start, 0, SAMPLE_SETUP, 'params', Form.Json, SAMPLE_PARAMS, '', '', '', '']);
     for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn.applySync(undefined, [next, 0]);
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
     ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);
@@ -186,6 +195,8 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     let threadMs = 0;
     let starts = 0;
     let isHeld = false;
+    /** Other runs wait, so the cores have better things to do than to wake this thread for each post. */
+    let isBehind = false;
     let lingersToSkip = 0;
 
     /** A lone, quick run is over sooner than this thread could sleep and wake. Where it is not, the next few sleep. */
@@ -201,16 +212,16 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
 
     return {
       reset(flavour) {
-        if (flavour & Flavour.Recycled) keepLoopsFast();
         if (takeTurn) spent.push(takeTurn);
         const context = isolate.createContextSync();
         const boot = script.runSync(context, REFERENCE);
-        const args = [...callbacks, shared.copyInto(), flavour];
+        const args = [...callbacks, shared.copyInto(), flavour, ...planArguments(flavour)];
         takeTurn = boot.applySync(undefined, args, RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
         spent.push(boot, context);
       },
       turn(...args) {
         if (args[0] === Turn.Start) starts++;
+        else if (args[0] === Turn.End) isBehind = args[1] === 1;
         else if (args[0] === Turn.Settle && starts === 0) {
           // A run goes on after a wait, and will often just make its next call.
           Atomics.store(cells, Cell.Needed, 0);
@@ -228,7 +239,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         const measured = isolate.getHeapStatistics();
         Atomics.store(cells, Cell.Queued, 1);
         if (isHeld) Atomics.notify(cells, Cell.Queued);
-        if (starts >= BATCH || (isHeld && starts > 0)) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
+        if (starts >= BATCH || ((isHeld || isBehind) && starts > 0)) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
         else if (starts > 0) linger();
         starts = 0;
         const heap = await measured;

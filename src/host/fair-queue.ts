@@ -1,1 +1,0 @@
-export { FairQueue } from '../protocol/fair-queue.js';

@@ -3,6 +3,7 @@
 Each line of input names one piece of work, and is answered with a line of JSON. The times are taken here, so that the
 pipe to Node is not part of them.
 """
+import gc
 import json
 import sys
 import time
@@ -38,4 +39,7 @@ for line in sys.stdin:
             manager, client = kernels.pop()
             client.stop_channels()
             manager.shutdown_kernel(now=True)
+            # A client that lives until Python exits complains as it goes.
+            del manager, client
+            gc.collect()
     print(json.dumps(answer), flush=True)

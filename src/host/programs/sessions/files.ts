@@ -30,20 +30,33 @@ const NO_BYTES = new Uint8Array();
 
 const isBytes = (value: unknown): value is Uint8Array => value instanceof Uint8Array;
 
-/**
- * Copies of what a stream gives, since it may fill the same buffer again. A string may end in the first half of a
- * character, which then waits for its second.
- */
-async function* copiesOf(stream: AsyncIterable<unknown>): AsyncGenerator<Buffer> {
+/** A string may end in the first half of a character, which then waits for its second. */
+async function* bytesOf(stream: AsyncIterable<unknown>): AsyncGenerator<Uint8Array> {
   let half = '';
   for await (const part of stream) {
     if (typeof part !== 'string' && !isBytes(part)) throw invalidOption('data', 'must give strings or bytes');
     const text = isBytes(part) ? half : half + part;
     half = !isBytes(part) && /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : '';
     if (text) yield Buffer.from(half ? text.slice(0, -1) : text);
-    if (isBytes(part)) yield Buffer.from(part);
+    if (isBytes(part)) yield part;
   }
   yield Buffer.from(half);
+}
+
+/** Copies a stream into whole pieces. It may fill the same buffer again, and each piece costs a request. */
+async function* piecesOf(stream: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+  let [piece, filled] = [Buffer.allocUnsafe(PIECE_BYTES), 0];
+  for await (let bytes of stream) {
+    while (filled + bytes.length >= PIECE_BYTES) {
+      piece.set(bytes.subarray(0, PIECE_BYTES - filled), filled);
+      bytes = bytes.subarray(PIECE_BYTES - filled);
+      yield piece;
+      [piece, filled] = [Buffer.allocUnsafe(PIECE_BYTES), 0];
+    }
+    piece.set(bytes, filled);
+    filled += bytes.length;
+  }
+  yield piece.subarray(0, filled);
 }
 
 export class JailFiles implements SessionFiles {
@@ -70,7 +83,7 @@ export class JailFiles implements SessionFiles {
     if (!(Symbol.asyncIterator in Object(data))) {
       throw invalidOption('data', 'must be a string, bytes, or an async iterable of them');
     }
-    return this.#upload(inside, copiesOf(data));
+    return this.#upload(inside, piecesOf(bytesOf(data)));
   }
 
   async read(path: string): Promise<Uint8Array> {

@@ -12,9 +12,8 @@ import { JailFiles } from './files.js';
 import { SessionFrame } from './frames.js';
 import type { JailSettings } from './launch.js';
 import { JAIL_LOST, SessionLink } from './link.js';
-import type { SessionTerms } from './requests.js';
+import type { SessionRun, SessionTerms } from './requests.js';
 import { type Plan, RunLink } from './run-link.js';
-import type { SessionRun } from './sessions.js';
 
 export class SessionJail {
   readonly files: JailFiles;

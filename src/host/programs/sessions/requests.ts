@@ -11,11 +11,18 @@ import {
   withDefaults,
   withLanguage,
 } from '../../options.js';
-import { copyInputs } from '../../run-scope.js';
+import { copyInputs, RunScope } from '../../run-scope.js';
 import { HostFunctions } from '../../snippets/host-functions.js';
 import { copyOption } from '../../snippets/inputs.js';
-import type { CellInputs } from './cell.js';
+import { Cell } from './cell.js';
 import { Kind, packetsOf } from './packets.js';
+
+export interface SessionRun {
+  request: ProgramRequest;
+  scope: RunScope;
+  /** Undefined for a new process. */
+  cell: Cell | undefined;
+}
 
 /** What a jail is built with, so no later run can change it. */
 const FIXED: [name: string, read: (request: ProgramRequest) => unknown][] = [
@@ -68,8 +75,8 @@ export class SessionTerms {
     this.#defaults = { ...withDefaults(settings, copyInputs(rest)), files: undefined };
   }
 
-  /** The request for one run, and its cell's inputs if it is a cell. */
-  run(given: ProgramSessionRun): { request: ProgramRequest; cell?: CellInputs } {
+  /** Call it in the caller's async context. The run's scope must then be ended. */
+  run(given: ProgramSessionRun): SessionRun {
     const { names, rest } = split(withLanguage(this.#defaults, given));
     const options: ProgramRun = { ...rest, lang: rest.lang ?? this.opening.lang };
     if (isSnippet(options))
@@ -82,15 +89,16 @@ export class SessionTerms {
     if (request.lang !== this.python) {
       const misplaced = Object.entries(names).find(([, value]) => value !== undefined);
       if (misplaced) throw invalidOption(misplaced[0], `is for cells, and in this session those are "${this.python}"`);
-      return { request };
+      return { request, scope: new RunScope(request.signal), cell: undefined };
     }
     const functions = new HostFunctions(this.#functions);
-    const cell = {
+    const inputs = {
       request,
       env: copyInputs(given.env ?? {}),
       functions,
       names: packetsOfNames(names, functions, false),
     };
-    return { request, cell };
+    const scope = new RunScope(request.signal);
+    return { request, scope, cell: new Cell(inputs, scope) };
   }
 }

@@ -9,19 +9,13 @@ import type {
   SessionFiles,
 } from '../../../protocol/session-types.js';
 import { type Settings, withDefaults } from '../../options.js';
-import { ABORTED, RunScope } from '../../run-scope.js';
+import { ABORTED } from '../../run-scope.js';
 import { currentRun } from '../../snippets/host-functions.js';
-import { Cell } from './cell.js';
 import type { SessionJail } from './jail.js';
-import { isPython, SessionTerms } from './requests.js';
-import type { SessionRun, Sessions } from './sessions.js';
+import { isPython, type SessionRun, SessionTerms } from './requests.js';
+import type { Sessions } from './sessions.js';
 
-/** Checks the options and copies the inputs. */
-function runOf(terms: SessionTerms, options: ProgramSessionRun): SessionRun {
-  const { request, cell } = terms.run(options);
-  const scope = new RunScope(request.signal);
-  return { request, scope, cell: cell && new Cell(cell, scope) };
-}
+const ignore = (): void => {};
 
 class OpenSession implements ProgramSession {
   readonly files: SessionFiles;
@@ -48,7 +42,7 @@ class OpenSession implements ProgramSession {
     if (inHand?.cell?.isCaller(currentRun())) {
       throw new GloveboxError('GLOVEBOX_UNSUPPORTED', 'A host function cannot start a run of its own session');
     }
-    const run = runOf(this.#terms, options);
+    const run = this.#terms.run(options);
     if (this.#runs.size > this.#maxQueue) run.scope.stop({ status: 'busy' });
     this.#runs.add(run);
     const turn = this.#turn;
@@ -72,8 +66,6 @@ class OpenSession implements ProgramSession {
   }
 }
 
-const ignore = (): void => {};
-
 /** `load` gives the sandbox's sessions, whose code is loaded when it is first needed. */
 export async function openSession(
   settings: Settings,
@@ -90,6 +82,6 @@ export async function runNotebook(settings: Settings, given: NotebookRun, load: 
   const { notebook: _, code, filename, files = settings.files, ...options } = withDefaults({}, given);
   if (!isPython(settings, options.lang)) throw invalidOption('notebook', 'is only for Python');
   const terms = new SessionTerms(settings, options);
-  const run = runOf(terms, { code, filename, files });
+  const run = terms.run({ code, filename, files });
   return (await load()).runOnce(terms, run);
 }

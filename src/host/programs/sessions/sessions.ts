@@ -14,20 +14,12 @@ import { type Executor, refuseBrokenCommand } from '../executor.js';
 import type { Language } from '../language.js';
 import { programResult, withPythonError } from '../result.js';
 import { languageOf, type Task, withHeapLimit } from '../task.js';
-import type { Cell } from './cell.js';
 import { SessionJail } from './jail.js';
 import { SessionLaunchers } from './launch.js';
-import type { SessionTerms } from './requests.js';
+import type { SessionRun, SessionTerms } from './requests.js';
 import { cellResult, stateLostLine, withOutcome, withStateLost } from './result.js';
 import type { Plan } from './run-link.js';
 import { cellTask, processTask } from './tasks.js';
-
-export interface SessionRun {
-  request: ProgramRequest;
-  scope: RunScope;
-  /** Undefined for a new process. */
-  cell: Cell | undefined;
-}
 
 /** What sessions share with the sandbox's other programs. */
 export interface ProgramServices {

@@ -15,6 +15,7 @@ from .packets import CALL, CELL, HEADER, MORE, PACKET_BYTES, RETURN, THROW
 
 # A thread that waits for the host looks this often for an interrupt that was held back.
 WAKE_S = 0.05
+ROOM_FOR_A_FILE = socket.CMSG_SPACE(4)
 # The host takes no more unanswered calls than this, as in src/protocol/limits.ts. Further threads wait here.
 MAX_CALLS_IN_FLIGHT, MAX_BYTES_IN_FLIGHT = 4096, 16 << 20
 
@@ -37,7 +38,10 @@ class Channel:
         # The main thread holds this between cells, so that whatever is sent belongs to the cell that is running.
         self.sending = threading.RLock()
         self.sending.acquire()
-        self.arrival = threading.Condition(threading.Lock())
+        # The lock is used bare and `waiters` is counted here, since a Condition's own methods are slow Python.
+        self.lock = threading.Lock()
+        self.arrival = threading.Condition(self.lock)
+        self.waiters = 0
         self.has_reader = False
         self.parts: list[bytes] = []
         self.requests: deque[Message] = deque()
@@ -53,13 +57,15 @@ class Channel:
         return os.getpid() != self.pid
 
     def send(self, kind: int, wire: Wire, first: int = 0, second: int = 0) -> None:
-        head, tail = wire
-        body = memoryview(b"".join((HEADER.pack(first, second, len(head)), head, tail)))
         with self.interrupts, self.sending:
-            while len(body) > PACKET_BYTES:
-                self.socket.send(bytes([MORE]) + body[:PACKET_BYTES])
-                body = body[PACKET_BYTES:]
-            self.socket.send(bytes([kind]) + body)
+            self.write(kind, wire, first, second)
+
+    def write(self, kind: int, wire: Wire, first: int, second: int) -> None:
+        head, tail = wire
+        body = b"".join((HEADER.pack(first, second, len(head)), head, tail))
+        for at in range(0, len(body), PACKET_BYTES):
+            end = at + PACKET_BYTES
+            self.socket.send(b"%c%b" % (MORE if end < len(body) else kind, body[at:end]))
 
     def call(self, function: int, arguments: Wire) -> Message:
         if self.is_forked:
@@ -72,23 +78,34 @@ class Channel:
             try:
                 with self.sending:
                     self.replies[number] = reply
-                    self.send(CALL, arguments, number, function)
+                    self.write(CALL, arguments, number, function)
                 message = self.take(reply)
             finally:
                 self.replies.pop(number, None)
-                with self.arrival:
+                with self.lock:
                     self.bytes_in_flight -= size
                     self.calls_in_flight -= 1
-                    self.arrival.notify_all()
+                    self.wake_waiters()
         if message.kind == CELL:
             raise RuntimeError("The run that made this host call ended before the answer came")
         return message
 
+    def wait(self) -> None:
+        self.waiters += 1
+        try:
+            self.arrival.wait(WAKE_S)
+        finally:
+            self.waiters -= 1
+
+    def wake_waiters(self) -> None:
+        if self.waiters:
+            self.arrival.notify_all()
+
     def wait_for_room(self, size: int) -> None:
-        with self.arrival:
+        with self.lock:
             while self.calls_in_flight >= MAX_CALLS_IN_FLIGHT or self.bytes_in_flight >= MAX_BYTES_IN_FLIGHT:
                 self.interrupts.raise_pending()
-                self.arrival.wait(WAKE_S)
+                self.wait()
             self.calls_in_flight += 1
             self.bytes_in_flight += size
 
@@ -102,38 +119,37 @@ class Channel:
 
     def start_cell(self, cell: Message) -> None:
         """The host drops a run's calls when the run ends, so a thread that still waits for one is woken."""
-        with self.arrival:
+        with self.lock:
             for reply in list(self.replies.values()):
                 reply.append(cell)
-            self.arrival.notify_all()
+            self.wake_waiters()
         self.sending.release()
 
     def end_cell(self, kind: int, wire: Wire, exit_code: int) -> None:
         self.sending.acquire()
-        self.interrupts.pending = False
-        self.send(kind, wire, exit_code)
+        self.write(kind, wire, exit_code, 0)
 
     def take(self, queue: deque[Message]) -> Message:
-        with self.arrival:
+        with self.lock:
             while not queue:
                 if queue is not self.requests:
                     self.interrupts.raise_pending()
                 if self.has_reader:
-                    self.arrival.wait(WAKE_S)
+                    self.wait()
                     continue
                 self.has_reader = True
-                self.arrival.release()
+                self.lock.release()
                 try:
                     self.read_packet()
                 finally:
-                    self.arrival.acquire()
+                    self.lock.acquire()
                     self.has_reader = False
-                    self.arrival.notify_all()
+                    self.wake_waiters()
         return queue.popleft()
 
     def read_packet(self) -> None:
         try:
-            packet, files, _, _ = self.socket.recvmsg(1 + PACKET_BYTES, socket.CMSG_SPACE(4))
+            packet, files, _, _ = self.socket.recvmsg(1 + PACKET_BYTES, ROOM_FOR_A_FILE)
         except BlockingIOError:
             return
         if not packet:

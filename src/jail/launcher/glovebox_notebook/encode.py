@@ -17,6 +17,10 @@ PLAIN_JSON = b"J"
 MARK = "~"
 UNDEFINED, NUMBER, BIGINT, SEEN, ARRAY, SPARSE_ARRAY, DATE, REGEXP, MAP, SET, BYTES, ERROR, BOXED, FUNCTION = range(14)
 
+# The abstract ones come last, since they are slow to check.
+CONTAINERS = (list, dict, tuple, set, frozenset, bytes, bytearray, datetime.date, Mapping, MappingView)
+ONLY_TEXT = frozenset([str])
+
 MAX_SAFE_INTEGER = 2**53 - 1
 MAX_ARRAY_INDEX = 2**32 - 2
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
@@ -71,7 +75,7 @@ class Encoder:
         if isinstance(value, float):
             is_odd = not math.isfinite(value) or (value == 0 and math.copysign(1, value) < 0)
             return self.node(NUMBER, ODD_NUMBERS[repr(float(value))]) if is_odd else value
-        if isinstance(value, (list, tuple, Mapping, set, frozenset, bytes, bytearray, datetime.date, MappingView)):
+        if isinstance(value, CONTAINERS):
             if id(value) in self.seen:
                 return self.node(SEEN, self.seen[id(value)][0])
             self.seen[id(value)] = len(self.seen), value
@@ -79,8 +83,10 @@ class Encoder:
         return self.other(value)
 
     def container(self, value: Any) -> object:
-        if isinstance(value, Mapping):
-            if all(isinstance(key, str) for key in value):
+        if isinstance(value, (list, tuple)):
+            return self.array(value)
+        if isinstance(value, (dict, Mapping)):
+            if ONLY_TEXT.issuperset(map(type, value)) or all(isinstance(key, str) for key in value):
                 return self.fields(value)
             return self.node(MAP, self.items([part for pair in value.items() for part in pair]))
         if isinstance(value, (set, frozenset)):
@@ -90,6 +96,9 @@ class Encoder:
             return self.node(BYTES, "Uint8Array", len(self.tail) - len(value), len(value))
         if isinstance(value, datetime.date):
             return self.node(DATE, epoch_ms(value))
+        return self.array(value)
+
+    def array(self, value: Any) -> object:
         items = self.items(value)
         return self.node(ARRAY, items) if items and items[0] == MARK else items
 
@@ -97,7 +106,7 @@ class Encoder:
         items: list[object] = []
         try:
             for item in values:
-                items.append(self.tree(item))
+                items.append(item if type(item) is str else self.tree(item))
         except NotData as error:
             error.path = f"[{len(items)}]{error.path}"
             raise
@@ -108,7 +117,8 @@ class Encoder:
         # Objects and bytes are numbered as they are written, which must be the order in which they will be read.
         for key in sorted(value, key=key_order) if any(map(str.isdigit, value)) else value:
             try:
-                fields[key] = self.tree(value[key])
+                field = value[key]
+                fields[key] = field if type(field) is str else self.tree(field)
             except NotData as error:
                 error.path = f"[{key!r}]{error.path}"
                 raise

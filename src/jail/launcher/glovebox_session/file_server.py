@@ -130,7 +130,7 @@ class FileServer:
         """The answer starts with an error number, or 0."""
         operation, transfer = REQUEST.unpack_from(request)
         try:
-            return b"\0" + self.perform(operation, transfer, request[REQUEST.size:])
+            return b"\0" + self.perform(operation, transfer, memoryview(request)[REQUEST.size:])
         except OSError as error:
             return bytes([error.errno or errno.EIO])
         except RecursionError:
@@ -139,7 +139,7 @@ class FileServer:
             # The host sends ahead, so this follows a request that has failed.
             return bytes([errno.EBADF])
 
-    def perform(self, operation: int, transfer: int, data: bytes) -> bytes:
+    def perform(self, operation: int, transfer: int, data: memoryview) -> bytes:
         if operation == READ:
             return self.downloads[transfer].read(PIECE_BYTES)
         if operation == APPEND:
@@ -150,7 +150,7 @@ class FileServer:
             if each := self.downloads.pop(transfer, None) or self.uploads.pop(transfer, None):
                 each.close()
         else:
-            return self.perform_on_path(operation, transfer, os.path.join(self.cwd, data))
+            return self.perform_on_path(operation, transfer, os.path.join(self.cwd, bytes(data)))
         return b""
 
     def perform_on_path(self, operation: int, transfer: int, path: bytes) -> bytes:

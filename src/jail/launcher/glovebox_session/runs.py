@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import select
 import signal
@@ -12,10 +13,11 @@ from glovebox_launcher import wire
 from glovebox_launcher.clock import Clock
 from glovebox_launcher.standard_input import InputPipe
 from glovebox_launcher.supervisor import Supervisor
-from glovebox_notebook.packets import FINISHED, PACKET_BYTES, RAISED
+from glovebox_notebook.packets import CALL, FINISHED, PACKET_BYTES, RAISED
 
 from . import frames
 from .contents import Contents, signal_all
+from .freezer import ALLOWANCE_S
 from .interpreter_process import InterpreterProcess
 
 # How long an interrupted cell has to stop, of its own time. It is interrupted again meanwhile, in case it has caught
@@ -25,6 +27,7 @@ GRACE_S, INTERRUPT_EVERY_S = 1.0, 0.35
 MAX_UNSENT_FRAMES = 32
 # How long the processes of a run may take to die before the whole session's are killed.
 DYING_S = 5.0
+LARGEST_PIPE_BYTES = 1 << 20
 
 
 class SessionRun(Supervisor):
@@ -62,13 +65,18 @@ class SessionRun(Supervisor):
         elif self.owes_input_taken:
             self.owes_input_taken = False
             self.outbox.add(frames.INPUT_TAKEN)
-        if self.outbox.unsent:
             writers.append(self.inbox.file)
         return super().wait(readers, writers, seconds)
 
     def freeze(self) -> None:
         """Stops every process, and takes the sample that closes the run's account."""
         signal_all(signal.SIGSTOP)
+        # A writer that has been woken again must not keep the supervisor reading, so it reads only what a pipe holds.
+        for pipe in list(self.outputs.pipes):
+            for _ in range(LARGEST_PIPE_BYTES // wire.CHUNK_BYTES):
+                if not self.outputs.read(pipe):
+                    break
+        self.outputs.pipes.clear()
         self.contents.memory_bytes, _ = self.meter.sample(self.memory_limit)
 
 
@@ -77,26 +85,33 @@ class ProcessRun(SessionRun):
 
     def note_lasting_processes(self) -> None:
         """Call it before the run's process starts."""
-        self.lasting = self.process_ids()
+        self.lasting = set(self.cpu_by_process())
 
-    def process_ids(self) -> set[int]:
-        return {process.pid for process in self.meter.read_all(self.meter.listing()).values()}
+    def cpu_by_process(self) -> dict[int, float]:
+        return {process.pid: process.cpu_seconds for process in self.meter.read_all(self.meter.listing()).values()}
 
-    def end_processes(self) -> None:
-        until = monotonic() + DYING_S
-        while self.lasting and monotonic() < until:
+    def end_own_processes(self) -> bool:
+        """Returns false if they will not go, or if the lasting ones have woken themselves meanwhile."""
+        until, most_cpu = monotonic() + DYING_S, math.inf
+        while True:
             # While they are stopped, none can fork between the listing and the kill.
             signal_all(signal.SIGSTOP)
             self.reap(os.WNOHANG)
-            left = self.process_ids() - self.lasting
-            if not left:
-                break
-            for pid in left:
+            found = self.cpu_by_process()
+            if found.keys() <= self.lasting:
+                return True
+            lasting_cpu = sum(found.get(pid, 0) for pid in self.lasting)
+            most_cpu = min(most_cpu, lasting_cpu + ALLOWANCE_S)
+            if lasting_cpu > most_cpu or monotonic() > until:
+                return False
+            for pid in found.keys() - self.lasting:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             if select.select([self.signals], [], [], 0.01)[0]:
                 self.take_signals(self.signals)
-        else:
+
+    def end_processes(self) -> None:
+        if not (self.lasting and self.end_own_processes()):
             super().end_processes()
         self.freeze()
 
@@ -118,6 +133,8 @@ class CellRun(SessionRun):
         self.cell = "running"
 
     def take_frame(self, kind: int, payload: bytes) -> None:
+        if kind == frames.PACKET:
+            return self.interpreter.send(payload)
         if kind == frames.KILL:
             self.cell = "beyond help"
         super().take_frame(kind, payload)
@@ -156,6 +173,9 @@ class CellRun(SessionRun):
         if packet[0] in (FINISHED, RAISED):
             self.cell = "finished"
             self.status = 0 if packet[0] == FINISHED else 1 << 8
+        elif packet[0] == CALL:
+            # A thread waits for the answer, so it goes before the rest of the step.
+            self.outbox.flush()
 
     def can_go_on(self) -> bool:
         return self.cell != "beyond help" and self.meter.peak_bytes <= self.memory_limit

@@ -149,11 +149,13 @@ export class Executor {
       const running = parts.map((part, index) =>
         this.#start(part, leases[index] as JailLease, events[index] as ExecutionEvents, parts.length > 1),
       );
-      const { refill } = leases[0] as JailLease;
+      const { refill, expectBurst } = leases[0] as JailLease;
       // With others waiting, throughput matters, so the next jail is built now. Otherwise latency does.
       if (admission.waiting > 0) refill(admission.waiting);
       const reports = await Promise.all(running);
       setImmediate(refill, admission.waiting).unref();
+      const { burst } = parts[0].task.request;
+      if (burst) expectBurst?.(burst);
       return parts.map(({ task }, index) => refuseBrokenCommand(reports[index] as ExecutionReport, task));
     } finally {
       endAll(leases);

@@ -44,6 +44,8 @@ export interface JailLease {
   isWarm: boolean;
   /** Prepares for the next run of the same spec. */
   refill(runsWaiting: number): void;
+  /** Says that runs of the same spec come this many together. */
+  expectBurst?(runs: number): void;
   end(): void;
 }
 
@@ -176,7 +178,8 @@ export class JailFactory {
       return { build: () => (this.#launchers.get(name) as Launcher).newJail(setup), bytes };
     });
     const refill = (runsWaiting: number) => this.#prebuilt.refill(key, runsWaiting);
-    return { jail, isWarm: !!spec.warm, refill, end: () => jail.kill() };
+    const expectBurst = (runs: number) => this.#prebuilt.expectBurst(key, runs);
+    return { jail, isWarm: !!spec.warm, refill, expectBurst, end: () => jail.kill() };
   }
 
   #leaseWhole(launcher: Launcher, spec: JailSpec): JailLease {

@@ -4,7 +4,7 @@ import { type Command, type InstalledBackend, launcherCommand } from '../../jail
 import { extraFilter } from '../../jail/seccomp.js';
 import { mountSteps, resourceLimits } from '../../jail/steps.js';
 import { BLOCKING_INPUT } from '../../jail/syscalls.js';
-import type { View, Workplace } from '../../jail/view.js';
+import { BRIDGE_PORT, type View, type Workplace } from '../../jail/view.js';
 import type { Start, WarmPython } from '../../jail/warm.js';
 import { GloveboxError } from '../../protocol/errors.js';
 import { MIB } from '../../protocol/limits.js';
@@ -17,8 +17,7 @@ import { Launcher, LauncherError, type Readiness, type Setup } from './launcher.
 import { PrebuiltJails } from './prebuilt-jails.js';
 import type { RunJail } from './run-jail.js';
 
-/** Above the ports that the kernel hands out, and none that a program's own server is likely to want. */
-export const BRIDGE_PORT = 61080;
+export { BRIDGE_PORT };
 /** About what a jail holds before its run: its supervisor's own pages, and with a started Node, those too. */
 export const IDLE_JAIL_BYTES = 3 * MIB;
 const STARTED_NODE_BYTES = 16 * MIB;

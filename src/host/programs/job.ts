@@ -93,6 +93,7 @@ export function jobOf(task: Task, view: View, launch: Launch): Array<string | Ui
     ...startOf(task, launch),
     ...limitsOf(request, launch.hasNetwork || isLive(stdin)),
     flushesLines: flushesLines(task),
+    isUnheard: !request.onStdout && !request.onStderr,
     files: inputs.map(({ folder, name, bytes, mode }) => [folder, name, bytes, mode]),
     stdinBytes: Buffer.byteLength(whole),
     collect: collectionOf(task, view),

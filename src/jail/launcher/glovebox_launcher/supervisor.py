@@ -69,6 +69,8 @@ class Supervisor:
         os.set_blocking(inbox.file, False)
         self.clock = Clock(job["wallMs"] / 1000, self.cores)
         self.sampled = self.pinged = self.clock.started
+        # With nobody listening, a short run's output goes with its report, which wakes the host only once.
+        self.sends_from = self.sampled + (FIRST_PAUSE_S if job.get("isUnheard") else 0)
 
     def stop(self, cause: str) -> None:
         self.cause = self.cause or cause
@@ -179,7 +181,8 @@ class Supervisor:
         """Waits for something to do, no later than `until`, and does it."""
         link, reports, live_input = self.inbox.file, self.meter.mappings.reports, self.live_input
         readers = [signals] if reports is None else [signals, reports]
-        writers = [link] if self.outbox.unsent else []
+        may_send = now >= self.sends_from
+        writers = [link] if self.outbox.unsent and may_send else []
         if now < self.rest_until:
             until = min(until, self.rest_until)
         else:
@@ -204,7 +207,7 @@ class Supervisor:
                 self.take_output(pipe, now)
         self.check_limits()
         # The last frames of a run go in one write.
-        if self.status is None:
+        if self.status is None and may_send:
             self.outbox.flush()
 
     def take_signals(self, signals: int) -> None:

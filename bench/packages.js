@@ -39,7 +39,8 @@ async function precompiled(name) {
 
 async function throughput({ name, target, code }) {
   const sandbox = new Sandbox({ packages: [name] });
-  const baseline = isolatedVm({ prelude: await precompiled(name) });
+  // Its released contexts pile up past the default limit before they are collected.
+  const baseline = isolatedVm({ prelude: await precompiled(name), memoryLimit: 1024 });
   const contenders = {
     glovebox: () => runValue(sandbox, { code, params: order }),
     sync: () => baseline.sync(code, order),

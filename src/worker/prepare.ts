@@ -51,10 +51,7 @@ export function prepare(run: Run): Ending | undefined | Promise<Ending | undefin
   };
   if (!options.typescript && !needsParser(source.text, options)) return keep(asScript(source.text));
 
-  const tooHard = (thrown: unknown): Ending =>
-    thrown instanceof RangeError
-      ? syntaxFailure(run, { message: 'The source is nested too deeply', line: 1, column: 1 })
-      : { status: 'memory' };
+  const tooHard = (thrown: unknown): Ending => parserFailure(run, thrown as NodeJS.ErrnoException);
   try {
     const compiled = parse(run, options);
     return compiled instanceof Promise ? compiled.then(keep, tooHard) : keep(compiled);
@@ -97,6 +94,15 @@ function accept(run: Run, compiled: Compiled): Ending | undefined {
 
 /** isolated-vm evaluates no more than an eighth of the memory limit at once. */
 export const maxCodeLength = (run: Run): number => (run.memoryLimitMib * MIB) / 8 - 64;
+
+function parserFailure(run: Run, thrown: NodeJS.ErrnoException): Ending {
+  if (thrown.code === 'ERR_WORKER_OUT_OF_MEMORY') return { status: 'memory' };
+  const message =
+    thrown instanceof RangeError
+      ? 'The source is nested too deeply'
+      : `The source cannot be compiled: ${thrown.message}`;
+  return syntaxFailure(run, { message, line: 1, column: 1 });
+}
 
 function syntaxFailure(run: Run, { message, line, column }: Fault): Ending {
   return failure({

@@ -100,6 +100,18 @@ test("a package's own dependencies are its own: not offered, and not replaced by
   deepStrictEqual(await use(['outer', 'inner'], '[require("outer")[0], require("inner")]'), ['nested', 'top']);
 });
 
+test('a package may be TypeScript', async () => {
+  const files = {
+    'a.ts': 'export enum Size { Large = 2 }',
+    'b.ts': 'import { Size } from "./a"; export default Size.Large as 2',
+  };
+  const packages = install('typed', files, { exports: { '.': './a.ts', './b': './b.ts' } });
+  deepStrictEqual(await use(packages, 'import { Size } from "typed"; import b from "typed/b"; [Size[2], b]'), [
+    'Large',
+    2,
+  ]);
+});
+
 test('a plugin extends the copy that the snippet has', async () => {
   install('core', { 'index.js': 'export default { plugins: [] }' }, { type: 'module' });
   const manifest = { peerDependencies: { core: '*' } };

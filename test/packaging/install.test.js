@@ -88,6 +88,9 @@ async function use(bin, folder, engine) {
   const result = JSON.parse(await run(bin, folder, command, 'run', '--json', '-e', '6 * 7'));
   assert.deepEqual([result.value, result.engine], [42, engine]);
 
+  const typed = 'import { z } from "zod"; enum E { A = 7 } z.number().parse(E.A)';
+  assert.equal(await run(bin, folder, command, 'run', '--lang', 'ts', '--package', 'zod', '-e', typed), '7\n');
+
   const installed = readdirSync(join(folder, 'node_modules'), { recursive: true });
   assert.deepEqual(
     installed.filter((file) => /(^|\/)(config\.gypi|binding\.Makefile)$/.test(file)),
@@ -151,7 +154,15 @@ describe('the tarball', () => {
         .join()
         .matchAll(/^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)\//gm),
     ].map(([, name]) => name);
-    for (const name of new Set(['acorn', 'quickjs-wasi', 'QuickJS-NG,', 'fast-xml-parser', 'codemirror', ...named])) {
+    for (const name of new Set([
+      'acorn',
+      'typescript',
+      'quickjs-wasi',
+      'QuickJS-NG,',
+      'fast-xml-parser',
+      'codemirror',
+      ...named,
+    ])) {
       assert.ok(notices.includes(`\n${name} `), `no notice for ${name}`);
     }
   });

@@ -35,7 +35,7 @@ const SETTINGS = `{
 }`;
 const COMMON = `timeout: 50, cpuTimeout: 50, memoryLimit: 16, outputLimit: 9, tenant: 'a', signal: AbortSignal.abort()`;
 const SNIPPET = `{
-  code: '1', lang: 'javascript', ${COMMON}, params: 1, globals: {}, modules: {}, filename: 'a', lineOffset: 1,
+  code: '1', lang: 'javascript', ${COMMON}, params: 1, globals: {}, modules: {}, packages: [], entry: 'a', filename: 'a', lineOffset: 1,
   columnOffset: 1, allowEval: false, preset: 'miniapps', ocpvars: 1, onLog() {},
   network: { allow: [], headers: {}, maxRequests: 1, maxConnections: 1, maxBytes: 1 },
 }`;

@@ -175,6 +175,12 @@ test('an erased declaration does not join the statements around it', async () =>
   equal(await valueFrom(sandbox, 'let a = 1\ninterface X {\n  n: number\n}\n[a] = [5]\na', typescript), 5);
 });
 
+test('a source that overflows the compiler is an error, and the next one compiles', async () => {
+  const { error } = await sandbox.run({ code: `${'('.repeat(50_000)}1${')'.repeat(50_000)}`, ...typescript });
+  match(error, /nested too deeply/);
+  equal(await valueFrom(sandbox, '5 as number', typescript), 5);
+});
+
 test('parsing spends the budget, and holds up no other run', async (t) => {
   const one = makeSandbox({ workers: 1 }, t);
   // Each level makes the parser read the rest twice.

@@ -7,7 +7,7 @@ import { builtInModule } from '../../protocol/built-in-modules.js';
 import { SCOPE } from '../../protocol/compiled-code.js';
 import { packageNameOf } from '../../protocol/package-bundle.js';
 import type { InstalledPackage } from './installed.js';
-import { IS_MODULE, listSubpaths } from './subpaths.js';
+import { listSubpaths } from './subpaths.js';
 
 export interface BundleRequest {
   installed: InstalledPackage;
@@ -34,6 +34,9 @@ export const isOnDisk = (file: string): boolean => !isDisabled(file) && !/^share
 /** The folder of the installed package that holds a path. */
 export const packageFolderOf = (path: string): string | undefined =>
   /.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(path)?.[0];
+
+/** A package in the host's own workspace may offer its TypeScript. */
+const IS_CODE = /\.(?:[cm]?js|json)$|(?<!\.d)\.[cm]?ts$/;
 
 const HIDDEN_PROCESS = `${SCOPE}.node.process`;
 
@@ -151,7 +154,7 @@ async function resolveAll(request: BundleRequest, subpaths: string[], how: 'requ
   const entries = new Map<string, string>();
   for (const { original = '', path, external } of metafile.inputs['<stdin>']?.imports ?? []) {
     const subpath = specifiers.get(original);
-    if (subpath !== undefined && !external && isOnDisk(path) && IS_MODULE.test(path)) entries.set(subpath, path);
+    if (subpath !== undefined && !external && isOnDisk(path) && IS_CODE.test(path)) entries.set(subpath, path);
   }
   return entries;
 }

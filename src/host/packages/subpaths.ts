@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { InstalledPackage } from './installed.js';
 
-export const IS_MODULE = /\.(?:[cm]?js|json)$/;
+const IS_MODULE = /\.(?:[cm]?js|json)$/;
 /** Folders that packages publish and nobody imports. */
 const NOT_FOR_IMPORT = /^(?:\..*|node_modules|bin|tests?|__tests__|spec|examples?|docs?|benchmarks?|coverage)$/;
 /** A larger file that only a wildcard or the lack of `exports` offers is a copy of the package for browsers. */

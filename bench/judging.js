@@ -1,11 +1,12 @@
 // Judging through HTTP, against the bare toolchain with one bubblewrap for each case and no service in front.
-// BENCH_ONLY=cpp,python,runCode,interactor picks rows.
+// BENCH_ONLY=cpp,python,pythonInARow,runCode,interactor picks rows.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, writeFileSync } from 'node:fs';
-import { Agent } from 'node:http';
 import { availableParallelism } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import autocannon from 'autocannon';
 import { inParallel, scratch, serve } from '../test/service/helpers.js';
 import { inBubblewrap } from './compiling.js';
 import { figure, latency, median, table } from './measure.js';
@@ -13,6 +14,8 @@ import { figure, latency, median, table } from './measure.js';
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 /** The baseline runs its cases side by side too. */
 const BARE_AT_ONCE = 2 * availableParallelism();
+/** Glovebox builds jails between submissions. That must not fall in the baseline's time. */
+const PAUSE_MS = 500;
 const folder = mkdtempSync(`${scratch}/judging-`);
 
 /** Each case is a list of numbers, and its answer their largest plus `n`, which makes each submission a new one. */
@@ -45,11 +48,14 @@ const judgedBare = (command, cases) =>
     assert.equal(await inBubblewrap(folder, command, cases[index].stdin), cases[index].expected);
   });
 
-/** The median milliseconds of each. Both warm up, and then they take turns. */
+/** The median milliseconds of each. Both warm up, and then they take turns, each on a machine that has been idle. */
 async function inTurns(ours, theirs, rounds = ROUNDS) {
   const times = [[], []];
   for (let n = 0; n <= rounds; n++) {
-    for (const [index, work] of [ours, theirs].entries()) times[index].push(await latency(() => work(n), 1));
+    for (const [index, work] of [ours, theirs].entries()) {
+      await sleep(PAUSE_MS);
+      times[index].push(await latency(() => work(n), 1));
+    }
   }
   return times.map((each) => median(each.slice(1)));
 }
@@ -66,37 +72,48 @@ async function cpp(server) {
   return ['a new C++ submission, 20 cases', ...times];
 }
 
-async function python(server) {
+/** `inARow` submissions follow each other with no pause, and the time is that of one. */
+async function python(server, inARow = 1) {
+  const repeated = (work) => (n) => inParallel(inARow, 1, (index) => work(n * inARow + index));
   const times = await inTurns(
-    (n) => judged(server, { lang: 'python3', code: pythonSource(n), cases: casesFor(50, n) }),
-    (n) => {
+    repeated((n) => judged(server, { lang: 'python3', code: pythonSource(n), cases: casesFor(50, n) })),
+    repeated((n) => {
       writeFileSync(`${folder}/main.py`, pythonSource(n));
       return judgedBare('/usr/bin/python3 main.py', casesFor(50, n));
-    },
-    3 * ROUNDS,
+    }),
+    inARow > 1 ? 1 : 2 * ROUNDS,
   );
-  return ['a Python submission, 50 cases', ...times];
+  const work = inARow > 1 ? `each of ${inARow} such submissions, with no pause` : 'a Python submission, 50 cases';
+  return [work, ...times.map((ms) => ms / inARow)];
 }
 
 async function runCode(server) {
   const COUNT = 3000;
-  const agent = new Agent({ keepAlive: true, maxSockets: 256 });
   const [{ stdin, expected }] = casesFor(1, 0);
-  const ours = async (n) => {
-    const request = { language: 'python', code: pythonSource(n), stdin, memory_limit_MB: 1024 };
-    const { code, body } = await server.send('/run_code', request, { agent });
-    assert.deepEqual([code, Number(body.run_result?.stdout)], [200, Number(expected) + n]);
+  // The client shares the cores, so it is a light one.
+  const ours = async (amount) => {
+    let [sent, right, endedAt] = [0, 0, 0];
+    const setupRequest = (request, context) => {
+      context.n = sent++;
+      const body = { language: 'python', code: pythonSource(context.n), stdin, memory_limit_MB: 1024 };
+      return { ...request, body: JSON.stringify(body) };
+    };
+    const onResponse = (code, body, { n }) => {
+      if (code === 200 && Number(JSON.parse(body).run_result?.stdout) === Number(expected) + n) right++;
+      endedAt = performance.now();
+    };
+    const requests = [{ method: 'POST', path: '/run_code', setupRequest, onResponse }];
+    const startedAt = performance.now();
+    await autocannon({ url: server.url, connections: 256, amount, timeout: 30, requests });
+    assert.equal(right, amount);
+    return endedAt - startedAt;
   };
   const theirs = async (n) => {
     writeFileSync(`${folder}/${n}.py`, pythonSource(n));
     assert.equal(Number(await inBubblewrap(folder, `/usr/bin/python3 ${n}.py`, stdin)), Number(expected) + n);
   };
-  await inParallel(256, 256, ours);
-  const times = [
-    await latency(() => inParallel(COUNT, 256, ours), 1),
-    await latency(() => inParallel(COUNT, BARE_AT_ONCE, theirs), 1),
-  ];
-  agent.destroy();
+  await ours(1000);
+  const times = [await ours(COUNT), await latency(() => inParallel(COUNT, BARE_AT_ONCE, theirs), 1)];
   return ['3,000 Python programs through /run_code, 256 at once', ...times];
 }
 
@@ -122,7 +139,7 @@ async function interactor(server) {
 
 export default async function judging() {
   const server = await serve({ logLevel: 'warn' });
-  const parts = { cpp, python, runCode, interactor };
+  const parts = { cpp, python, pythonInARow: () => python(server, 10), runCode, interactor };
   const rows = [];
   for (const name of process.env.BENCH_ONLY?.split(',') ?? Object.keys(parts)) {
     const [work, ours, theirs] = await parts[name](server);

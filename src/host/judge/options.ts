@@ -136,6 +136,7 @@ export function judgeRequest(settings: Settings, options: JudgeOptions): JudgeRe
   // Verdicts go by CPU time, so the default wall time must not be what runs out first.
   if ((program.timeout ?? settings.timeout) === undefined)
     solution.timeout = Math.max(solution.timeout, Math.min(2 * solution.cpuTimeout, 86_400_000));
+  solution.burst = own.cases.length;
   return {
     solution,
     checker: own.checker && juryRequest(settings, 'checker', own.checker, solution.tenant),

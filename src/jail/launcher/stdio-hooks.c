@@ -1,8 +1,10 @@
 /*
  * Linked into each C and C++ program, so that what it prints through stdio is not lost and, for a listener, is live.
- * The other end is glovebox_launcher/outputs.py. It compiles as either language.
+ * The other end is glovebox_launcher/outputs.py.
  *
- * A program may have globals named `signal`, `raise` or `kill`, which would take those functions' place. None is used.
+ * A program's own global, such as `int signal[10]` or `getenv`, takes the place of the C library's function of that
+ * name here too. So this file reaches the library by reserved names, and the kernel directly. What is left are the
+ * functions of stdio itself and clock_nanosleep().
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -10,7 +12,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,13 +19,39 @@
 #define BUFFER_FULLY SIGURG
 #define LAST_CALL 62
 
+extern char **__environ;
+/* The GNU C library's other name for sigaction(). Another library may not have it. */
+extern int __sigaction(int, const struct sigaction *, struct sigaction *) __attribute__((weak));
+
 static int has_listener;
 static char handler_stack[1 << 16];
+
+static long call_kernel(long number, long first, long second) {
+#ifdef __x86_64__
+  __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second) : "rcx", "r11", "memory");
+  return number;
+#else
+  return syscall(number, first, second);
+#endif
+}
+
+/* Removes the variable that starts with `prefix` from the environment, and says whether it was there. */
+static int take_variable(const char *prefix) {
+  for (char **entry = __environ; entry && *entry; entry++) {
+    int at = 0;
+    while (prefix[at] && prefix[at] == (*entry)[at]) at++;
+    if (prefix[at]) continue;
+    /* Through a volatile pointer, so that the compiler does not turn the loop into a call of memmove(). */
+    for (char *volatile *rest = entry; *rest; rest++) rest[0] = rest[1];
+    return 1;
+  }
+  return 0;
+}
 
 /* Flushing is not safe in a signal handler, but the process does not go on. The lock may be held, so none is taken. */
 static void flush_and_die(int number) {
   fflush_unlocked(stdout);
-  syscall(SYS_tkill, syscall(SYS_gettid), number == LAST_CALL ? SIGKILL : number);
+  call_kernel(SYS_tkill, call_kernel(SYS_gettid, 0, 0), number == LAST_CALL ? SIGKILL : number);
 }
 
 /* The signal comes as part of a write, after a flood of lines. With the buffer left as it is, this only clears a flag. */
@@ -35,28 +62,28 @@ static void buffer_fully(int number) {
 
 static void catch_once(int number, void (*handler)(int)) {
   struct sigaction action;
+  __typeof__(__sigaction) *exchange = __sigaction ? __sigaction : sigaction;
   /* A sanitizer has handlers of its own by now. */
-  if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  if (exchange(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return;
   action.sa_handler = handler;
   action.sa_flags = SA_ONSTACK | SA_RESTART | SA_RESETHAND;
-  sigaction(number, &action, NULL);
+  exchange(number, &action, NULL);
 }
 
 __attribute__((constructor(101))) static void install(void) {
   static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, LAST_CALL};
   stack_t stack;
   /* After a stack overflow, a handler needs a stack of its own. */
-  if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags == SS_DISABLE) {
+  if (call_kernel(SYS_sigaltstack, 0, (long)&stack) == 0 && stack.ss_flags == SS_DISABLE) {
     stack.ss_sp = handler_stack;
     stack.ss_size = sizeof handler_stack;
     stack.ss_flags = 0;
-    sigaltstack(&stack, NULL);
+    call_kernel(SYS_sigaltstack, (long)&stack, 0);
   }
   for (unsigned at = 0; at < sizeof fatal / sizeof *fatal; at++) catch_once(fatal[at], flush_and_die);
 
-  has_listener = getenv("GLOVEBOX_FLUSH_LINES") != NULL;
+  has_listener = take_variable("GLOVEBOX_FLUSH_LINES=");
   if (!has_listener) return;
-  unsetenv("GLOVEBOX_FLUSH_LINES");
   setvbuf(stdout, NULL, _IOLBF, 0);
   catch_once(BUFFER_FULLY, buffer_fully);
 }

@@ -50,6 +50,23 @@ for (const lang of ['c', 'cpp']) {
   });
 }
 
+test("a program's globals may have the names of the C library's functions", async () => {
+  const names =
+    'signal[10], raise, kill, getenv, unsetenv, sigaction, sigaltstack, time, read, write, memmove, environ';
+  const code = `int printf(const char *, ...);\nint ${names}, sleep = 3;\nint main() { printf("%d", sleep); *(volatile int *)(long)kill = 1; }`;
+  for (const options of [{}, { onStdout() {} }]) {
+    has(await sandbox.run({ lang: 'c', code, ...options }), { stdout: '3', signal: 'SIGSEGV' });
+  }
+  const env = await sandbox.run({
+    lang: 'c',
+    code: '#include <stdlib.h>\nint main() { return system("env"); }',
+    env: { Z: '1' },
+    onStdout() {},
+  });
+  assert.match(env.stdout, /^Z=1$/m);
+  assert.doesNotMatch(env.stdout, /GLOVEBOX/);
+});
+
 test('a program may use the names that the linked object has, or no C library at all', async () => {
   has(await sandbox.run({ lang: 'c', code: 'int sleep = 3, signal, install;\nint main() { return sleep; }' }), {
     exitCode: 3,

@@ -25,6 +25,11 @@ threading.Thread(target=show).start()`;
     assert.equal(await out('python3', code, { stackLimit: 16 }), '16\n16\n');
   });
 
+  test('a program may raise its own stack limit', async () => {
+    const code = 'import resource as r\nr.setrlimit(r.RLIMIT_STACK, (2**30, r.getrlimit(r.RLIMIT_STACK)[1]))';
+    has(await run('python3', code), { status: 'ok' });
+  });
+
   test('a cached function recurses 100,000 deep', async () => {
     const code = `
 import functools, sys

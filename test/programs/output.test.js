@@ -62,6 +62,30 @@ warmAndCold('output', ({ run, out }) => {
     });
   }
 
+  for (const [what, code] of [
+    ['bytes', 'sys.stdout.buffer.write(b"end\\n")'],
+    ['many bytes', 'sys.stdout.buffer.write(b"end\\n" + b" " * 9000)'],
+    ['os.write', 'os.write(1, b"end\\n")'],
+    ['os.system', 'os.system("echo end")'],
+    ['subprocess', 'subprocess.run(["echo", "end"])'],
+    ['exec', 'os.execlp("echo", "echo", "end")'],
+    ['os._exit', 'print("end"); os._exit(0)'],
+  ]) {
+    test(`a flood comes whole, and before what follows it by ${what}`, async () => {
+      const { stdout } = await python(`import subprocess\nfor n in range(1000): print(n)\n${code}`);
+      assert.ok(stdout.trim() === `${lines(1000)}end`, stdout.slice(-50));
+    });
+  }
+
+  test("a pool's workers lose no output when they are terminated", async () => {
+    const code = `
+import multiprocessing
+def work(_):
+    for n in range(1500): sys.stdout.write("x\\n")
+with multiprocessing.get_context("fork").Pool(2) as pool: pool.map(work, range(4))`;
+    assert.equal((await python(code)).stdout.length, 12_000);
+  });
+
   test("ordinary output keeps its order with a child's, and outlives a crash", async () => {
     const code = 'print("a")\nos.system("echo b")\nsys.stdout.buffer.write(b"c\\n")\nprint("d", end="")\nos.abort()';
     has(await python(code), { signal: 'SIGABRT', stdout: 'a\nb\nc\nd' });
@@ -84,6 +108,7 @@ warmAndCold('output', ({ run, out }) => {
     for (const [code, error] of [
       ['1 / 0', 'ZeroDivisionError: division by zero'],
       ['try: {}["a"]\nexcept KeyError: raise ValueError("no")', 'ValueError: no'],
+      ['raise ValueError("a\\nb")', 'ValueError: a b'],
       ['x = = 1', 'SyntaxError: invalid syntax'],
       ['print("warning", file=sys.stderr); sys.exit(1)', 'Exited with code 1'],
       ['sys.exit(3)', 'Exited with code 3'],

@@ -153,7 +153,7 @@ export class JailFactory {
       bridgePort: hasBridge ? BRIDGE_PORT : 0,
       stdin,
       extraFilter: spec.hasBlockingInput ? extraFilter(process.arch, BLOCKING_INPUT).toString('hex') : '',
-      ahead: warm && 'argv' in warm ? warm : null,
+      ahead: warm ?? null,
       isSession: !!spec.isSession,
     });
     return [setup, hasBridge];

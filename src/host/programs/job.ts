@@ -46,7 +46,7 @@ function startOf(task: Task, { env, isWarm, isJoined }: Launch): object {
   if (isWarm) {
     // A warm interpreter already has its language's variables.
     const added = Object.entries(env).filter(([name, value]) => task.language.env[name] !== value);
-    return { args, env: Object.fromEntries(added), isJoined };
+    return { handoff: JSON.stringify([args, Object.fromEntries(added), stackBytesOf(task.request)]) };
   }
   if (!isPlainPython(task)) {
     return { argv: [...task.command, ...args], env: flushesLines(task) ? { ...env, GLOVEBOX_FLUSH_LINES: '1' } : env };

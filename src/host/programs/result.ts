@@ -43,13 +43,16 @@ export function programResult(
 /** Enough of stderr to hold a traceback's last frame and its message. */
 const TRACEBACK_CHARS = 65_536;
 
-/** A Python that ends with an exception exits with 1, and its last line says more than that. */
+/** A Python that ends with an exception exits with 1, and the line that ends its traceback says more than that. */
 export function withPythonError(report: ExecutionReport, { name, row }: Language): ExecutionReport {
   if (report.status !== 'error' || report.waitStatus !== 1 << 8) return report;
   if (name !== 'python3' && row.warm !== 'python' && !isPythonName(row.binary)) return report;
   const tail = report.stderr?.slice(-TRACEBACK_CHARS) ?? '';
-  if (!/^[ |]+File ".*", line \d+/m.test(tail)) return report;
-  // A group of exceptions is drawn in a frame.
-  const lastLine = tail.split('\n').findLast((line) => /\p{L}/u.test(line));
-  return { ...report, error: lastLine?.replace(/^[ |]+/, '') };
+  // A group of exceptions is drawn in a frame, which is taken off.
+  const lines = tail.split('\n').map((line) => line.replace(/^ +(\| |\+-.*)/, ''));
+  const lastFrame = lines.findLastIndex((line) => /^ {2}File ".*", line \d+/.test(line));
+  const first = lines.findIndex((line, index) => index > lastFrame && /^\S/.test(line));
+  if (lastFrame < 0 || first < 0) return report;
+  // A message of several lines is kept as far as its first empty one.
+  return { ...report, error: lines.slice(first).join('\n').split('\n\n')[0] };
 }

@@ -60,10 +60,13 @@ STEPS: dict[str, Callable[..., None]] = {
 
 
 def set_limit(kind: int, wanted: int) -> None:
-    """For good, and no higher than the host itself may go."""
+    """No higher than the host itself may go, and for good.
+
+    Only the stack's can be raised again, as contest programs do. It is memory, and the memory limit still bounds it.
+    """
     _, ceiling = resource.getrlimit(kind)
     value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-    resource.setrlimit(kind, (value, value))
+    resource.setrlimit(kind, (value, ceiling if kind == resource.RLIMIT_STACK else value))
 
 
 def take_steps(steps: list[list[Any]]) -> None:

@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import _socket as socket
-import json
 import os
 import resource
 import select
@@ -58,31 +57,32 @@ class OneRun:
         self.handoff = -1
 
     def start_ahead(self) -> None:
-        """Starts an interpreter, and waits until it says that it is ready."""
-        self.handoff, theirs = (end.detach() for end in socket.socketpair())
-        set_limit(resource.RLIMIT_STACK, self.ahead["stackBytes"])
-        try:
-            self.pid = spawn(self.ahead["argv"], self.ahead["env"], [*self.program_ends, theirs])
-        except wire.Fault as fault:
-            raise wire.Fault("interpreter", str(fault)) from fault
-        os.close(theirs)
+        """Starts or forks an interpreter, and waits until it says that it is ready."""
+        ours, theirs = socket.socketpair()
+        self.handoff, descriptors = ours.detach(), [*self.program_ends, theirs.detach()]
+        if "python" in self.ahead:
+            self.pid = os.fork()
+            if self.pid == 0:
+                become_program(descriptors)
+                warm_python.await_job(bool(self.input_file), bool(self.peer))
+                raise BecomeProgram
+        else:
+            set_limit(resource.RLIMIT_STACK, self.ahead["stackBytes"])
+            try:
+                self.pid = spawn(self.ahead["argv"], self.ahead["env"], descriptors)
+            except wire.Fault as fault:
+                raise wire.Fault("interpreter", str(fault)) from fault
+        os.close(descriptors[-1])
         if not os.read(self.handoff, 1):
             raise wire.Fault("interpreter", "the interpreter did not start")
 
     def launch(self, job: dict[str, Any]) -> None:
-        set_limit(resource.RLIMIT_STACK, job["stackBytes"])
-        if "argv" in job:
-            self.pid = spawn(job["argv"], job["env"], self.program_ends)
-        elif self.ahead:
-            wire.write_all(self.handoff, json.dumps([job["args"], job["env"]]).encode())
+        if self.ahead:
+            wire.write_all(self.handoff, job["handoff"].encode())
             os.close(self.handoff)
         else:
-            # It comes this late since each page that is written to after a fork is copied once more.
-            self.pid = os.fork()
-            if self.pid == 0:
-                become_program(self.program_ends)
-                warm_python.take_job(job, bool(self.input_file))
-                raise BecomeProgram
+            set_limit(resource.RLIMIT_STACK, job["stackBytes"])
+            self.pid = spawn(job["argv"], job["env"], self.program_ends)
         kept = (self.input_file.reader,) if self.input_file else self.peer
         for end in self.program_ends:
             if end not in kept:

@@ -2,8 +2,9 @@
 
 Standard output starts unbuffered: each write is a system call, so nothing is lost to a crash or a kill, and it keeps
 its order with what child processes write. When writes come so fast that their cost would show, a batch begins: the
-stream buffers, as a pipe's does without -u, and nothing of this file is on its path. A timer's signal soon ends the
-batch, and flushes. If the run is stopped in the middle of one, the supervisor's last call flushes.
+stream buffers, as a pipe's does without -u. A timer's signal soon ends the batch, and flushes. So does any call that
+starts another writer or ends the process. If the run is stopped in the middle of a batch, the supervisor's last call
+flushes. Only the program's first process batches, since the others are often ended by a signal.
 
 A Python that was started for one run imports this file, so it imports nothing slow before the first batch.
 """
@@ -15,20 +16,27 @@ import os
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
 # A batch lasts this long. It begins when there have been this many writes in as short a time.
 BATCH_S, FLOOD_WRITES = 0.05, 200
 # It is ignored where nothing catches it. The other signal is the supervisor's: see outputs.py.
 BATCH_ENDS, LAST_CALL = _signal.SIGURG, 62
+# The functions of `os` that write past the stream, start a process, or end this one. `subprocess` calls pipe().
+ENDING_CALLS = "write", "system", "pipe", "posix_spawn", "posix_spawnp", "execv", "execve", "_exit", "abort", "kill"
+# The text layer hands on pieces of about 8 KiB. A much smaller one is from the program itself.
+SMALL_WRITE = 4096
 
 
 class Timer:
-    """A POSIX timer, which leaves alarm() and setitimer() to the program. A fork does not inherit it."""
+    """A POSIX timer, which leaves alarm() and setitimer() to the program."""
 
     def __init__(self) -> None:
         import ctypes
 
         self.library = ctypes.PyDLL("librt.so.1")
-        self.pid = os.getpid()
         self.id = ctypes.c_void_p()
         self.span = (ctypes.c_long * 4)(0, 0, 0, int(BATCH_S * 1e9))
         event = (ctypes.c_int * 16)(0, 0, BATCH_ENDS)
@@ -41,7 +49,8 @@ class Timer:
 
 class Batching:
     def __init__(self, unbuffered: io.TextIOWrapper) -> None:
-        # "direct" between batches, "batching", or "off" once the interpreter exits or a batch could not begin.
+        # "direct" between batches, or "off" for good. In a batch of "text", the text layer gathers writes, which is
+        # quickest. In one of "bytes", it hands each on, so that they keep their order with those to `stdout.buffer`.
         self.state = "direct"
         self.timer: Timer | None = None
         self.writes = 0
@@ -63,10 +72,14 @@ class Batching:
         return "<Glovebox's standard output>"
 
     def write(self, data: bytes) -> int:
-        """Stands in for the buffer's own method between batches."""
+        """Stands in for the buffer's own method."""
         try:
+            if self.state == "bytes":
+                return self.write_to_buffer(data)
+            if self.state == "text":
+                self.hand_on_text(len(data) < SMALL_WRITE)
             size = self.write_to_buffer(data)
-            if self.state != "batching":
+            if self.state in ("direct", "off"):
                 self.binary.flush()
                 self.writes += 1
                 if self.writes >= self.flood_writes and self.state == "direct":
@@ -77,26 +90,40 @@ class Batching:
             error.__traceback__ = None
             raise
 
+    def hand_on_text(self, from_now_on: bool) -> None:
+        """What the text layer holds was written first. If it is the caller, it holds nothing."""
+        self.state = "bytes"
+        # The timer may have ended the batch just before that line, and this one needs an end too.
+        if self.timer:
+            self.timer.start()
+        try:
+            if from_now_on:
+                self.text.reconfigure(write_through=True)
+            else:
+                self.text.flush()
+        except ValueError:
+            # The program has detached the buffer from the text layer.
+            return
+        if not from_now_on and self.state == "bytes":
+            self.state = "text"
+
     def note_many_writes(self) -> None:
         since, self.counted_from, self.writes = self.counted_from, self.clock(), 0
         try:
             # The program may have taken the signal for itself.
             is_ours = _signal.getsignal(BATCH_ENDS) is self.handler and not sys.is_finalizing()
-            if is_ours and self.counted_from - since < BATCH_S:
+            if is_ours and os.getppid() == 1 and self.counted_from - since < BATCH_S:
                 self.begin_batch()
         except Exception:
             # Unbuffered output is slow, but right.
             self.state = "off"
-            setattr(self.binary, "write", self.write)
 
     def begin_batch(self) -> None:
         if not self.timer:
-            self.install_hooks()
-        if not self.timer or self.timer.pid != os.getpid():
             self.timer = Timer()
+            self.install_hooks()
         self.text.reconfigure(write_through=False)
-        self.state = "batching"
-        delattr(self.binary, "write")
+        self.state = "text"
         self.timer.start()
 
     def install_hooks(self) -> None:
@@ -105,23 +132,33 @@ class Batching:
 
         atexit.register(self.end_batch, "off")
         # Both processes would write what is buffered.
-        os.register_at_fork(before=self.end_batch)
+        os.register_at_fork(before=self.end_batch, after_in_child=lambda: self.end_batch("off"))
+        for name in ENDING_CALLS:
+            if hasattr(os, name):
+                setattr(os, name, self.ending_batch(getattr(os, name)))
         # A handler in Python would wait for the end of a long call in C. This one runs at once, wherever the program
         # is. That is safe only since the process does not go on.
         self.last_call = ctypes.CFUNCTYPE(None, ctypes.c_int)(self.on_last_call)
         ctypes.PyDLL(None).signal(LAST_CALL, self.last_call)
 
+    def ending_batch(self, function: Callable[..., object]) -> Callable[..., object]:
+        def call(*args: object, **keywords: object) -> object:
+            self.end_batch()
+            return function(*args, **keywords)
+
+        return call
+
     def end_batch(self, state: str = "direct") -> None:
-        was_batching = self.state == "batching"
+        was_batching = self.state in ("text", "bytes")
         if was_batching or state == "off":
             self.state = state
         if not was_batching:
             return
-        setattr(self.binary, "write", self.write)
         self.counted_from = self.clock()
         try:
+            self.binary.flush()
             self.text.reconfigure(write_through=True)
-        except (OSError, ValueError):
+        except (OSError, ValueError, RuntimeError):
             # The program has closed or detached the stream, or will meet this error at its next write.
             pass
 

@@ -8,16 +8,20 @@ import ctypes
 import gc
 import io
 import os
+import resource
 import site
 import sys
 from types import ModuleType
 from typing import Any, Callable, TextIO
 
-from . import preload, stdout_batching
+from . import preload, stdout_batching, wire
+from .confine import set_limit
 from .main_script import MainScript
 from .syscalls import libc
 
 SCRIPT = MainScript()
+# The socket on which a fork says that it is ready, and then hears of its run.
+HANDOFF = 3
 # That of a run with the default limits.
 USUAL_STACK_BYTES = 512 << 20
 # Room for a pthread_attr_t.
@@ -70,14 +74,12 @@ def reopen(name: str, descriptor: int, mode: str) -> None:
     setattr(sys, f"__{name}__", new)
 
 
-def take_job(job: dict[str, Any], is_input_file: bool) -> None:
+def await_job(is_input_file: bool, is_joined: bool) -> None:
     """Runs in the fork, where each page that is written to must first be copied. So it does only what it must."""
     preload.reseed()
-    if job["stackBytes"] != USUAL_STACK_BYTES:
-        set_thread_stacks(job["stackBytes"])
     if not is_input_file:
         reopen("stdin", 0, "r")
-    if job["isJoined"]:
+    if is_joined:
         sys.stdout.reconfigure(write_through=False)  # type: ignore
         reopen("stdout", 1, "w")
     # What is frozen is not the program's, and never calls for a teardown. The program's globals must not be frozen, or
@@ -86,9 +88,19 @@ def take_job(job: dict[str, Any], is_input_file: bool) -> None:
     main = ModuleType("__main__")
     vars(main).update(vars(sys.modules["__main__"]))
     sys.modules["__main__"] = main
-    sys.argv.extend(job["args"])
-    # It is new in Python 3.10.
-    getattr(sys, "orig_argv", []).extend(job["args"])
-    for name, value in job["env"].items():
-        os.environ[name] = value
     SCRIPT.arm()
+
+    os.write(HANDOFF, b".")
+    handoff = b""
+    while chunk := os.read(HANDOFF, wire.CHUNK_BYTES):
+        handoff += chunk
+    os.close(HANDOFF)
+    args, env, stack_bytes = wire.parse(handoff)
+    set_limit(resource.RLIMIT_STACK, stack_bytes)
+    if stack_bytes != USUAL_STACK_BYTES:
+        set_thread_stacks(stack_bytes)
+    sys.argv.extend(args)
+    # It is new in Python 3.10.
+    getattr(sys, "orig_argv", []).extend(args)
+    for name, value in env.items():
+        os.environ[name] = value

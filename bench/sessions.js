@@ -1,7 +1,9 @@
 // Sessions for programs, beside a Jupyter kernel (Debian's python3-ipykernel) that has no sandbox at all.
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -129,8 +131,8 @@ async function oneSession(sandbox) {
     ['`echo` in bash, ms', await time('echo 1', { lang: 'bash' }, 21)],
   ];
   await session.close();
-  const once = { lang: 'python3', notebook: true, code: 'params + 1', params: 1 };
-  return [...rows, ['one cell with `notebook: true`, ms', await latency(() => runValue(sandbox, once), 51)]];
+  const cell = { lang: 'python3', notebook: true, code: 'params + 1', params: 1 };
+  return [...rows, ['one cell with `notebook: true`, ms', await latency(() => runValue(sandbox, cell), 51)]];
 }
 
 async function overHttp() {
@@ -143,10 +145,11 @@ async function overHttp() {
   const at = await open();
   await run(at, FIRST_CELL);
   const bytes = randomBytes(100e6);
-  async function transfer(options) {
-    const response = await fetch(`${server.url}${at}/files/large`, options);
-    if (!response.ok) throw new Error(await response.text());
-    for await (const _ of response.body ?? []);
+  // By node:http, since fetch copies a request's body more than once before it sends any.
+  async function transfer({ method, body } = {}) {
+    const [response] = await once(request(`${server.url}${at}/files/large`, { method }).end(body), 'response');
+    if (response.statusCode >= 300) throw new Error(`A transfer got ${response.statusCode}`);
+    await once(response.resume(), 'end');
   }
   const rows = [
     ['HTTP: open and first cell, ms', await latency(async () => run(await open(), FIRST_CELL), 21)],

@@ -16,6 +16,8 @@ test('names persist, and the last expression is the value', async (t) => {
   has(await run(''), { status: 'ok' });
   assert.equal(await value('\ufeffif x:\r\n    y = "é"\r\ny\r\n'), 'é');
   assert.equal(await value('\n    # indented\n    if x:\n        y = 2\n    y\n  '), 2);
+  await run('from __future__ import annotations');
+  assert.deepEqual(await value('def f(a: Later): pass\nf.__annotations__'), { a: 'Later' });
   assert.equal(await value('__name__', { lang: 'Python' }), '__main__');
 });
 
@@ -140,6 +142,8 @@ test('output is live, and belongs to the cell that printed it', async (t) => {
   assert.ok(many.stdout.endsWith('\n199999\nend'));
   has(await run('import ctypes\nctypes.CDLL(None).printf(b"from C");'), { stdout: 'from C' });
   has(await run('1'), { stdout: '', stderr: '' });
+  await ok('import sys\nwith sys.stdout, sys.stderr: pass');
+  has(await run('print(1); print(2, file=sys.stderr)'), { stdout: '1\n', stderr: '2\n' });
 });
 
 test("a cell's functions and classes work in pickle, multiprocessing and a fork", async (t) => {

@@ -89,6 +89,11 @@ test('a host function is called plainly, and keyword arguments come last', async
     value: ['value of a', 2, 'acme', 'promised'],
     hostCalls: 3,
   });
+  assert.equal(
+    await value('async def get(): return await kv.get("b")\nawait get() + await later()'),
+    'value of bpromised',
+  );
+  assert.equal((await run('await list()')).exception.name, 'TypeError');
   assert.deepEqual(await value('kv.update(1, b"x", limit=5)'), [1, Uint8Array.of(120), { limit: 5 }]);
   assert.equal(await value('len(kv.update("x" * 3_000_000)[0])'), 3e6);
   has(await run('kv.update({"rows": [1, len]})'), {

@@ -1,7 +1,6 @@
 """Runs the cells that the host sends, one after another, in one `__main__`."""
 from __future__ import annotations
 
-import ast
 import builtins
 import contextlib
 import os
@@ -18,8 +17,8 @@ from .evaluator import Evaluator
 from .interrupts import Interrupts
 from .magics import Magics, flush_output, timing
 from .packets import CELL, DISPLAY, FINISHED, PARAMS, RAISED, RETURN
-from .surroundings import Overlay, replace_stdin
-from .syntax import MAGICS, Source
+from .surroundings import Overlay, reopen_closed_outputs, replace_stdin
+from .syntax import AWAITABLE, MAGICS, Source
 
 # Where the result's `value` holds the whole, this much of its text is enough, and leaves the output limit to the value.
 MAX_VALUE_TEXT = 100_000
@@ -39,7 +38,7 @@ class Interpreter:
         self.cells: set[str] = set()
         self.count = 0
         self.evaluator = Evaluator(self.names)
-        vars(builtins).update({MAGICS: Magics(self.names), "display": self.display})
+        vars(builtins).update({MAGICS: Magics(self.names), AWAITABLE: self.evaluator.awaitable}, display=self.display)
         # Those of `site` would close standard input.
         vars(builtins).update(exit=sys.exit, quit=sys.exit)
         sys.path.insert(0, "")
@@ -62,7 +61,7 @@ class Interpreter:
             reply = self.channel.call(number, encode([*args, keywords] if keywords else args, "arguments"))
             answer = decode(reply.wire, self.host_function)
             if reply.kind == RETURN:
-                return answer
+                return self.evaluator.note_host_answer(answer)
             raise host_error(answer["name"], answer["message"], answer.get("code"))
 
         call.__name__ = call.__qualname__ = name
@@ -83,6 +82,7 @@ class Interpreter:
         self.count += 1
         sys.argv = ["", *args]
         self.run_variables.lay(env)
+        reopen_closed_outputs()
         stdin = self.channel.take_stdin()
         if stdin is not None:
             replace_stdin(stdin)
@@ -137,11 +137,7 @@ class Interpreter:
         self.cells.add(filename)
         tracebacks.remember(filename, source.text)
         statements, last = source.parse(filename)
-        # Both are compiled before either runs, so that a cell with a syntax error does nothing.
-        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        parts = [compile(statements, filename, "exec", flags, dont_inherit=True)]
-        if last:
-            parts.append(compile(last, filename, "eval", flags, dont_inherit=True))
+        parts = self.evaluator.compile([statements, last] if last else [statements], filename)
         with timing() if source.is_timed else contextlib.nullcontext():
             value = self.evaluator.evaluate(parts)
         wire = self.present(value) if last else NOTHING

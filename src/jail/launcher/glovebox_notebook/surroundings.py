@@ -1,6 +1,8 @@
 """What a run gives its cell alone: names, variables, arguments and input. Each is taken back when the cell ends."""
 from __future__ import annotations
 
+import contextlib
+import io
 import os
 import sys
 from typing import Any, MutableMapping
@@ -39,3 +41,13 @@ def replace_stdin(file: int) -> None:
         os.dup2(file, 0)
         os.close(file)
     sys.stdin = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)
+
+
+def reopen_closed_outputs() -> None:
+    """A cell that closes a stream, as `with sys.stdout:` does, must not silence all later ones."""
+    for name, descriptor, errors in (("stdout", 1, "surrogateescape"), ("stderr", 2, "backslashreplace")):
+        # The cell may have put anything there, or have closed the descriptor too.
+        with contextlib.suppress(Exception):
+            if getattr(sys, name).closed:
+                raw = io.FileIO(descriptor, "w", closefd=False)
+                setattr(sys, name, io.TextIOWrapper(raw, "utf-8", errors, write_through=True))

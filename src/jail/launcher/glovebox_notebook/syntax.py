@@ -6,6 +6,8 @@ import re
 
 # The built-in name under which a cell's code finds the `Magics`.
 MAGICS = "__magics__"
+# The built-in name of the function through which the result of each awaited call passes.
+AWAITABLE = "__awaitable__"
 LINE_END = re.compile(r"\r\n?")
 FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*([ \t]*)")
 CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*%%(\w+)(.*)\n?")
@@ -40,6 +42,13 @@ def parse_lines(lines: list[str], filename: str) -> ast.Module:
         lines[first:last + 1] = [call_for(joined) or "", *[""] * (last - first)]
 
 
+def wrap_awaited_calls(module: ast.Module) -> None:
+    for node in list(ast.walk(module)):
+        if isinstance(node, ast.Await) and isinstance(node.value, ast.Call):
+            name = ast.copy_location(ast.Name(AWAITABLE, ast.Load()), node.value)
+            node.value = ast.copy_location(ast.Call(name, [node.value], []), node.value)
+
+
 class Source:
     def __init__(self, code: str) -> None:
         self.text = LINE_END.sub("\n", code.removeprefix("\ufeff"))
@@ -60,6 +69,8 @@ class Source:
             text = above + (f"\n{body}" if self.is_timed else f"{MAGICS}.cell({name!r}, {words!r}, {body!r})")
         lines = text.split("\n")
         module = parse_lines(lines, filename)
+        if "await" in text:
+            wrap_awaited_calls(module)
         last = module.body[-1] if module.body else None
         if not isinstance(last, ast.Expr):
             return module, None

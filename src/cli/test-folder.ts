@@ -11,9 +11,11 @@ const SIDES: [Side, RegExp][] = [
   ['input', /^(i|in|inp|inputs?)$/],
   ['answer', /^(a|o|ok|out|outputs?|ans|answers?|exp|expected|sol)$/],
 ];
-/** `a.in` and `a.out` are a case called `a`, so a single letter counts only as an extension. */
-const sideOf = (word: string, isExtension: boolean): Side | undefined =>
-  word.length > 1 || isExtension ? SIDES.find(([, pattern]) => pattern.test(word))?.[0] : undefined;
+/** `a.in` and `a.out` are a case called `a`, so a single letter counts only as an extension, or as in `I.4` and `O.4`. */
+function sideOf(word: string, before = '', after = ''): Side | undefined {
+  const counts = word.length > 1 || before.endsWith('.') || (word !== 'a' && /^\.?\d+$/.test(after));
+  return counts ? SIDES.find(([, pattern]) => pattern.test(word))?.[0] : undefined;
+}
 
 /** Sources, and what archivers and editors leave behind. */
 const isLitter = (path: string): boolean => /(^|\/)(\.|__MACOSX\/)|~$/.test(path) || languageOfFile(path) !== undefined;
@@ -31,7 +33,7 @@ interface TestFile {
 function classify(path: string): TestFile {
   // Windows hides the extension that Notepad adds, so `1.in` is often `1.in.txt`.
   const parts = path.replace(/\.txt$/i, '').split(/(\p{Lu}?\p{Ll}+|\p{L}+)/u);
-  const sides = parts.map((part, at) => sideOf(part.toLowerCase(), !!parts[at - 1]?.endsWith('.')));
+  const sides = parts.map((part, at) => sideOf(part.toLowerCase(), parts[at - 1], parts[at + 1]));
   const name = parts
     .filter((_part, at) => !sides[at])
     .join('')
@@ -39,7 +41,7 @@ function classify(path: string): TestFile {
     .map((folder) => folder.replace(/^[-_. ]+|[-_. ]+$/g, '').replace(/([-_. ])[-_. ]+/g, '$1'))
     .filter(Boolean)
     .join('/');
-  return { path, side: sides.findLast(Boolean), name: name || '.' };
+  return { path, side: sides.findLast(Boolean), name };
 }
 
 export interface TestFolder {
@@ -75,7 +77,7 @@ export function pairFiles(paths: string[], needsAnswers: boolean): TestFolder {
     }
     const [input, answer] = [inputs[0], answers[0]];
     if (input && (answer || !needsAnswers))
-      folder.pairs.push({ name: input.name, input: input.path, answer: answer?.path });
+      folder.pairs.push({ name: input.name || input.path, input: input.path, answer: answer?.path });
     else folder.unpaired.push(...[input, answer].flatMap((file) => file?.path ?? []));
   }
   folder.pairs.sort((a, b) => natural(a.name, b.name));

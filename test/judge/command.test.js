@@ -32,6 +32,8 @@ test('files are paired by the names that people give them', () => {
     ['1.in.txt', '1.out.txt', '1'],
     ['testInput4.txt', 'testOutput4.txt', 'test4'],
     ['01', '01.a', '01'],
+    ['I.4', 'O.4', '4'],
+    ['input.txt', 'output.txt', 'input.txt'],
     ['maintain.in', 'maintain.out', 'maintain'],
   ]) {
     const litter = ['README.md', 'sol.cpp', '.DS_Store', `__MACOSX/._${input}`, `${answer}~`];

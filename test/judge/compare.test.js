@@ -61,7 +61,7 @@ test('a tolerance is absolute or relative, and only for what is written as a num
 
 test('bytes that are not UTF-8 are compared as they are, and a byte order mark counts only for exact', async () => {
   assert.equal(await differ([0xe9, 10], [0xe9]), undefined);
-  assert.ok(await differ([0xe9], [0xe8]));
+  assert.equal(await differ([0xe9], [0xe8]), 'At line 1, column 1: expected "\\xe8", got "\\xe9"');
   assert.equal(await differ('3\n', '\ufeff3\r\n'), undefined);
   assert.ok(await differ('3', '\ufeff3', 'exact'));
 });

@@ -130,6 +130,29 @@ test("a checker's exit code decides, and a checker that fails is not the author'
   }
 });
 
+test("a checker's own mistake is told from its failure to read a bad output", async () => {
+  for (const [checker, verdict] of [
+    [python('import nope'), 'judge-error'],
+    [python('nope()'), 'judge-error'],
+    [{ lang: 'node', code: 'require("nope")' }, 'judge-error'],
+    [{ lang: 'node', code: 'nope()' }, 'judge-error'],
+    [python('import sys; int(open(sys.argv[2]).read())'), 'wrong-answer'],
+    [python('import sys; sys.exit(open(sys.argv[2]).read())'), 'wrong-answer'],
+  ]) {
+    assert.equal(
+      (await sandbox.judge({ lang: 'sh', code: 'echo NameError', cases: [{}], checker })).verdict,
+      verdict,
+      checker.code,
+    );
+  }
+});
+
+test('the default outputLimit fits the longest answer, and one that does not is no fault of the author', async () => {
+  const options = { lang: 'sh', code: 'yes | head -n 5000000', cases: [{ expected: 'y\n'.repeat(5e6) }] };
+  assert.equal((await sandbox.judge(options)).verdict, 'accepted');
+  assert.equal((await sandbox.judge({ ...options, outputLimit: 1000 })).verdict, 'judge-error');
+});
+
 test("a checker has limits of its own, and gets the output's very bytes", async (t) => {
   const strict = makeSandbox({ memoryLimit: 32, env: { ONLY: 'solutions' } }, t);
   const checker = python(`import os, sys

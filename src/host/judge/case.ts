@@ -138,6 +138,9 @@ async function play(context: CaseContext, testCase: JudgeCase): Promise<[Detaile
     const once = () =>
       solution.run({ stdin: testCase.stdin ?? '', stderrLimit: STDERR_BYTES, keepStdoutBytes: true, signal });
     const own = await (context.waitsForRoom ? patiently(once, ({ result }) => result) : once());
+    if (own.result.status === 'output' && Buffer.byteLength(testCase.expected ?? '') > solution.request.outputLimit) {
+      return [own, { verdict: 'judge-error', message: 'The expected answer is itself longer than outputLimit' }];
+    }
     return [
       own,
       own.result.success ? await check(context.jury, testCase, own.stdoutBytes, signal) : ofSolution(own.result),

@@ -1,4 +1,5 @@
 /** Compares an output with its answer, as bytes, and says where they first differ. */
+import { isUtf8 } from 'node:buffer';
 import type { Comparison } from '../../protocol/judge-types.js';
 import { TimeSlicer } from '../time-slicer.js';
 
@@ -112,7 +113,12 @@ function excerpt(text: Buffer, at: number, start: number, end: number): string {
     if (from > start && isContinuation(text[from])) from--;
     if (to < end && isContinuation(text[to])) to++;
   }
-  return JSON.stringify(`${from > start ? '…' : ''}${text.toString('utf8', from, to)}${to < end ? '…' : ''}`);
+  const bytes = text.subarray(from, to);
+  const quoted = (encoding: BufferEncoding): string => JSON.stringify(bytes.toString(encoding)).slice(1, -1);
+  const shown = isUtf8(bytes)
+    ? quoted('utf8')
+    : quoted('latin1').replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`);
+  return `"${from > start ? '…' : ''}${shown}${to < end ? '…' : ''}"`;
 }
 
 function lineAt(text: Buffer, at: number, withEnd: boolean): string {

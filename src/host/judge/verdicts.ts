@@ -27,6 +27,13 @@ const BY_STATUS: Record<Status, Verdict> = {
 /** testlib's codes for a wrong answer, a wrong format, extra output, and output that ends too soon. */
 const REJECTIONS = [1, 2, 4, 8];
 
+/**
+ * An interpreter exits with 1 for any uncaught exception. Most may come from reading a bad output, and so are
+ * rejections. These of Python's and Node's cannot.
+ */
+const OWN_MISTAKE =
+  /^(ModuleNotFoundError|ImportError|NameError|FileNotFoundError|ReferenceError|Error: Cannot find module)\b/m;
+
 /** `accepted` says only that it ran to its end. */
 export function ofSolution({ status, limit, error }: End): Ruling {
   const message = status === 'timeout' ? `Out of ${limit === 'cpuTimeout' ? 'CPU' : 'wall'} time` : error;
@@ -42,7 +49,9 @@ export const ofFailedBuild = ({ status, error }: End): Ruling => ({
 export function ofJury(role: Role, { status, error, exitCode, stdout, stderr }: End): Ruling {
   const said = (stderr || stdout).trim().slice(0, MAX_MESSAGE_CHARS).toWellFormed();
   if (status === 'ok') return { verdict: 'accepted', message: said };
-  if (status === 'error' && REJECTIONS.includes(exitCode as number)) {
+  // Only with a stack trace: a checker's own message may repeat whatever the solution printed.
+  const isOwnMistake = /^(Traceback \(most|\/tmp\/\S+:\d+\n|node:internal)/.test(stderr) && OWN_MISTAKE.test(stderr);
+  if (status === 'error' && REJECTIONS.includes(exitCode as number) && !isOwnMistake) {
     return { verdict: 'wrong-answer', message: said || `The ${role} exited with code ${exitCode}` };
   }
   return {

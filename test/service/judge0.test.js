@@ -128,7 +128,17 @@ test('options, arguments and files reach the program', async () => {
     ],
     ['oops\n', { language_id: BASH, source_code: 'echo oops >&2', redirect_stderr_to_stdout: true, number_of_runs: 2 }],
     ...(process.features.typescript
-      ? [['7\n', { language_id: TYPESCRIPT, source_code: 'const n: number = 7; console.log(n)' }]]
+      ? [
+          [
+            '7\n',
+            {
+              language_id: TYPESCRIPT,
+              source_code: process.allowedNodeEnvironmentFlags.has('--experimental-transform-types')
+                ? 'enum N { A = 7 }; console.log(N.A)'
+                : 'console.log(7 as number)',
+            },
+          ],
+        ]
       : []),
   ]) {
     const answer = await wait(submission);

@@ -58,8 +58,8 @@ test('each way to fail has its status and its code', async () => {
 test('files go in and come back under the names that were given', async () => {
   const code = 'import main; open("out[1].txt", "w").write(main.TEXT + open("data/a").read())';
   const files = { 'main.py': btoa('TEXT = "x"'), './data/a': btoa('y'), skipped: null };
-  const answer = await runCode({ code, files, fetch_files: ['./out[1].txt', 'data/a', 'missing'] });
-  assert.deepEqual(answer.files, { './out[1].txt': btoa('xy'), 'data/a': btoa('y') });
+  const answer = await runCode({ code, files, fetch_files: ['./out[1].txt', '/tmp/data/a', 'missing'] });
+  assert.deepEqual(answer.files, { './out[1].txt': btoa('xy'), '/tmp/data/a': btoa('y') });
 });
 
 test('requests past the end of the queue wait, and none is refused', async () => {

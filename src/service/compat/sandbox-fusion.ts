@@ -42,7 +42,9 @@ export const runCodeRequest = z.object({
 
 type RunCodeRequest = z.output<typeof runCodeRequest>;
 
-const globOf = (path: string): string => relativePath(path).replace(/[*?[{}]/g, '[$&]');
+/** `/tmp` is a program's working folder. */
+const pathOf = (path: string): string => relativePath(path.replace(/^\/tmp\//, ''));
+const globOf = (path: string): string => pathOf(path).replace(/[*?[{}]/g, '[$&]');
 
 const toProgram = (body: RunCodeRequest, lang: string): ForeignProgram => ({
   lang,
@@ -50,7 +52,7 @@ const toProgram = (body: RunCodeRequest, lang: string): ForeignProgram => ({
   stdin: body.stdin ?? '',
   env: lang === 'java' ? JAVA_ENV : undefined,
   files: Object.entries(body.files).flatMap(([name, data]) =>
-    data === null ? [] : [[name, Buffer.from(data, 'base64')]],
+    data === null ? [] : [[pathOf(name), Buffer.from(data, 'base64')]],
   ),
   collect: body.fetch_files.map(globOf),
   limits: { timeout: body.run_timeout * 1000, memoryLimit: body.memory_limit_MB || undefined },
@@ -79,14 +81,14 @@ function stage(result: ProcessResult): object {
 const NOTHING_RAN = { compile_result: null, run_result: null, executor_pod_name: null, files: {} };
 
 function toAnswer(body: RunCodeRequest, result: ProgramResult): object {
-  const fetched = body.fetch_files.filter((path) => Object.hasOwn(result.files, relativePath(path)));
+  const fetched = body.fetch_files.filter((path) => Object.hasOwn(result.files, pathOf(path)));
   return {
     ...NOTHING_RAN,
     status: result.success ? 'Success' : isOurFault(result) ? 'SandboxError' : 'Failed',
     message: isOurFault(result) || result.status === 'memory' || result.status === 'output' ? result.error : '',
     compile_result: result.compile ? stage(result.compile) : null,
     run_result: result.compile?.success === false ? null : stage(result),
-    files: Object.fromEntries(fetched.map((path) => [path, base64(result.files[relativePath(path)] as Uint8Array)])),
+    files: Object.fromEntries(fetched.map((path) => [path, base64(result.files[pathOf(path)] as Uint8Array)])),
   };
 }
 

@@ -62,7 +62,7 @@ export type HostMessage =
   | [type: ToWorker.Stop, run: number]
   | [type: ToWorker.CloseSession, session: number]
   /** Answers `Request`: the worker's share of the memory budget has grown. */
-  | [type: ToWorker.Grant, request: number, bytes: number]
+  | [type: ToWorker.Grant, bytes: number]
   /** The budget is short. Give back what is unused, and this much of the idle isolates. */
   | [type: ToWorker.Trim, bytes: number];
 
@@ -88,9 +88,16 @@ export type WorkerNews =
   | [type: ToHost.Alive]
   /**
    * Asks for a larger share of the memory budget. It replaces the last request, and with no bytes only withdraws that.
-   * `isWorking` says whether any of the worker's runs can go on meanwhile.
+   * `isWorking` says whether any of the worker's runs can go on meanwhile. A request that crosses a grant is void.
    */
-  | [type: ToHost.Request, request: number, bytes: number, tenantBytes: number, isUnderWay: boolean, isWorking: boolean]
+  | [
+      type: ToHost.Request,
+      grantsHeard: number,
+      bytes: number,
+      tenantBytes: number,
+      isUnderWay: boolean,
+      isWorking: boolean,
+    ]
   /** The worker has given back part of its share, or has measured that it holds more. */
   | [type: ToHost.Resize, givenBackBytes: number, overdrawnBytes: number, residentBytes: number];
 

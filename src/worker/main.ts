@@ -24,7 +24,7 @@ function listen(scheduler: Scheduler): void {
       case ToWorker.Waited:
         return scheduler.waited(message[1], message[2]);
       case ToWorker.Grant:
-        return scheduler.grant(message[1], message[2]);
+        return scheduler.grant(message[1]);
       case ToWorker.Trim:
         return scheduler.trim(message[1]);
       case ToWorker.Source:

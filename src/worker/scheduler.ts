@@ -94,8 +94,8 @@ export class Scheduler {
     this.#ticker.wake();
   }
 
-  grant(request: number, bytes: number): void {
-    this.#share.granted(request, bytes);
+  grant(bytes: number): void {
+    this.#share.granted(bytes);
     this.#ticker.wake();
   }
 
@@ -195,6 +195,8 @@ export class Scheduler {
   // ── Resting
 
   #onRested(slot: IsolateSlot, rest: Rest): void {
+    // The host can work on a call while the turn that made it is being measured.
+    if (rest !== 'finished') flushDue();
     this.#meter.end(slot);
     // A batch's results go out together anyway.
     gather(this.#ready.size >= LONG_QUEUE && !this.#wasBatch);

@@ -78,6 +78,7 @@ export class Worker {
   readonly #holding: Holding;
   readonly #sources = new SourceTable();
   #lastId = 0;
+  #grantsSent = 0;
 
   constructor(role: Role, process: WorkerProcess, budget: MemoryBudget, events: WorkerEvents) {
     this.role = role;
@@ -207,7 +208,8 @@ export class Worker {
     } else if (news[0] === ToHost.Request) this.#onRequest(news);
   }
 
-  #onRequest([, serial, bytes, tenantBytes, isUnderWay, isWorking]: WorkerNews & { 0: ToHost.Request }): void {
+  #onRequest([, grantsHeard, bytes, tenantBytes, isUnderWay, isWorking]: WorkerNews & { 0: ToHost.Request }): void {
+    if (grantsHeard !== this.#grantsSent) return;
     this.#request = bytes > 0 ? { isWorking } : undefined;
     if (!this.#request) {
       this.#holding.withdraw();
@@ -217,7 +219,8 @@ export class Worker {
       this.#request = undefined;
       const isPlentiful = this.role === 'shared' && this.#budget.freeBytes > this.#budget.totalBytes / 4 + SLACK_BYTES;
       const slackBytes = isPlentiful && this.#holding.tryGrow(SLACK_BYTES) ? SLACK_BYTES : 0;
-      this.send([ToWorker.Grant, serial, bytes + slackBytes]);
+      this.#grantsSent++;
+      this.send([ToWorker.Grant, bytes + slackBytes]);
     });
   }
 }

@@ -61,6 +61,8 @@ export class IsolateSlot implements Guest {
   readonly #inbox = new Inbox((tookMs) => this.#state === 'resting' && this.isDue && this.#events.due(this, tookMs));
   readonly #drain: Drain;
   #turnStartedAt = 0;
+  /** An estimate of its growth since the heap was measured, which cannot be done while its thread is blocked. */
+  #unmeasuredBytes: number | undefined;
   #isScrubQueued = false;
   /** What the run said when it began to wait: the time to its next timer, or -1. */
   #timerInMs: number | undefined;
@@ -106,7 +108,11 @@ export class IsolateSlot implements Guest {
   }
 
   get heldBytes(): number {
-    return this.heap.usedBytes;
+    return this.heap.usedBytes + Math.max(0, this.#unmeasuredBytes ?? 0);
+  }
+
+  grew(bytes: number): void {
+    if (this.#unmeasuredBytes !== undefined) this.#unmeasuredBytes += bytes;
   }
 
   get turnMs(): number {
@@ -203,6 +209,7 @@ export class IsolateSlot implements Guest {
 
   #compute(): void {
     this.#state = 'computing';
+    this.#unmeasuredBytes ??= 0;
     this.#timerInMs = undefined;
     this.#turnStartedAt = performance.now();
     this.batch.turnCpuMs = 0;
@@ -234,6 +241,7 @@ export class IsolateSlot implements Guest {
     else {
       this.batch.recordHeap(heap.usedBytes - this.heap.usedBytes);
       this.heap = heap;
+      this.#unmeasuredBytes = undefined;
       this.#rest(this.current ? 'waiting' : 'finished');
     }
   }

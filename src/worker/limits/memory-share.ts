@@ -22,8 +22,8 @@ export class MemoryShare {
   readonly #usage: Usage;
   #bytes: number;
   /** The request that has not been granted. Its `bytes` are the run's headroom, and `askedBytes` what was lacking. */
-  #asked: (MemoryRequest & { serial: number; askedBytes: number; isWorking: boolean }) | undefined;
-  #lastSerial = 0;
+  #asked: (MemoryRequest & { askedBytes: number; isWorking: boolean }) | undefined;
+  #grantsHeard = 0;
   /** The headroom of a run that was granted it, until that run has had its turn. */
   #promisedBytes = 0;
   #trimmedAt = Number.NEGATIVE_INFINITY;
@@ -53,10 +53,10 @@ export class MemoryShare {
       Math.abs(asked.tenantBytes - request.tenantBytes) < STEP_BYTES;
     if (isSame) return;
     this.#promisedBytes = 0;
-    this.#asked = { ...request, serial: ++this.#lastSerial, askedBytes, isWorking };
+    this.#asked = { ...request, askedBytes, isWorking };
     send([
       ToHost.Request,
-      this.#lastSerial,
+      this.#grantsHeard,
       askedBytes,
       Math.round(request.tenantBytes),
       request.isUnderWay,
@@ -67,14 +67,15 @@ export class MemoryShare {
   /** No run waits for memory any more. */
   withdraw(): void {
     this.#promisedBytes = 0;
-    if (this.#asked) send([ToHost.Request, 0, 0, 0, false, true]);
+    if (this.#asked) send([ToHost.Request, this.#grantsHeard, 0, 0, false, true]);
     this.#asked = undefined;
   }
 
-  granted(serial: number, bytes: number): void {
+  granted(bytes: number): void {
     this.#bytes += bytes;
     this.#promisedBytes = this.#asked?.bytes ?? 0;
-    if (this.#asked?.serial === serial) this.#asked = undefined;
+    this.#asked = undefined;
+    this.#grantsHeard++;
   }
 
   trimmed(): void {

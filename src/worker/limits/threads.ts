@@ -60,13 +60,22 @@ export const PAGE_BYTES = findPageBytes();
 const ownSchedstat = hasThreadCounts ? openSync(`${TASKS}/${process.pid}/schedstat`, 'r') : undefined;
 const line = Buffer.alloc(96);
 
-/** A clock for timing synchronous work on the worker's own thread. It stands still while the thread waits for a core. */
-export function ownClockMs(): number {
-  if (ownSchedstat === undefined) return performance.now();
+/** Work that is over this soon has hardly been preempted, and to ask would take a tenth of its time. */
+const BRIEF_MS = 0.25;
+let ownWaitMs = 0;
+
+/** How long the worker's own thread has waited for a core since the last call. Each tick calls it. */
+export function takeOwnWaitMs(): number {
+  if (ownSchedstat === undefined) return 0;
   const length = readSync(ownSchedstat, line, 0, line.length, 0);
-  const waitedNs = Number.parseInt(line.toString('latin1', line.indexOf(32) + 1, length), 10);
-  return performance.now() - waitedNs / NANOSECONDS_PER_MS;
+  const before = ownWaitMs;
+  ownWaitMs = Number.parseInt(line.toString('latin1', line.indexOf(32) + 1, length), 10) / NANOSECONDS_PER_MS;
+  return ownWaitMs - before;
 }
+
+/** The CPU time of synchronous work that has just taken `wallMs` on the worker's own thread. */
+export const ownCpuMsIn = (wallMs: number): number =>
+  wallMs < BRIEF_MS ? wallMs : Math.max(BRIEF_MS, wallMs - takeOwnWaitMs());
 
 /** The threads that existed before any isolate did. */
 const nodesOwn = new Set(listThreads());

@@ -3,7 +3,7 @@ import { MIB } from '../../protocol/limits.js';
 import { BUSY_CPU_MS, BUSY_WALL_MS, TICK_MS, UNIDENTIFIED_MS } from '../../protocol/timings.js';
 import { type Consumer, cpuMeter, type Reading } from './cpu-meter.js';
 import { type Account, MemoryMeter } from './memory-meter.js';
-import { hasThreadCounts } from './threads.js';
+import { hasThreadCounts, takeOwnWaitMs } from './threads.js';
 
 export interface Guest extends Consumer {
   readonly account: Account;
@@ -13,6 +13,8 @@ export interface Guest extends Consumer {
   /** How long its present turn has lasted, and the CPU time that it has had. */
   readonly turnMs: number;
   readonly turnCpuMs: number;
+  /** The worker grew by this much during its turn. It orders the waits for memory, and never decides a verdict. */
+  grew(bytes: number): void;
 }
 
 /** How much more memory a run may take before it is stopped. */
@@ -22,6 +24,7 @@ export const headroom = (memoryLimitMib: number, heldBytes: number): number =>
 export class TurnMeter<Metered extends Guest> {
   readonly memory = new MemoryMeter();
   readonly #readings = new Map<Metered, Reading>();
+  readonly #residentAtBegin = new WeakMap<Metered, number>();
   /** False for an engine whose own limit covers all of a guest's memory. */
   readonly #attributesMemory: boolean;
 
@@ -46,6 +49,7 @@ export class TurnMeter<Metered extends Guest> {
   begin(guest: Metered): void {
     if (!cpuMeter.isEmpty) this.sample();
     this.#readings.set(guest, cpuMeter.start(guest));
+    this.#residentAtBegin.set(guest, this.memory.residentBytes);
   }
 
   /** Charges the guest's turn to its end. */
@@ -53,6 +57,11 @@ export class TurnMeter<Metered extends Guest> {
     const reading = this.#readings.get(guest);
     if (!reading) return;
     this.sample();
+    // The next turn is admitted by the worker's size, which a turn can change much between two ticks.
+    if (reading.cpuMs >= TICK_MS / 2) {
+      this.memory.measure();
+      guest.grew(this.memory.residentBytes - (this.#residentAtBegin.get(guest) as number));
+    }
     cpuMeter.stop(reading);
     this.#readings.delete(guest);
     this.memory.setThread(guest.account, undefined);
@@ -67,6 +76,7 @@ export class TurnMeter<Metered extends Guest> {
   }
 
   tick(): void {
+    takeOwnWaitMs();
     this.memory.measure();
     this.sample();
     if (![...this.#readings.keys()].some(({ turnMs }) => turnMs >= TICK_MS / 2)) return;

@@ -1,11 +1,11 @@
 /** Charges a run for what the worker does for it outside its isolate: parsing its source, and its guest's services. */
 import type { Clock } from './clock.js';
 import { cpuMeter, type Reading } from './cpu-meter.js';
-import { ownClockMs } from './threads.js';
+import { ownCpuMsIn } from './threads.js';
 
 export class WorkMeter {
   readonly #clock: Clock;
-  /** When the synchronous work in hand was last charged, by `ownClockMs`. */
+  /** When the synchronous work in hand was last charged, by `performance.now`. */
   #syncSince: number | undefined;
   /** Promises of its work that have not settled. One reading covers them all. */
   #pending = 0;
@@ -18,7 +18,7 @@ export class WorkMeter {
   /** Work may nest, and is charged once. */
   charge<T>(work: () => T): T {
     const isOutermost = this.#syncSince === undefined;
-    if (isOutermost) this.#syncSince = ownClockMs();
+    if (isOutermost) this.#syncSince = performance.now();
     try {
       const result = work();
       if (result instanceof Promise) this.#follow(result);
@@ -53,8 +53,8 @@ export class WorkMeter {
 
   #chargeSync(): void {
     if (this.#syncSince === undefined) return;
-    const now = ownClockMs();
-    this.#clock.chargeCpu(Math.max(0, now - this.#syncSince));
+    const now = performance.now();
+    this.#clock.chargeCpu(ownCpuMsIn(now - this.#syncSince));
     this.#syncSince = now;
   }
 

@@ -47,8 +47,14 @@ function wakeWorker(words: Int32Array): void {
   Atomics.notify(words, SharedWord.Needed);
 }
 
-function post({ machine, words }: Guest, kind: Post, number: number, note: string, wire: Wire): void {
-  if (kind === Post.Value || kind === Post.Throw) {
+/** With no memory left even for an error, QuickJS throws `null`. */
+const isOutOfMemory = (exception: Wire, memoryLimitMib: number): boolean =>
+  peakBytes > 0.9 * heapLimit(memoryLimitMib) && `${exception.tail}`.includes('"message":"null"');
+
+function post({ machine, words, memoryLimitMib }: Guest, kind: Post, number: number, note: string, wire: Wire): void {
+  if (kind === Post.Throw && isOutOfMemory(wire, memoryLimitMib))
+    tell([FromThread.Post, Post.Halt, peakBytes, 'memory', NOTHING]);
+  else if (kind === Post.Value || kind === Post.Throw) {
     tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), note, wire, Date.now()]);
     peakBytes = 0;
   } else if (kind === Post.Dirty) {

@@ -12,7 +12,7 @@ export default async function bundleGuest() {
     minify: true,
     write: false,
   });
-  const parameters = 'FERAL_POST,FERAL_SERVICE,FERAL_CLAIM,FLAVOUR,FERAL_SHARE';
+  const parameters = 'FERAL_POST,FERAL_SERVICE,FERAL_CLAIM,CONTEXT_FLAGS,FERAL_SHARE';
   mkdirSync('dist/guest', { recursive: true });
   writeFileSync(
     'dist/guest/runtime.js',

@@ -1,16 +1,16 @@
 /** Takes a run's value from what its code exports, once the code's top level has finished. */
 import type { Scope } from '../protocol/compiled-code.js';
 import { apply, getOwnPropertyDescriptor, hasOwn, isObject, keys, setOwn } from '../protocol/primordials.js';
-import { Flavour } from '../protocol/turns.js';
+import { ContextFlag } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { library } from './libraries.js';
 import { setValue } from './outcome.js';
-import { flavour } from './port.js';
+import { contextFlags } from './port.js';
 
 type Callable = (params: unknown) => unknown;
 
 /** miniApps scripts have no `module`, and their value is never that of a call which they did not make. */
-export const callsLastFunction = (flavour & Flavour.Miniapps) === 0;
+export const callsLastFunction = (contextFlags & ContextFlag.Miniapps) === 0;
 
 /** Of all functions, only a class has a `prototype` that cannot be replaced. */
 const isClass = (fn: object): boolean => getOwnPropertyDescriptor(fn, 'prototype')?.writable === false;

@@ -1,9 +1,9 @@
 /** Injected names. Each is an accessor over the run's own storage, so a snippet may assign or redeclare it freely. */
 import { defineProperty, deleteProperty, setOwn } from '../protocol/primordials.js';
-import { Flavour } from '../protocol/turns.js';
+import { ContextFlag } from '../protocol/turns.js';
 import { LIBRARY_GLOBALS } from './global-table.js';
 import { library } from './libraries.js';
-import { flavour } from './port.js';
+import { contextFlags } from './port.js';
 import { retireIsolate } from './recycle/suspicion.js';
 import { state } from './state.js';
 
@@ -26,7 +26,7 @@ function inject(name: string, make: (name: string) => unknown): void {
 /** WebAssembly's memory is off the heap and its objects are not audited, so an isolate that reads it is not reused. */
 function guardWebAssembly(): void {
   const namespace = global.WebAssembly as object | undefined;
-  if (!namespace || !(flavour & Flavour.AllowEval)) {
+  if (!namespace || !(contextFlags & ContextFlag.AllowEval)) {
     deleteProperty(global, 'WebAssembly');
     return;
   }
@@ -37,7 +37,7 @@ function guardWebAssembly(): void {
 }
 
 export function installGlobals(): void {
-  const miniapps = (flavour & Flavour.Miniapps) !== 0;
+  const miniapps = (contextFlags & ContextFlag.Miniapps) !== 0;
   // `start` gives these two their values. Loops read `params`, and a getter would be several times slower.
   setOwn(global, 'params', undefined, false);
   if (miniapps) inject('ocpvars', () => undefined);

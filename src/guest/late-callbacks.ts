@@ -1,7 +1,7 @@
 /** Built-ins that make the engine call back later. Nothing of a run may live on, so their isolate ends with it. */
 import { apply, isObject } from '../protocol/primordials.js';
-import { Flavour } from '../protocol/turns.js';
-import { flavour } from './port.js';
+import { ContextFlag } from '../protocol/turns.js';
+import { contextFlags } from './port.js';
 import { retireIsolate } from './recycle/suspicion.js';
 import { type Run, state } from './state.js';
 import { tripWire } from './trip-wire.js';
@@ -45,7 +45,7 @@ export function guardLateCallbacks(): void {
     if (isObject(result.value)) result.value = wait(result.value);
     return result;
   });
-  if (!(flavour & Flavour.AllowEval)) return;
+  if (!(contextFlags & ContextFlag.AllowEval)) return;
   guard(global.WebAssembly, 'compile', (promise, wait) => wait(promise));
   guard(global.WebAssembly, 'instantiate', (promise, wait) => wait(promise));
 }

@@ -3,13 +3,13 @@
 import type { CompiledModule, CompiledPackageFile, Scope } from '../protocol/compiled-code.js';
 import { NETWORK_FUNCTION } from '../protocol/limits.js';
 import { now } from '../protocol/primordials.js';
-import { Flavour } from '../protocol/turns.js';
+import { ContextFlag } from '../protocol/turns.js';
 import { cachedCode } from './code-cache.js';
 import { evaluate, named } from './evaluate.js';
 import { callHost } from './host-calls.js';
 import type { LibraryHost } from './library-host.js';
 import { fail, overrideValue } from './outcome.js';
-import { askCode, askValue, flavour } from './port.js';
+import { askCode, askValue, contextFlags } from './port.js';
 import { suspectDeletes } from './recycle/suspicion.js';
 import { setOrigin } from './stack.js';
 import { log, state } from './state.js';
@@ -102,7 +102,7 @@ function makeLibraryHost(): LibraryHost {
     setClock(clock) {
       state.world.clock = clock;
     },
-    allowEval: (flavour & Flavour.AllowEval) !== 0,
-    miniapps: (flavour & Flavour.Miniapps) !== 0,
+    allowEval: (contextFlags & ContextFlag.AllowEval) !== 0,
+    miniapps: (contextFlags & ContextFlag.Miniapps) !== 0,
   };
 }

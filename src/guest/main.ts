@@ -1,11 +1,11 @@
 /** The guest runtime: it sets up a new context, then takes the worker's turns. */
-import { Flavour, type TurnFunction } from '../protocol/turns.js';
+import { ContextFlag, type TurnFunction } from '../protocol/turns.js';
 import { installAtomicsWait } from './atomics-wait.js';
 import { forbidCodeGeneration } from './evaluate.js';
 import { installGlobals } from './globals.js';
 import { installExactJsonParse } from './json-parse.js';
 import { guardLateCallbacks } from './late-callbacks.js';
-import { flavour, isQuickJs } from './port.js';
+import { contextFlags, isQuickJs } from './port.js';
 import { installPrefixHiding } from './prefixed-functions.js';
 import { installRandom } from './random.js';
 import { prepareRecycling } from './recycle/recycle.js';
@@ -21,7 +21,7 @@ guardLateCallbacks();
 installAtomicsWait();
 installGlobals();
 if (!isQuickJs) installExactJsonParse();
-if (flavour & Flavour.Session) installPrefixHiding();
-if (!(flavour & Flavour.AllowEval)) forbidCodeGeneration();
+if (contextFlags & ContextFlag.Session) installPrefixHiding();
+if (!(contextFlags & ContextFlag.AllowEval)) forbidCodeGeneration();
 
-TAKE_TURN = makeTurnFunction(flavour & Flavour.Recycled ? prepareRecycling() : undefined);
+TAKE_TURN = makeTurnFunction(contextFlags & ContextFlag.Recycled ? prepareRecycling() : undefined);

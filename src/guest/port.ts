@@ -3,7 +3,7 @@ import type { ErrorData, Reply } from '../protocol/host-calls.js';
 import { hasOwn, SafeError, setOwn } from '../protocol/primordials.js';
 import {
   type Answer,
-  Flavour,
+  ContextFlag,
   HOST_CALL,
   type Post,
   type PostFunction,
@@ -18,10 +18,10 @@ import { NOTHING, type Wire } from '../protocol/value/format.js';
 declare const FERAL_POST: PostFunction;
 declare const FERAL_SERVICE: ServiceFunction;
 declare const FERAL_CLAIM: () => boolean;
-declare const FLAVOUR: number;
+declare const CONTEXT_FLAGS: number;
 
-export const flavour = FLAVOUR;
-export const isQuickJs = (FLAVOUR & Flavour.NoAsyncStacks) !== 0;
+export const contextFlags = CONTEXT_FLAGS;
+export const isQuickJs = (CONTEXT_FLAGS & ContextFlag.QuickJs) !== 0;
 
 /** Takes the next queued run, unless the worker has taken it back. */
 export const claim = (): boolean => FERAL_CLAIM();

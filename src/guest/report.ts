@@ -2,12 +2,12 @@
 import { useNodeInstead } from '../protocol/built-in-modules.js';
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../protocol/limits.js';
 import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from '../protocol/primordials.js';
-import { Flavour, Post } from '../protocol/turns.js';
+import { ContextFlag, Post } from '../protocol/turns.js';
 import { encode, toWire } from '../protocol/value/encode.js';
 import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import type { Tree } from '../protocol/value/tree.js';
 import type { Settlement } from './outcome.js';
-import { flavour } from './port.js';
+import { contextFlags } from './port.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
 import { treeOf } from './values.js';
@@ -46,7 +46,7 @@ function describe(thrown: unknown): Record<string, unknown> {
   exception.message =
     text('message') ?? attempt(() => (isObject(thrown) && stringify(thrown)) || SafeString(thrown)) ?? 'Error';
   // Only here, since a getter that threw the advice would make `typeof process` throw too.
-  if (exception.message === 'process is not defined' && !(flavour & Flavour.Miniapps)) {
+  if (exception.message === 'process is not defined' && !(contextFlags & ContextFlag.Miniapps)) {
     exception.message += `. ${useNodeInstead('process')}`;
   }
   exception.stack = text('stack') ?? `${exception.name}: ${exception.message}`;

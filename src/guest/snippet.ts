@@ -2,14 +2,14 @@
 import type { Fault, Scope } from '../protocol/compiled-code.js';
 import { place } from '../protocol/place.js';
 import { defineProperty, indexOf, setOwn, slice } from '../protocol/primordials.js';
-import { Flavour, type RunSetup } from '../protocol/turns.js';
+import { ContextFlag, type RunSetup } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
 import { cachedCode } from './code-cache.js';
 import { evaluate, named } from './evaluate.js';
 import { callEntry, callMain, callsLastFunction } from './exports.js';
 import { bindExport, importModule, loadModule } from './libraries.js';
 import { setValue, whenSettled } from './outcome.js';
-import { askValue, flavour } from './port.js';
+import { askValue, contextFlags } from './port.js';
 import { hidePrefix } from './prefixed-functions.js';
 import { suspectDefinition } from './recycle/suspicion.js';
 import { setOrigin } from './stack.js';
@@ -30,7 +30,7 @@ function makeScope(onCallingMain: () => void): Scope {
     },
     declare(name, fn) {
       suspectDefinition(fn);
-      if (flavour & Flavour.Session) hidePrefix(fn as object);
+      if (contextFlags & ContextFlag.Session) hidePrefix(fn as object);
       defineProperty(fn as object, 'name', { __proto__: null, value: name } as object);
       setOwn(global, name, fn);
     },
@@ -89,7 +89,7 @@ function runFunction(body: (scope: Scope) => unknown, { entry }: RunSetup, param
 /** Throws what the snippet throws before it first waits. */
 export function runSnippet(setup: RunSetup, code: string, params: unknown): void {
   // One name for all runs lets the engine reuse what it compiled. A session's older code must stay apart.
-  const url = flavour & Flavour.Session ? `snippet-${sessionScripts++}` : 'snippet';
+  const url = contextFlags & ContextFlag.Session ? `snippet-${sessionScripts++}` : 'snippet';
   setOrigin(url, setup, setup.positions);
   const text = setup.longCode ? longCode(setup.longCode, url) : named(code, url);
   let { isFunction } = setup;

@@ -1,9 +1,9 @@
 /** Starts a run: its inputs, the prelude, and then its code. */
 import { setOwn } from '../protocol/primordials.js';
-import { Flavour, type RunSetup } from '../protocol/turns.js';
+import { ContextFlag, type RunSetup } from '../protocol/turns.js';
 import type { Wire } from '../protocol/value/format.js';
 import { makeHostFunction } from './host-calls.js';
-import { flavour } from './port.js';
+import { contextFlags } from './port.js';
 import { runPrelude } from './prelude.js';
 import { seedRandom } from './random.js';
 import { suspectDeletes } from './recycle/suspicion.js';
@@ -18,15 +18,15 @@ let hasServed = false;
 export function start(setup: RunSetup, code: string, paramsWire: Wire, globalsWire: Wire, ocpvarsWire: Wire): void {
   const params = readValue(paramsWire);
   setOwn(globalThis, 'params', params, false);
-  if (flavour & Flavour.Miniapps) state.world.globals.ocpvars = readValue(ocpvarsWire);
+  if (contextFlags & ContextFlag.Miniapps) state.world.globals.ocpvars = readValue(ocpvarsWire);
   // A session is opened by a run with no code, which sets the globals that last.
-  const isSession = (flavour & Flavour.Session) !== 0;
+  const isSession = (contextFlags & ContextFlag.Session) !== 0;
   const opensSession = isSession && !hasServed;
   const lasts = isSession && !opensSession ? 'run' : 'context';
   hasServed = true;
   if (globalsWire.head) setGlobals(readValue(globalsWire, makeHostFunction) as Record<string, unknown>, lasts);
   seedRandom(setup.seed);
-  if (setup.mayDelete || flavour & Flavour.AllowEval) suspectDeletes();
+  if (setup.mayDelete || contextFlags & ContextFlag.AllowEval) suspectDeletes();
   if (!opensSession) runPrelude(setup);
   runSnippet(setup, code, params);
 }

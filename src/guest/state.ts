@@ -1,9 +1,9 @@
 /** What the runtime knows of the run in hand. All of it is dropped when the run ends. */
 import { create, SafeError } from '../protocol/primordials.js';
-import { Flavour, Post, type RunSetup } from '../protocol/turns.js';
+import { ContextFlag, Post, type RunSetup } from '../protocol/turns.js';
 import type { LogLine } from '../protocol/types.js';
 import type { Clock } from './library-host.js';
-import { flavour, post, postPaced } from './port.js';
+import { contextFlags, post, postPaced } from './port.js';
 
 export interface Run {
   id: number;
@@ -57,5 +57,5 @@ export const runHasEnded = (): Error => new SafeError('The run has ended');
 export function log(level: LogLine['level'], line: string): void {
   if (!state.run) return;
   if (spend(state.run, line.length)) postPaced(Post.Log, 0, level, { head: '', tail: line });
-  else if (flavour & Flavour.Session) throw runHasEnded();
+  else if (contextFlags & ContextFlag.Session) throw runHasEnded();
 }

@@ -1,11 +1,11 @@
 /** Takes the worker's turns, which lead a run from its start to its result. src/protocol/turns.ts has their order. */
 import { Reply } from '../protocol/host-calls.js';
 import { now, parse } from '../protocol/primordials.js';
-import { Flavour, Post, type RunSetup, Turn, type TurnFunction } from '../protocol/turns.js';
+import { ContextFlag, Post, type RunSetup, Turn, type TurnFunction } from '../protocol/turns.js';
 import { NOTHING, type Part, type Wire } from '../protocol/value/format.js';
 import { dropCalls, receiveReply } from './host-calls.js';
 import { fail, finalSettlement, hasFailed, provisionalSettlement, resetOutcome, type Settlement } from './outcome.js';
-import { claim, flavour, post } from './port.js';
+import { claim, contextFlags, post } from './port.js';
 import { suspicion } from './recycle/suspicion.js';
 import { type Report, report } from './report.js';
 import { withdrawRunGlobals } from './run-globals.js';
@@ -76,7 +76,7 @@ function settle(run: Run): void {
 
 function discardContext(): void {
   context = 'must-discard';
-  post(Post.Dirty, suspicion.isolate ? 1 : 0);
+  post(Post.NotReusable, suspicion.isolate ? 1 : 0);
 }
 
 /** No guest code may run from here on: whatever it queued would outlive the audit. */
@@ -87,7 +87,7 @@ function finish(run: Run, { kind, wire, output, warning }: Report): void {
   hasWaited = hasPostedProvisional = false;
   dropCalls();
   resetOutcome();
-  if (flavour & Flavour.Session && run.externalWaits === 0) {
+  if (contextFlags & ContextFlag.Session && run.externalWaits === 0) {
     withdrawRunGlobals();
     return;
   }
@@ -148,7 +148,7 @@ export function makeTurnFunction(recycle: (() => boolean) | undefined): TurnFunc
     try {
       if (turn === Turn.Start) begin(number, parts);
       else if (turn === Turn.End) postDeferred();
-      else if (turn === Turn.Tidy) scrub();
+      else if (turn === Turn.ScrubNow) scrub();
       else if (state.run) continueRun(state.run, turn, number, parts);
     } catch (thrown) {
       // With no run, the audit itself failed.

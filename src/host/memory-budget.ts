@@ -15,7 +15,7 @@ export interface BudgetUser {
   trim(shortBytes: number): void;
 }
 
-export interface Request {
+export interface BudgetRequest {
   /** What the holding should grow by. */
   bytes: number;
   /** What the run's tenant holds that the budget does not know to be that tenant's, as inside a worker. */
@@ -32,7 +32,7 @@ export interface Holding {
   /** Grows it if there is room and nothing waits. For what can be done without, such as a spare. */
   tryGrow(bytes: number): boolean;
   /** Grows it when there is room, and then calls `onGranted`, which may be at once. It replaces an earlier request. */
-  request(request: Request, onGranted: () => void): void;
+  request(request: BudgetRequest, onGranted: () => void): void;
   /** Withdraws the request, if there is one. */
   withdraw(): void;
   /** Withdraws the request, and gives everything back. */
@@ -45,7 +45,7 @@ const TRIM_MS = 100;
 const OVERDRAWN_MS = 2000;
 
 interface Waiter {
-  request: Request;
+  request: BudgetRequest;
   tenant: Holder;
   grant(): void;
 }
@@ -127,7 +127,7 @@ export class MemoryBudget {
     else this.#heldByTenant.delete(tenant);
   }
 
-  #next(): (Waiter & Required<Request> & { holding: Holding }) | undefined {
+  #next(): (Waiter & Required<BudgetRequest> & { holding: Holding }) | undefined {
     return nextToGrant(
       Array.from(this.#waiters, ([holding, waiter]) => ({
         ...waiter,

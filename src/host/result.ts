@@ -1,7 +1,7 @@
 /** The part of a result that snippets and programs share. */
 import type { BaseResult, Connection, LimitName, Limits, Status } from '../protocol/types.js';
 
-export interface Ending {
+export interface RunSummary {
   status: Status;
   /** The limit that stopped the run, where it is not the one that the status usually means. */
   limit?: LimitName;
@@ -26,7 +26,7 @@ const USUAL_LIMIT: Partial<Record<Status, LimitName>> = {
   output: 'outputLimit',
 };
 
-function describe({ status, limit }: Ending, limits: Required<Limits>): string {
+function describe({ status, limit }: RunSummary, limits: Required<Limits>): string {
   if (limit === 'hostCallLimit') return 'Exceeded the limit on host calls';
   switch (status) {
     case 'ok':
@@ -55,17 +55,22 @@ const oneLine = (text: string): string =>
     .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')
     .trim();
 
-export function baseResult(ending: Ending, output: string, limits: Required<Limits>, traffic?: Traffic): BaseResult {
+export function baseResult(
+  summary: RunSummary,
+  output: string,
+  limits: Required<Limits>,
+  traffic?: Traffic,
+): BaseResult {
   return {
-    success: ending.status === 'ok',
-    status: ending.status,
-    limit: ending.limit ?? USUAL_LIMIT[ending.status],
+    success: summary.status === 'ok',
+    status: summary.status,
+    limit: summary.limit ?? USUAL_LIMIT[summary.status],
     output,
-    error: (ending.error && oneLine(ending.error)) || describe(ending, limits),
-    durationMs: ending.durationMs ?? 0,
-    cpuMs: ending.cpuMs ?? 0,
-    memoryBytes: ending.memoryBytes ?? 0,
-    hostCalls: ending.hostCalls ?? 0,
+    error: (summary.error && oneLine(summary.error)) || describe(summary, limits),
+    durationMs: summary.durationMs ?? 0,
+    cpuMs: summary.cpuMs ?? 0,
+    memoryBytes: summary.memoryBytes ?? 0,
+    hostCalls: summary.hostCalls ?? 0,
     torEnabled: traffic?.torEnabled ?? false,
     connections: traffic?.connections ?? [],
   };

@@ -1,5 +1,5 @@
 /** Compiles the table of system calls to a classic BPF program, as seccomp(2) takes it. */
-import { type Condition, SYSCALLS, type SyscallRow, type Verdict } from './syscalls.js';
+import { type Condition, type FilterAction, SYSCALLS, type SyscallRow } from './syscalls.js';
 
 type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: number];
 
@@ -11,7 +11,7 @@ const [NUMBER_AT, ARCH_AT, ARGS_AT] = [0, 4, 16];
 const KILL_PROCESS = 0x80000000;
 const ERRNO = 0x00050000;
 
-const ACTIONS = new Map<Verdict, number>([
+const ACTIONS = new Map<FilterAction, number>([
   ['allow', 0x7fff0000],
   ['report', 0x7fc00000],
   ['pretend', ERRNO],
@@ -40,7 +40,7 @@ export function syscallNumbers(calls: string, arch: string): Array<[name: string
     .map((parts) => [parts[0] as string, Number(parts[column])]);
 }
 
-const decide = (verdict: Verdict): Instruction[] => [[RETURN, 0, 0, ACTIONS.get(verdict) as number]];
+const decide = (verdict: FilterAction): Instruction[] => [[RETURN, 0, 0, ACTIONS.get(verdict) as number]];
 
 /** Runs `body` if the condition holds, and otherwise jumps past it. */
 function guard(body: Instruction[], { arg, high, mask, is, isNot, above }: Condition): Instruction[] {
@@ -87,7 +87,7 @@ export const extraFilter = (arch: string, row: SyscallRow): Buffer => compileRow
 
 function compileRows(
   rows: SyscallRow[],
-  others: Verdict,
+  others: FilterAction,
   arch: string,
   isProgram: boolean,
   hasListener: boolean,

@@ -25,22 +25,22 @@ export interface Condition {
 }
 
 /** `pretend` succeeds and does nothing. `report` waits until the run's supervisor has taken note. */
-export type Verdict = 'allow' | 'pretend' | 'report' | 'EPERM' | 'ENOMEM' | 'ENOSYS' | 'ENOTSUP' | 'EAFNOSUPPORT';
+export type FilterAction = 'allow' | 'pretend' | 'report' | 'EPERM' | 'ENOMEM' | 'ENOSYS' | 'ENOTSUP' | 'EAFNOSUPPORT';
 
-export interface Exception {
+export interface SyscallException {
   when: Condition[];
-  verdict: Verdict;
+  verdict: FilterAction;
   /** It is for programs only, and not for snippet workers. Every `report` is. */
   isForPrograms?: true;
   /** What stands in for `report` on a host where the supervisor cannot have the filter's listener. */
-  unreported?: Verdict;
+  unreported?: FilterAction;
 }
 
 export interface SyscallRow {
   why: string;
   calls: string;
   /** The first exception whose conditions all hold decides. With none, the call is allowed. */
-  except?: Exception[];
+  except?: SyscallException[];
 }
 
 /** CLONE_NEW: NS, CGROUP, UTS, IPC, USER, PID and NET. A jail is made with all of them, and a program may use none. */
@@ -56,12 +56,12 @@ const [SOL_SOCKET, SO_SNDBUF, SO_RCVBUF] = [1, 7, 8];
 const [TIOCSTI, TIOCSETD, TIOCLINUX, FIONBIO] = [0x5412, 0x5423, 0x541c, 0x5421];
 const [PR_SET_DUMPABLE, PR_SET_THP_DISABLE] = [4, 41];
 
-const refuse = (verdict: Verdict, ...when: Condition[]): Exception => ({ when, verdict });
+const refuse = (verdict: FilterAction, ...when: Condition[]): SyscallException => ({ when, verdict });
 
-const forPrograms = (exception: Exception): Exception => ({ ...exception, isForPrograms: true });
+const forPrograms = (exception: SyscallException): SyscallException => ({ ...exception, isForPrograms: true });
 
 /** Reports an mmap() of more than this many bytes. Its length takes all 64 bits, so there are two cases. */
-function reportMapping(bytes: number, unreported: Verdict, ...when: Condition[]): Exception[] {
+function reportMapping(bytes: number, unreported: FilterAction, ...when: Condition[]): SyscallException[] {
   const [high, low] = [Math.floor(bytes / 2 ** 32), bytes % 2 ** 32];
   const cases: Condition[][] = [
     [{ arg: 1, high: true, above: high }],

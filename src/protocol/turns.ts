@@ -22,7 +22,7 @@ export enum Turn {
   /** Follows the last `Settle` of a batch, or answers `Settled`, so that the guest can post how the run stands. */
   End,
   /** Scrubs and audits the context now, so that the next `Start` need not. */
-  Tidy,
+  ScrubNow,
 }
 
 export type TurnFunction = (turn: Turn, number: number, ...parts: Part[]) => void;
@@ -43,7 +43,7 @@ export enum Post {
   /** number: as for `Value`. note: the status. The run has passed a limit. */
   Halt,
   /** The context cannot serve another run; with number 1, nor can the isolate. Runs queued behind are declined. */
-  Dirty,
+  NotReusable,
   /** As for `Value`, but host calls keep the run going. This value stands if the deadline comes before they end. */
   Provisional,
 }
@@ -62,15 +62,15 @@ export const HOST_CALL = '#';
 export type ServiceFunction = (name: string, head: string, tail: Part) => Answer;
 
 /** What is fixed for the life of a context. */
-export enum Flavour {
+export enum ContextFlag {
   AllowEval = 1,
   Miniapps = 2,
   /** It may serve more than one run, with a scrub and an audit between them. */
   Recycled = 4,
   /** It keeps its state between runs. */
   Session = 8,
-  /** The engine's stack traces do not follow an `await`. */
-  NoAsyncStacks = 16,
+  /** The engine is QuickJS, whose stack traces do not follow an `await`. */
+  QuickJs = 16,
 }
 
 export interface RunSetup {

@@ -7,7 +7,7 @@ import type { Part, Wire } from '../protocol/value/format.js';
 
 export interface Engine {
   name: EngineName;
-  /** Whether a context with the `Recycled` flavour may serve one run after another. */
+  /** Whether a context with the `Recycled` flag may serve one run after another. */
   recycles: boolean;
   /** Whether its own limit covers every kind of memory, so that the worker need not watch its resident size. */
   limitsAllMemory: boolean;
@@ -36,7 +36,7 @@ export interface Heap {
 /** A heap with one context at a time. Guest code runs in the background: no method waits for it for more than NAP_MS. */
 export interface Isolate {
   /** Replaces the context with a new one, and starts the guest runtime in it. Only when drained. */
-  reset(flavour: number): void;
+  reset(contextFlags: number): void;
   /** Queues a turn. */
   turn(turn: Turn, number: number, ...parts: Part[]): void;
   /** Resolves when the queued turns have run. Rejects once the isolate has stopped for good. */

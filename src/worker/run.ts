@@ -1,6 +1,6 @@
 /** One run, as its worker knows it. The scheduler owns its state. */
 import { LOG_LEVELS, type RunDescription, RunFlag, ToHost } from '../protocol/messages.js';
-import { Flavour } from '../protocol/turns.js';
+import { ContextFlag } from '../protocol/turns.js';
 import type { LogLine, Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
 import { lengthOf, lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
@@ -64,7 +64,7 @@ export class Run {
   /** The wires of params, globals and ocpvars. */
   readonly inputs: Part[];
 
-  readonly flavour: number;
+  readonly contextFlags: number;
   /** Runs with the same key may follow one another in an isolate. */
   readonly isolateKey: string;
   /** Runs with the same key may follow one another in a context. */
@@ -108,12 +108,13 @@ export class Run {
     this.inputs = inputs;
     for (const input of inputs) this.crossed(lengthOfPart(input));
 
-    this.flavour =
-      (this.has(RunFlag.AllowEval) ? Flavour.AllowEval : 0) | (this.has(RunFlag.Miniapps) ? Flavour.Miniapps : 0);
+    this.contextFlags =
+      (this.has(RunFlag.AllowEval) ? ContextFlag.AllowEval : 0) |
+      (this.has(RunFlag.Miniapps) ? ContextFlag.Miniapps : 0);
     this.isolateKey = `${this.memoryLimitMib} ${this.tenant ?? ''}`;
     const code =
       this.tenant === undefined ? [this.source, ...this.moduleSources, ...this.packageSources].map(({ id }) => id) : '';
-    this.contextKey = `${this.flavour} ${code} ${this.isolateKey}`;
+    this.contextKey = `${this.contextFlags} ${code} ${this.isolateKey}`;
     this.party = this.session || this.tenant;
   }
 

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { getHeapSnapshot } from 'node:v8';
 import { constants, createContext, runInContext } from 'node:vm';
-import { Flavour } from '../../dist/protocol/turns.js';
+import { ContextFlag } from '../../dist/protocol/turns.js';
 import { Harness } from '../support/context.js';
 
 /** By the path of edges from the native context. The walk does not go on through these. */
@@ -55,7 +55,7 @@ test('a heap snapshot shows no intrinsic that the audit misses', async () => {
     () => {},
     () => '',
     () => true,
-    Flavour.Recycled,
+    ContextFlag.Recycled,
   );
   const graph = await snapshot();
   ok(turn);

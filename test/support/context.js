@@ -1,7 +1,7 @@
 // Drives the guest runtime in a bare isolate, so that a test can see the audit's verdict and check it.
 import { readFileSync } from 'node:fs';
 import ivm from 'isolated-vm';
-import { Flavour, Post, Turn } from '../../dist/protocol/turns.js';
+import { ContextFlag, Post, Turn } from '../../dist/protocol/turns.js';
 import { decode } from '../../dist/protocol/value/decode.js';
 import { plainAudit, reachable } from './intrinsics.js';
 
@@ -20,16 +20,16 @@ export class Harness {
 
   constructor({ allowEval = false, inspector = false } = {}) {
     this.options = { inspector };
-    this.flavour = Flavour.Recycled | (allowEval ? Flavour.AllowEval : 0);
+    this.contextFlags = ContextFlag.Recycled | (allowEval ? ContextFlag.AllowEval : 0);
     this.#newIsolate();
   }
 
   #newIsolate() {
     if (this.isolate && !this.isolate.isDisposed) this.isolate.dispose();
     this.isolate = new ivm.Isolate({ memoryLimit: 512, onUnhandledRejection: () => {}, ...this.options });
-    this.#boot = this.isolate.compileScriptSync(`(post, service, flavour, plan, keep) => {
+    this.#boot = this.isolate.compileScriptSync(`(post, service, contextFlags, plan, keep) => {
       const privateEval = eval;
-      const turn = ${guestFile('runtime')}(post, service, () => true, flavour, (make) => plan ?? keep(make()));
+      const turn = ${guestFile('runtime')}(post, service, () => true, contextFlags, (make) => plan ?? keep(make()));
       return { turn, list: () => ((eval) => (${reachable})())(privateEval) };
     }`);
     this.#oracle = this.isolate.compileScriptSync(`({ list }) => (${plainAudit})(list())`);
@@ -46,7 +46,7 @@ export class Harness {
     const reference = { reference: true };
     this.parts = this.#boot
       .runSync(this.context, reference)
-      .applySync(undefined, [post, service, this.flavour, this.#plan, (plan) => (this.#plan = plan)], {
+      .applySync(undefined, [post, service, this.contextFlags, this.#plan, (plan) => (this.#plan = plan)], {
         result: reference,
       });
     this.turn = this.parts.getSync('turn', reference);
@@ -95,9 +95,9 @@ export class Harness {
       '',
       '',
     );
-    for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn(next, 1);
+    for (const next of [Turn.Settle, Turn.End, Turn.ScrubNow]) turn(next, 1);
     const ended = this.posts.includes(Post.Value) || this.posts.includes(Post.Throw);
-    const fast = ended && !this.posts.includes(Post.Dirty);
+    const fast = ended && !this.posts.includes(Post.NotReusable);
     const change = this.check.applySync();
     this.isClean = fast && change === '';
     return { fast, change };

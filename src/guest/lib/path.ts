@@ -31,6 +31,6 @@ export const win32: Record<string, unknown> = { sep: '\\', delimiter: ';' };
 for (const name of WINDOWS_PATH_FUNCTIONS)
   win32[name] = (...args: unknown[]) => libraryHost.call('windows-path', name, args);
 
-for (const flavour of [path, win32]) Object.assign(flavour, { posix: path, win32 });
+for (const contextFlags of [path, win32]) Object.assign(contextFlags, { posix: path, win32 });
 
 export default path;

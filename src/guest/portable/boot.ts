@@ -14,7 +14,7 @@ import {
 } from '../../protocol/primordials.js';
 import {
   type Answer,
-  Flavour,
+  ContextFlag,
   type PostFunction,
   type ServiceFunction,
   type TurnFunction,
@@ -25,10 +25,15 @@ import { installLastMatch } from './last-match.js';
 import { setMethod } from './members.js';
 import { thread } from './thread.js';
 
-type Runtime = (post: PostFunction, service: ServiceFunction, claim: () => boolean, flavour: number) => TurnFunction;
+type Runtime = (
+  post: PostFunction,
+  service: ServiceFunction,
+  claim: () => boolean,
+  contextFlags: number,
+) => TurnFunction;
 
 /** The function that wraps the bundle returns this. */
-declare var EXPORTS: (runtime: Runtime, flavour: number) => [TurnFunction, (reason: unknown) => string];
+declare var EXPORTS: (runtime: Runtime, contextFlags: number) => [TurnFunction, (reason: unknown) => string];
 
 const SOURCE_URL = '\n//# sourceURL=';
 const MAX_CHARACTERS = 8000;
@@ -130,7 +135,7 @@ function describe(reason: unknown): string {
   return '["Unhandled rejection"]';
 }
 
-EXPORTS = (runtime, flavour) => {
+EXPORTS = (runtime, contextFlags) => {
   // biome-ignore lint/security/noGlobalEval: it is put back only for a snippet that may use it
   const realEval = eval;
   for (const name of ['InternalError', Symbol.toStringTag]) deleteProperty(globalThis, name);
@@ -144,8 +149,8 @@ EXPORTS = (runtime, flavour) => {
     (name, head, tail) => thread(Op.Service, name, head, tail) as Answer,
     // The thread has claimed the run already.
     () => true,
-    flavour | Flavour.NoAsyncStacks,
+    contextFlags | ContextFlag.QuickJs,
   );
-  if (flavour & Flavour.AllowEval) setOwn(globalThis, 'eval', realEval, false);
+  if (contextFlags & ContextFlag.AllowEval) setOwn(globalThis, 'eval', realEval, false);
   return [takeTurn, describe];
 };

@@ -21,7 +21,7 @@ import {
 } from '../../protocol/primordials.js';
 import { tripWire, wrap } from '../trip-wire.js';
 import { makeComparison } from './comparison.js';
-import { followPlan, type Plan, readDeletable } from './plan.js';
+import { type AuditPlan, followPlan, readDeletable } from './plan.js';
 import { suspectDefinition, suspicion } from './suspicion.js';
 
 /** It takes a millisecond and some memory, so it is for contexts that are in steady use. */
@@ -69,7 +69,7 @@ function sameKeys(object: object, keys: PropertyKey[], enumerable: boolean[]): b
 }
 
 /** Records how the built-ins are now. The function that it returns says whether they still are. */
-export function makeAudit(plan: Plan): () => boolean {
+export function makeAudit(plan: AuditPlan): () => boolean {
   const { objects, properties, skipped, irregular: irregularIndexes, deletable: deletableJson } = followPlan(plan);
   suspicion.builtIns = objects;
   const irregular = irregularIndexes.map((index) => {

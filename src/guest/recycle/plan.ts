@@ -42,7 +42,7 @@ type Route = [
 ];
 
 /** The route as JSON; a line end; and as JSON the object and key of each property whose deletion no comparison would show. */
-export type Plan = string;
+export type AuditPlan = string;
 
 const SYMBOLS = Symbol as unknown as Record<string, symbol>;
 const legacy = Object.prototype as unknown as Record<string, (key: PropertyKey) => unknown>;
@@ -59,7 +59,7 @@ const readKey = (key: unknown): PropertyKey =>
   typeof key === 'string' ? key : (SYMBOLS[(key as [string])[0]] as symbol);
 
 /** Finds every object that all runs in a context share. It runs before any snippet, so built-ins can be trusted. */
-export function makePlan(): Plan {
+export function makePlan(): AuditPlan {
   const objects = [...samples(), globalThis] as object[];
   const globalIndex = objects.length - 1;
   const found = new Set<unknown>([globalThis]);
@@ -109,7 +109,7 @@ export interface Followed {
 }
 
 /** It runs cold in every context that is recycled, and whatever it allocates stays in an idle isolate's memory. */
-export function followPlan(plan: Plan): Followed {
+export function followPlan(plan: AuditPlan): Followed {
   const lineEnd = plan.indexOf('\n');
   const [steps, skipped, irregular] = parse(plan.slice(0, lineEnd)) as Route;
   const getterOf = uncurry(legacy.__lookupGetter__ as (key: PropertyKey) => unknown);

@@ -9,11 +9,11 @@ import {
   uncurry,
 } from '../../protocol/primordials.js';
 import { installTripWires, makeAudit } from './audit.js';
-import { makePlan, type Plan } from './plan.js';
+import { type AuditPlan, makePlan } from './plan.js';
 import { suspicion } from './suspicion.js';
 
 /** A parameter of the runtime: gives the plan that another context has made, or else makes it and keeps it for the next. */
-declare const FERAL_SHARE: ((make: () => Plan) => Plan) | undefined;
+declare const FERAL_SHARE: ((make: () => AuditPlan) => AuditPlan) | undefined;
 
 const includes = uncurry(Array.prototype.includes);
 const global = globalThis;

@@ -8,7 +8,7 @@ import type { DetailedResult } from '../programs/runner.js';
 import { firstDifference } from './compare.js';
 import { JURY_FILES } from './options.js';
 import { type Program, patiently } from './program.js';
-import { ACCEPTED, ofInteraction, ofJury, ofSolution, type Role, type Ruling } from './verdicts.js';
+import { ACCEPTED, type JudgeRole, ofInteraction, ofJury, ofSolution, type Ruling } from './verdicts.js';
 
 const STDERR_BYTES = 64 * 1024;
 /** How long a solution may go on after the interactor has rejected it. It has commonly ended by then. */
@@ -45,12 +45,12 @@ function juryRun({ request }: Program, caseFiles: Record<string, Data>, args: st
 }
 
 /** An interpreter exits with 1 for a syntax error, which would read as a rejection. */
-async function unlessBroken(role: Role, program: Program, ruling: Ruling): Promise<Ruling> {
+async function unlessBroken(role: JudgeRole, program: Program, ruling: Ruling): Promise<Ruling> {
   const broken = ruling.verdict === 'accepted' ? undefined : await program.syntaxError();
   return broken ? notBuilt(role, broken) : ruling;
 }
 
-export const notBuilt = (role: Role, { error }: ProcessResult): Ruling => ({
+export const notBuilt = (role: JudgeRole, { error }: ProcessResult): Ruling => ({
   verdict: 'judge-error',
   message: `The ${role} was not built: ${error}`,
 });

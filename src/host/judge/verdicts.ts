@@ -7,7 +7,7 @@ export interface Ruling {
   message: string;
 }
 
-export type Role = 'checker' | 'interactor';
+export type JudgeRole = 'checker' | 'interactor';
 type End = Pick<ProcessResult, 'status' | 'limit' | 'error' | 'exitCode' | 'stdout' | 'stderr'>;
 
 export const ACCEPTED: Ruling = { verdict: 'accepted', message: '' };
@@ -46,7 +46,7 @@ export const ofFailedBuild = ({ status, error }: End): Ruling => ({
   message: error,
 });
 
-export function ofJury(role: Role, { status, error, exitCode, stdout, stderr }: End): Ruling {
+export function ofJury(role: JudgeRole, { status, error, exitCode, stdout, stderr }: End): Ruling {
   const said = (stderr || stdout).trim().slice(0, MAX_MESSAGE_CHARS).toWellFormed();
   if (status === 'ok') return { verdict: 'accepted', message: said };
   // Only with a stack trace: a checker's own message may repeat whatever the solution printed.

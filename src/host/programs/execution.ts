@@ -1,5 +1,5 @@
 /** One task in one jail: sends the job, takes the output and the report, and ends a supervisor that is late. */
-import type { Ending } from '../result.js';
+import type { RunSummary } from '../result.js';
 import type { Cause, RunScope } from '../run-scope.js';
 import * as frames from './frames.js';
 import { feedLiveInput } from './live-input.js';
@@ -29,7 +29,7 @@ const LIMITS = new Map<string, Cause>([
   ['outputLimit', { status: 'output' }],
 ]);
 
-export interface ExecutionReport extends Ending {
+export interface ExecutionReport extends RunSummary {
   /** As wait(2) gives it. Undefined if the program never started. */
   waitStatus?: number;
   /** How long it waited for a core or for a stalled host. `durationMs` leaves that out. */
@@ -232,7 +232,7 @@ export class Execution implements JailUser {
     const isComplete = this.#state === 'done' && !!this.#exit;
     const last = this.#files.at(-1);
     if (last) last[1] = last[1].subarray(0, this.#filled);
-    const natural: Ending = isComplete
+    const natural: RunSummary = isComplete
       ? { status: this.#exit?.waitStatus === 0 ? 'ok' : 'error' }
       : { status: 'crashed', error: 'The jail ended before the program did' };
     const killed = { waitStatus: 9, durationMs: performance.now() - this.#startedAt };

@@ -19,7 +19,7 @@ import { WarmStartPolicy } from './warm-start.js';
 const RETRIES = 2;
 
 /** A task, and the envelope of the run that it is for. */
-export interface Part {
+export interface TaskPart {
   scope: RunScope;
   task: Task;
   network?: RunNetwork;
@@ -36,10 +36,10 @@ export interface SharedMemory {
 
 const IGNORE_EVENTS: ExecutionEvents = { setWorking: () => {}, setDiskBytes: () => {} };
 
-const networkEnvOf = ({ network }: Part): Record<string, string> => network?.environment(BRIDGE_PORT) ?? {};
+const networkEnvOf = ({ network }: TaskPart): Record<string, string> => network?.environment(BRIDGE_PORT) ?? {};
 
 function specOf(
-  { task: { workplace, request, language }, network }: Part,
+  { task: { workplace, request, language }, network }: TaskPart,
   warm: JailSpec['warm'],
   isJoined = false,
 ): JailSpec {
@@ -99,7 +99,7 @@ export class Executor {
    * Runs one part, or two in which each one's standard output is a pipe to the other's standard input. For two, ask
    * `jail.canJoin()` first. They take one place in the queue, and neither starts if the first is stopped while it waits.
    */
-  async executeTogether(parts: [Part] | [Part, Part], admission: Admission): Promise<ExecutionReport[]> {
+  async executeTogether(parts: [TaskPart] | [TaskPart, TaskPart], admission: Admission): Promise<ExecutionReport[]> {
     const [{ scope, task }] = parts;
     const bytes = parts.reduce((sum, part) => sum + reservationOf(part.task), 0);
     const reports = await this.admit(scope, admission, { tenant: task.request.tenant, bytes }, (slot, holding) =>
@@ -135,7 +135,7 @@ export class Executor {
   }
 
   async #executeAdmitted(
-    parts: [Part] | [Part, Part],
+    parts: [TaskPart] | [TaskPart, TaskPart],
     admission: Admission,
     events: ExecutionEvents[],
   ): Promise<ExecutionReport[]> {
@@ -163,7 +163,7 @@ export class Executor {
   }
 
   #start(
-    part: Part,
+    part: TaskPart,
     { jail, isWarm }: JailLease,
     events: ExecutionEvents,
     isJoined: boolean,
@@ -179,7 +179,7 @@ export class Executor {
   }
 
   /** Jails that are ready, or why they could not be built. */
-  async #lease(parts: Part[], retries = RETRIES): Promise<JailLease[] | Failure> {
+  async #lease(parts: TaskPart[], retries = RETRIES): Promise<JailLease[] | Failure> {
     const specs: JailSpec[] = [];
     for (const part of parts) {
       const networkEnv = networkEnvOf(part);
@@ -198,7 +198,7 @@ export class Executor {
     for (const lease of leases) lease.end();
     if (failure.step === 'interpreter') {
       // Started within the run, it will say why in the run's own stderr.
-      this.#warmStart.giveUp((parts[index] as Part).task.language.name);
+      this.#warmStart.giveUp((parts[index] as TaskPart).task.language.name);
       return this.#lease(parts);
     }
     // The launcher may just have died. Nothing of the run has happened yet, so another can take over.
@@ -220,7 +220,7 @@ export class Executor {
 }
 
 /** The parts share a slot and a holding: they work if any does, and hold the files of all. */
-function eventsOf(parts: Part[], setWorking: (isWorking: boolean) => void, holding: Holding): ExecutionEvents[] {
+function eventsOf(parts: TaskPart[], setWorking: (isWorking: boolean) => void, holding: Holding): ExecutionEvents[] {
   const reserved = holding.bytes;
   const states = parts.map(() => ({ isWorking: true, diskBytes: 0 }));
   return states.map((state) => ({

@@ -13,12 +13,12 @@ const BURST_BYTES = 192 * 2 ** 20;
 const LULL_MS = 20;
 
 /** How to build jails of one spec, and about how much memory each holds while it waits. */
-export interface Recipe {
+export interface JailRecipe {
   build(): RunJail;
   bytes: number;
 }
 
-interface Stock extends Recipe {
+interface Stock extends JailRecipe {
   jails: RunJail[];
   /** How many times the spec has been asked for. */
   asked: number;
@@ -42,7 +42,7 @@ export class PrebuiltJails {
   }
 
   /** `recipe` is called only for a spec that is not in stock. */
-  take(spec: string, recipe: () => Recipe): RunJail {
+  take(spec: string, recipe: () => JailRecipe): RunJail {
     const stock = this.#stocks.get(spec) ?? { ...recipe(), jails: [], asked: 0, askedAt: 0, burst: 0 };
     stock.asked++;
     stock.askedAt = Date.now();

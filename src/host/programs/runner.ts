@@ -9,7 +9,7 @@ import { Admission } from './admission.js';
 import { Builder, type Built } from './build/builder.js';
 import { discoverHost } from './discover-host.js';
 import type { ExecutionReport } from './execution.js';
-import { Executor, type Part, type SharedMemory } from './executor.js';
+import { Executor, type SharedMemory, type TaskPart } from './executor.js';
 import { JailFactory } from './jail-factory.js';
 import type { Language } from './language.js';
 import { type JailProbe, probeJail } from './probe.js';
@@ -27,7 +27,7 @@ export interface DetailedResult extends Required<Pick<ExecutionReport, 'stdoutBy
 }
 
 /** One run of what `build` gave. */
-export interface BuiltRun extends Pick<Part, 'onEnd'> {
+export interface BuiltRun extends Pick<TaskPart, 'onEnd'> {
   request: ProgramRequest;
   built: Built | undefined;
 }
@@ -216,7 +216,7 @@ export class ProgramRunner {
     return resultOf(executor, run, part, await executor.execute(scope, part.task, this.#admission, part.network));
   }
 
-  async #partOf(scope: RunScope, { jail }: Executor, { request, built, onEnd }: BuiltRun): Promise<Part> {
+  async #partOf(scope: RunScope, { jail }: Executor, { request, built, onEnd }: BuiltRun): Promise<TaskPart> {
     // Checking thousands of files has already taken one turn of the event loop, and listing them takes another.
     if (request.files && Object.keys(request.files).length > MANY_FILES) await sleep(1);
     const task = runTask(jail, languageOf(jail, request.lang), request, built);
@@ -227,7 +227,7 @@ export class ProgramRunner {
 function resultOf(
   { jail }: Executor,
   { request, built }: BuiltRun,
-  { task: { language }, network }: Part,
+  { task: { language }, network }: TaskPart,
   report: ExecutionReport,
 ): DetailedResult {
   // The traffic is complete only once the connections are closed.

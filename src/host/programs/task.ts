@@ -4,7 +4,7 @@ import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js
 import { MIB } from '../../protocol/limits.js';
 import { SNIPPET_LANGUAGES } from '../languages.js';
 import { type ProgramRequest, programRequest, sandboxSettings } from '../options.js';
-import type { Ending } from '../result.js';
+import type { RunSummary } from '../result.js';
 import { expand } from './build/expand.js';
 import { refuseClash, type Sources, sourcesOf } from './build/sources.js';
 import { type Command, type Files, OWN_FOLDER } from './build/toolchains/toolchain.js';
@@ -181,7 +181,7 @@ export function environmentOf(
 const LAST_WORDS_CHARS = 200_000;
 
 /** A runtime whose heap is sized from `memoryLimit` reaches that limit by itself, before the supervisor sees it passed. */
-export function withHeapLimit<Report extends Ending & { stderr?: string }>(
+export function withHeapLimit<Report extends RunSummary & { stderr?: string }>(
   report: Report,
   { toolchain }: Language,
 ): Report {

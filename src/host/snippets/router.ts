@@ -10,7 +10,7 @@ import type { SessionState } from './session-state.js';
 import type { Worker } from './worker.js';
 import type { WorkerPool } from './worker-pool.js';
 
-export type Step =
+export type RoutingStep =
   | { action: 'send'; worker: Worker }
   | { action: 'start'; role: Role }
   /** Gives a new session its worker. */
@@ -43,7 +43,7 @@ export class Router {
   }
 
   /** Undefined if the run must wait. `queued` is how many do. */
-  route(run: Run, queued: number): Step | undefined {
+  route(run: Run, queued: number): RoutingStep | undefined {
     const { session } = run;
     if (session) return this.#routeInSession(session);
     const role = this.#roleOf(run);
@@ -95,7 +95,7 @@ export class Router {
     return run.session ? 'sessions' : roleFor(run.restarts, this.#quarantine.has(run));
   }
 
-  #routeInSession(session: SessionState): Step | undefined {
+  #routeInSession(session: SessionState): RoutingStep | undefined {
     if (session.loss) return { action: 'end', outcome: session.loss };
     const home = this.#homes.get(session);
     if (home) return home.hello && home.state !== 'killed' ? { action: 'send', worker: home } : undefined;
@@ -107,7 +107,7 @@ export class Router {
       : this.#start(placement, 'sessions');
   }
 
-  #start(placement: Placement<never>, role: Role): Step | undefined {
+  #start(placement: Placement<never>, role: Role): RoutingStep | undefined {
     const error = this.#pool.bootError;
     return placement && (error ? { action: 'reject', error } : { action: 'start', role });
   }

@@ -1,6 +1,6 @@
 /** All of a worker's isolates. It gives each run one whose context is ready, by the rules of reuse-policy.ts. */
 import { RunFlag } from '../../protocol/messages.js';
-import { Flavour } from '../../protocol/turns.js';
+import { ContextFlag } from '../../protocol/turns.js';
 import { Backoff } from '../backoff.js';
 import type { Engine } from '../engine.js';
 import { Account, type MemoryMeter } from '../limits/memory-meter.js';
@@ -24,7 +24,7 @@ const BEHIND_MS = 500;
 interface Assignment {
   isolateKey: string;
   session: number;
-  flavour: number;
+  contextFlags: number;
   /** `recycled` serves run after run with this `contextKey`. `prepared` was made ahead of time, and has served none. */
   context: 'spent' | 'prepared' | 'recycled';
   contextKey: string;
@@ -60,7 +60,7 @@ export class SlotPool {
 
   /** On the portable engine every run starts from an image, so no script could meet what another has left. */
   contextKeyOf(run: Run): string {
-    return this.#engine.name === 'quickjs' ? `${run.flavour} ${run.isolateKey}` : run.contextKey;
+    return this.#engine.name === 'quickjs' ? `${run.contextFlags} ${run.isolateKey}` : run.contextKey;
   }
 
   /** Undefined for a session that has lost its isolate. */
@@ -117,7 +117,7 @@ export class SlotPool {
     if (!slot || !this.#idle.has(slot)) return;
     const assignment = this.#assignmentOf(slot);
     if (assignment.context !== 'spent') return;
-    slot.reset(assignment.flavour);
+    slot.reset(assignment.contextFlags);
     assignment.context = 'prepared';
   }
 
@@ -156,9 +156,10 @@ export class SlotPool {
     const slot = this.#takeIdle(`isolate ${run.isolateKey}`) ?? this.#create(run);
     const assignment = this.#assignmentOf(slot);
     const recycle = mayRecycle && isReadyToRecycle(this.#contextsMade++) && this.#historyOf(contextKey, run).take();
-    if (recycle) slot.reset(run.flavour | Flavour.Recycled);
-    else if (assignment.context !== 'prepared' || assignment.flavour !== run.flavour) slot.reset(run.flavour);
-    assignment.flavour = run.flavour;
+    if (recycle) slot.reset(run.contextFlags | ContextFlag.Recycled);
+    else if (assignment.context !== 'prepared' || assignment.contextFlags !== run.contextFlags)
+      slot.reset(run.contextFlags);
+    assignment.contextFlags = run.contextFlags;
     assignment.context = recycle ? 'recycled' : 'spent';
     assignment.contextKey = contextKey;
     return slot;
@@ -167,18 +168,18 @@ export class SlotPool {
   #forSession(run: Run): IsolateSlot | undefined {
     if (!run.has(RunFlag.OpensSession)) return this.#sessions.get(run.session);
     const slot = this.#create(run);
-    slot.reset(run.flavour | Flavour.Session);
+    slot.reset(run.contextFlags | ContextFlag.Session);
     this.#sessions.set(run.session, slot);
     return slot;
   }
 
   #create(run: Run): IsolateSlot {
     const slot = new IsolateSlot(this.#engine, run, this.#events);
-    const { isolateKey, session, flavour } = run;
+    const { isolateKey, session, contextFlags } = run;
     this.#assignments.set(slot, {
       isolateKey,
       session,
-      flavour,
+      contextFlags,
       context: 'spent',
       contextKey: '',
       reuses: undefined,

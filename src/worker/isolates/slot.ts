@@ -137,8 +137,8 @@ export class IsolateSlot implements Guest {
   }
 
   /** Replaces the context. */
-  reset(flavour: number): void {
-    this.#isolate.reset(flavour);
+  reset(contextFlags: number): void {
+    this.#isolate.reset(contextFlags);
     this.mustDiscard = 'nothing';
     this.served = 0;
     this.batchSize = 1;
@@ -191,7 +191,7 @@ export class IsolateSlot implements Guest {
 
   /** Has the context scrubbed and audited now, if no run has come to need it. */
   scrub(): void {
-    if (!this.current && this.mustDiscard === 'nothing' && !this.#isScrubQueued) this.#isolate.turn(Turn.Tidy, 0);
+    if (!this.current && this.mustDiscard === 'nothing' && !this.#isScrubQueued) this.#isolate.turn(Turn.ScrubNow, 0);
   }
 
   /** Frees the isolate. With `onStopped`, says when the code that may be running in it has stopped, which may be never. */
@@ -218,7 +218,7 @@ export class IsolateSlot implements Guest {
   #queueEnd(scrubs = false): void {
     this.#isolate.turn(Turn.End, scrubs ? 1 : 0);
     this.#isScrubQueued = scrubs;
-    if (scrubs) this.#isolate.turn(Turn.Tidy, 0);
+    if (scrubs) this.#isolate.turn(Turn.ScrubNow, 0);
     this.#drain.ask();
   }
 
@@ -295,7 +295,7 @@ export class IsolateSlot implements Guest {
 
   #onPost(post: Post, number: number, note: string, wire: Wire, postedAt: number): void {
     if (this.#state === 'disposed') return;
-    if (post === Post.Dirty) {
+    if (post === Post.NotReusable) {
       this.mustDiscard = number === 1 ? 'isolate' : 'context';
       this.batch.decline(0);
     }

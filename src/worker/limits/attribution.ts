@@ -34,7 +34,7 @@ export function advance(bounds: Bounds, ownBytes: number, isSure: boolean, inter
   };
 }
 
-export interface Holder extends Bounds {
+export interface MeteredGuest extends Bounds {
   /** What it may hold, garbage included. */
   allowedBytes: number;
   /** How much the worker has grown since its run began, apart from the isolates whose size is known. */
@@ -49,7 +49,7 @@ const WORKER_BYTES = 256 * 2 ** 20;
  * second proof: the worker has grown by more than all its guests are allowed together. Then one of those that have
  * touched more than they are allowed holds it, and the lower bounds say which.
  */
-export function overLimit<Guest extends Holder>(guests: readonly Guest[]): Guest | undefined {
+export function overLimit<Guest extends MeteredGuest>(guests: readonly Guest[]): Guest | undefined {
   const allowedBytes = guests.reduce((sum, guest) => sum + Math.min(guest.atMostBytes, guest.allowedBytes), 0);
   const isOver = (guest: Guest): boolean =>
     guest.atLeastBytes > guest.allowedBytes ||

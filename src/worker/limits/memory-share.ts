@@ -12,14 +12,14 @@ const STEP_BYTES = 4 * MIB;
 /** The host repeats `Trim` more often than this while the budget is short. */
 const SHORT_MS = 250;
 
-export interface Usage {
+export interface ShareUsage {
   residentBytes(): number;
   /** What the guests that compute may still take. */
   reservedBytes(): number;
 }
 
 export class MemoryShare {
-  readonly #usage: Usage;
+  readonly #usage: ShareUsage;
   #bytes: number;
   /** The request that has not been granted. Its `bytes` are the run's headroom, and `askedBytes` what was lacking. */
   #asked: (MemoryRequest & { askedBytes: number; isWorking: boolean }) | undefined;
@@ -28,7 +28,7 @@ export class MemoryShare {
   #promisedBytes = 0;
   #trimmedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(bytes: number, usage: Usage) {
+  constructor(bytes: number, usage: ShareUsage) {
     this.#bytes = bytes;
     this.#usage = usage;
   }

@@ -1,7 +1,7 @@
 /** Formats a little data for the guest's console, which spares the guest loading an inspector of its own. */
 import { inspect } from 'node:util';
+import type { Fields, InspectTree } from '../../protocol/inspect-tree.js';
 import { MAX_JSON_ARGUMENT } from '../../protocol/library-limits.js';
-import type { Fields, Sketch } from '../../protocol/sketch.js';
 import { parseJson } from '../../protocol/value/json.js';
 import { text } from './arguments.js';
 
@@ -15,36 +15,36 @@ function withFields(object: object, fields: Fields, enumerable = true): object {
 
 const named = <Class>(name: string, Class: Class): Class => Object.defineProperty(Class, 'name', { value: `${name}` });
 
-/** Throws if the sketch is malformed. */
-function standIn(sketch: Sketch): unknown {
-  if (typeof sketch !== 'object' || sketch === null) return sketch;
-  if (!Array.isArray(sketch)) {
-    for (const [key, item] of Object.entries(sketch)) sketch[key] = standIn(item) as Sketch;
-    return sketch;
+/** Throws if the tree is malformed. */
+function standIn(tree: InspectTree): unknown {
+  if (typeof tree !== 'object' || tree === null) return tree;
+  if (!Array.isArray(tree)) {
+    for (const [key, item] of Object.entries(tree)) tree[key] = standIn(item) as InspectTree;
+    return tree;
   }
-  switch (sketch[0]) {
+  switch (tree[0]) {
     case 'Array':
-      return sketch[1].map(standIn);
+      return tree[1].map(standIn);
     case 'Set':
-      return new Set(sketch[1].map(standIn));
+      return new Set(tree[1].map(standIn));
     case 'Map':
-      return new Map(sketch[1].map(([key, item]) => [standIn(key), standIn(item)]));
+      return new Map(tree[1].map(([key, item]) => [standIn(key), standIn(item)]));
     case 'Instance':
-      return withFields(new (named(sketch[2], class {}))(), sketch[1]);
+      return withFields(new (named(tree[2], class {}))(), tree[1]);
     case 'Error': {
-      const error = new (named(sketch[2], class extends Error {}))();
+      const error = new (named(tree[2], class extends Error {}))();
       // Its own has the worker's paths.
       delete error.stack;
-      return withFields(withFields(error, sketch[3], false), sketch[1]);
+      return withFields(withFields(error, tree[3], false), tree[1]);
     }
     case 'Number':
-      return Number(sketch[1]);
+      return Number(tree[1]);
     case 'BigInt':
-      return BigInt(sketch[1]);
+      return BigInt(tree[1]);
     default:
-      return { [inspect.custom]: () => `${sketch[1]}` };
+      return { [inspect.custom]: () => `${tree[1]}` };
   }
 }
 
-export const inspectSketch = (_run: unknown, untrustedJson: unknown): string =>
-  inspect(standIn(parseJson(text(untrustedJson, MAX_JSON_ARGUMENT, 'The data')) as Sketch));
+export const inspectFromTree = (_run: unknown, untrustedJson: unknown): string =>
+  inspect(standIn(parseJson(text(untrustedJson, MAX_JSON_ARGUMENT, 'The data')) as InspectTree));

@@ -1,6 +1,6 @@
 /** The services that a guest's libraries use. */
 import { templateCode, templateData } from './handlebars.js';
-import { inspectSketch } from './inspect.js';
+import { inspectFromTree } from './inspect.js';
 import { signJwt } from './jwt.js';
 import { windowsPath } from './path.js';
 import type { CodeService, Service } from './service.js';
@@ -26,7 +26,7 @@ export const LIBRARY_SERVICES: Record<string, Service> = {
   zlib: operationsOf(() => require('./zlib/operations.js')),
   'sign-jwt': signJwt,
   'template-data': templateData,
-  inspect: inspectSketch,
+  inspect: inspectFromTree,
   'parse-url': parseUrl,
   'change-url': changeUrl,
   'spell-domain': spellDomain,

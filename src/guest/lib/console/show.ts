@@ -5,8 +5,8 @@
  */
 import type * as Port from '../inspect.js';
 import { INSPECT } from '../shared/platform.js';
+import { inspectTreeOf } from './inspect-tree.js';
 import { isObject, shapeOf } from './shape.js';
-import { sketchOf } from './sketch.js';
 
 /** Node never breaks a line this short, of this many levels, unless it has an array of more items than this. */
 const LINE = { length: 71, levels: 3, items: 6 };
@@ -68,7 +68,7 @@ function oneLine(value: unknown, level: number): string | undefined {
 }
 
 function viaWorker(value: unknown): string | undefined {
-  const json = sketchOf(value);
+  const json = inspectTreeOf(value);
   return json && libraryHost.call<string>('inspect', json);
 }
 

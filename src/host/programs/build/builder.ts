@@ -27,7 +27,7 @@ type Execute = (task: Task) => Promise<ExecutionReport>;
 type Compiled = ExecutionReport & Pick<Prepared, 'runFlags'>;
 
 /** The call that a build is for. */
-export interface Caller {
+export interface BuildCaller {
   execute: Execute;
   /** Stops waiting, with undefined, if the call is aborted. */
   until<T>(promise: Promise<T>): Promise<T | undefined>;
@@ -68,7 +68,7 @@ export class Builder {
     this.#shared = new SharedBuilds(jail.view, (language, recipe) => this.#runRecipe(language, recipe));
   }
 
-  async build(language: Language, request: ProgramRequest, caller: Caller): Promise<Built> {
+  async build(language: Language, request: ProgramRequest, caller: BuildCaller): Promise<Built> {
     const sources = sourcesOf(language, request);
     const task = buildTask(this.#jail, language, request, sources);
     const { files: program = [], runFlags, ...report } = await this.#cachedOrBuilt(task, sources, caller);
@@ -80,7 +80,7 @@ export class Builder {
     return { result, sources, program, runFlags };
   }
 
-  async #cachedOrBuilt(task: Task, sources: Sources, caller: Caller): Promise<Compiled> {
+  async #cachedOrBuilt(task: Task, sources: Sources, caller: BuildCaller): Promise<Compiled> {
     const key = cacheKey(task, this.#jail.view);
     if (key === undefined) return this.#compile(task, sources, caller);
     // If that compiler fails or its call is aborted, this call runs its own.
@@ -100,7 +100,7 @@ export class Builder {
     return compiling;
   }
 
-  async #compile(task: Task, { texts }: Sources, caller: Caller): Promise<Compiled> {
+  async #compile(task: Task, { texts }: Sources, caller: BuildCaller): Promise<Compiled> {
     const { language, request } = task;
     const { row, toolchain } = language;
     if (!row.compile) return caller.execute(task);

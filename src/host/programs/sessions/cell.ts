@@ -13,7 +13,7 @@ import { type CellOutcome, readOutcome } from './cell-outcome.js';
 import { Kind, type Message, MessageReader, packetsOf } from './packets.js';
 
 /** What a running cell can do with its interpreter. */
-export interface Interpreter {
+export interface CellInterpreter {
   /** Resolves when they have left the host. */
   sendPackets(packets: Buffer[]): Promise<void>;
   killInterpreter(): void;
@@ -38,7 +38,7 @@ export class Cell {
   readonly #messages: MessageReader;
   readonly #decoding = new DecodeQueue();
   readonly #displays: Wire[] = [];
-  #interpreter: Interpreter | undefined;
+  #interpreter: CellInterpreter | undefined;
   /** The message that ended the cell, with its value or its exception. */
   #last: Message | undefined;
   /** What is left of the output limit. The supervisor counts only stdout and stderr. */
@@ -72,7 +72,7 @@ export class Cell {
   }
 
   /** Gives the packets that start it. */
-  start(interpreter: Interpreter): Buffer[] {
+  start(interpreter: CellInterpreter): Buffer[] {
     this.#interpreter = interpreter;
     const { request, env, names } = this.#inputs;
     const { code, filename = null, args = [] } = request;

@@ -1,7 +1,7 @@
 /** One run's turn on a session's link. To its `Execution` it looks like a jail of its own, which closes when it ends. */
 import { FAILED, failureIn, frame, INPUT, STDERR, STDOUT } from '../frames.js';
 import type { JailLink, JailUser } from '../run-jail.js';
-import type { Cell, Interpreter } from './cell.js';
+import type { Cell, CellInterpreter } from './cell.js';
 import { SessionFrame } from './frames.js';
 import type { SessionLink } from './link.js';
 
@@ -19,7 +19,7 @@ export interface Plan {
   temporary: Array<[folder: string, name: string]>;
 }
 
-export class RunLink implements JailLink, Interpreter {
+export class RunLink implements JailLink, CellInterpreter {
   #state: 'new' | 'running' | 'closed' = 'new';
   readonly #link: SessionLink;
   readonly #plan: Plan;

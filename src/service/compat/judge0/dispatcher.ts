@@ -15,7 +15,7 @@ import type { Stored } from './view.js';
 
 const jobId = (token: string): string => `job_${token.replaceAll('-', '')}`;
 
-export class Dispatcher {
+export class SubmissionDispatcher {
   readonly #runner: Runner;
   readonly #runFor: RunFor;
   readonly #log: Log;

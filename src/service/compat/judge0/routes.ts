@@ -6,7 +6,7 @@ import type { JobQueue } from '../../jobs/queue.js';
 import type { Log } from '../../log.js';
 import { parseBody, Refusal } from '../../refusal.js';
 import type { Runner } from '../../runner.js';
-import { Dispatcher } from './dispatcher.js';
+import { SubmissionDispatcher } from './dispatcher.js';
 import { infoRoutes, MAX_BATCH, ROUTE } from './info.js';
 import { readSubmission } from './submission.js';
 import { languagesOf } from './tables.js';
@@ -44,7 +44,7 @@ export function judge0Routes(
   log: Log,
   jobs: JobQueue | undefined,
 ): void {
-  const dispatcher = new Dispatcher(runner, runFor, log, jobs);
+  const dispatcher = new SubmissionDispatcher(runner, runFor, log, jobs);
   const languages = languagesOf(runner.policy, undefined);
   infoRoutes(app, runner, jobs !== undefined);
 

@@ -46,7 +46,7 @@ class QuickJsIsolate implements Isolate, Client {
   #words: Int32Array;
   /** Undefined once it is dead, so that nothing that still holds the isolate holds its memory. */
   #attachment: Attachment | undefined;
-  #flavour = 0;
+  #contextFlags = 0;
   #turns: QueuedTurn[] = [];
   #thread: Thread | undefined;
   /** It has asked for a thread, or has one. */
@@ -67,14 +67,14 @@ class QuickJsIsolate implements Isolate, Client {
     this.#words = this.#attachment.words;
   }
 
-  reset(flavour: number): void {
-    this.#flavour = flavour;
+  reset(contextFlags: number): void {
+    this.#contextFlags = contextFlags;
     Atomics.store(this.#words, SharedWord.Live, 0);
   }
 
   turn(...turn: QueuedTurn): void {
     // There is no audit to do ahead of time.
-    if (turn[0] === Turn.Tidy) return;
+    if (turn[0] === Turn.ScrubNow) return;
     if (this.#turns.push(turn) === 1) queueMicrotask(() => this.#proceed());
   }
 
@@ -136,7 +136,7 @@ class QuickJsIsolate implements Isolate, Client {
     const turns = this.#turns;
     this.#turns = [];
     Atomics.store(this.#words, SharedWord.Needed, 0);
-    thread.send([ToThread.Work, id, this.#flavour, turns, attachment]);
+    thread.send([ToThread.Work, id, this.#contextFlags, turns, attachment]);
     if (turns.filter(([turn]) => turn === Turn.Start).length >= BATCH)
       Atomics.wait(this.#words, SharedWord.Needed, 0, NAP_MS);
   }

@@ -38,7 +38,7 @@ export enum ToThread {
 
 /** While a thread works it is sent only answers. */
 export type Order =
-  | [type: ToThread.Work, isolate: number, flavour: number, turns: QueuedTurn[], attachment?: Attachment]
+  | [type: ToThread.Work, isolate: number, contextFlags: number, turns: QueuedTurn[], attachment?: Attachment]
   | [type: ToThread.Forget, isolates: number[]]
   | [type: ToThread.Answer, answer: Answer];
 

@@ -54,8 +54,8 @@ export class SnapshotBuilder {
   }
 
   /** Gives a machine a context that no run has used. */
-  restore(machine: Machine, flavour: number, memoryLimitMib: number): void {
-    const { data, heap, takeTurn, describe } = this.image(flavour);
+  restore(machine: Machine, contextFlags: number, memoryLimitMib: number): void {
+    const { data, heap, takeTurn, describe } = this.image(contextFlags);
     machine.write(data, DATA_START);
     machine.write(heap, STACK_TOP);
     machine.setWord(Low.TakeTurn, takeTurn);
@@ -63,9 +63,9 @@ export class SnapshotBuilder {
     machine.c.qjs_set_memory_limit(heapLimit(memoryLimitMib));
   }
 
-  image(flavour: number): Image {
-    const image = this.#images.get(flavour) ?? this.#boot(flavour);
-    this.#images.set(flavour, image);
+  image(contextFlags: number): Image {
+    const image = this.#images.get(contextFlags) ?? this.#boot(contextFlags);
+    this.#images.set(contextFlags, image);
     return image;
   }
 
@@ -108,7 +108,7 @@ export class SnapshotBuilder {
     return machine;
   }
 
-  #boot(flavour: number): Image {
+  #boot(contextFlags: number): Image {
     const [bootCode, runtime] = ['portable/boot.js', 'runtime.js'].map((file) =>
       this.bytecode(readGuestFile(file), 'glovebox'),
     );
@@ -116,7 +116,7 @@ export class SnapshotBuilder {
     const { c } = machine;
     const load = (bytecode?: Uint8Array): number => machine.must(machine.runBytecode(bytecode as Uint8Array));
     const boot = machine.must(machine.call(load(bootCode), [c.qjs_new_host_function(Low.Text, 0, 0)]));
-    const booted = machine.must(machine.call(boot, [load(runtime), machine.toGuest(flavour)]));
+    const booted = machine.must(machine.call(boot, [load(runtime), machine.toGuest(contextFlags)]));
     const takeTurn = c.qjs_get_prop_uint32(booted, 0);
     const describe = c.qjs_get_prop_uint32(booted, 1);
     c.qjs_set_interrupt_handler(1);

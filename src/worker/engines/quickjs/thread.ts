@@ -2,7 +2,7 @@
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { MIB } from '../../../protocol/limits.js';
 import { Op } from '../../../protocol/portable.js';
-import { type Answer, Flavour, Post, Turn } from '../../../protocol/turns.js';
+import { type Answer, ContextFlag, Post, Turn } from '../../../protocol/turns.js';
 import { Form, lengthOf, NOTHING, type Wire } from '../../../protocol/value/format.js';
 import { readGuestFile } from '../../engine.js';
 import { dropped } from '../../garbage.js';
@@ -30,7 +30,7 @@ let intlSource: string | undefined;
 
 // The work in hand.
 let guest: Guest | undefined;
-let flavour = 0;
+let contextFlags = 0;
 let peakBytes = 0;
 let waitedMs = 0;
 /** The context cannot serve another run, and nor can the memory. */
@@ -57,12 +57,12 @@ function post({ machine, words, memoryLimitMib }: Guest, kind: Post, number: num
   else if (kind === Post.Value || kind === Post.Throw) {
     tell([FromThread.Post, kind, Math.max(peakBytes, machine.c.qjs_get_allocated_size()), note, wire, Date.now()]);
     peakBytes = 0;
-  } else if (kind === Post.Dirty) {
+  } else if (kind === Post.NotReusable) {
     // The guest runtime is not told that its context is recycled, so it posts this after every run. Copying the image
     // back makes the context new, and the worker needs to hear only if that cannot be done or is not wanted.
     words[SharedWord.Live] = 0;
     isSpent = machine.size > INITIAL_BYTES;
-    if (isSpent || !(flavour & Flavour.Recycled)) tell([FromThread.Post, kind, isSpent ? 1 : 0, '', NOTHING]);
+    if (isSpent || !(contextFlags & ContextFlag.Recycled)) tell([FromThread.Post, kind, isSpent ? 1 : 0, '', NOTHING]);
   } else tell([FromThread.Post, kind, number, note, wire]);
 }
 
@@ -177,7 +177,7 @@ function work({ machine, words, memoryLimitMib }: Guest, turns: QueuedTurn[]): v
     }
     if (!words[SharedWord.Live]) {
       if (turn[0] !== Turn.Start) continue;
-      snapshots.restore(machine, flavour & ~Flavour.Recycled, memoryLimitMib);
+      snapshots.restore(machine, contextFlags & ~ContextFlag.Recycled, memoryLimitMib);
       unhandled.clear();
       words[SharedWord.Live] = 1;
     }
@@ -203,7 +203,7 @@ port.on('message', (order: Order) => {
   const [, id, , turns, attachment] = order;
   if (attachment) guests.set(id, { ...attachment, machine: new Machine(workerData, attachment.memory, hooks) });
   guest = guests.get(id) as Guest;
-  flavour = order[2];
+  contextFlags = order[2];
   try {
     work(guest, turns);
   } catch (thrown) {

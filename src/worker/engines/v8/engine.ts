@@ -3,7 +3,7 @@
  * can still keep time, stop it and serve its neighbours. Only plain functions and data cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import { type Answer, Flavour, HOST_CALL, Turn, type TurnFunction } from '../../../protocol/turns.js';
+import { type Answer, ContextFlag, HOST_CALL, Turn, type TurnFunction } from '../../../protocol/turns.js';
 import { Form, type Part } from '../../../protocol/value/format.js';
 import {
   BATCH,
@@ -45,7 +45,9 @@ enum Cell {
  * until the worker has the answer. A short one is in the mailbox, which follows the cells. For any other it asks again
  * with no name. A host call is known to be slow, so it is sent without waiting to hear that.
  */
-const glue = (runtime: string): string => `(function (post, service, slowService, shared, flavour, plan, keepPlan) {
+const glue = (
+  runtime: string,
+): string => `(function (post, service, slowService, shared, contextFlags, plan, keepPlan) {
   'use strict';
   const cells = new Int32Array(shared), mailbox = new Uint16Array(shared, ${4 * Cell.Count});
   const { fromCharCode } = String, { add, notify, store, wait } = Atomics, { now } = Date;
@@ -68,13 +70,13 @@ const glue = (runtime: string): string => `(function (post, service, slowService
     return kind < 0 ? service() : [kind, read(0, headLength), read(headLength, cells[${Cell.TailLength}])];
   };
   let starts = 0;
-  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, flavour, (make) => plan ?? keepPlan(make()));
+  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, contextFlags, (make) => plan ?? keepPlan(make()));
   return (turn, number, a, b, c, d, e, f, g, h) => {
     if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
     take(turn, number, a, b, c, d, e, f, g, h);
     if (turn === ${Turn.Settle} && starts === 0) rouse();
     if (turn === ${Turn.End}) starts = 0;
-    if (turn === ${Turn.Tidy} || (turn === ${Turn.End} && number === 0)) rouse();
+    if (turn === ${Turn.ScrubNow} || (turn === ${Turn.End} && number === 0)) rouse();
   };
 })`;
 
@@ -103,13 +105,13 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
   /** The audit's plan for each kind of context. It is made before any guest's code has run in the first such context. */
   const plans = new Map<number, Ivm.ExternalCopy<string>>();
 
-  function planArguments(flavour: number): unknown[] {
-    if (!(flavour & Flavour.Recycled)) return [];
+  function planArguments(contextFlags: number): unknown[] {
+    if (!(contextFlags & ContextFlag.Recycled)) return [];
     keepLoopsFast();
-    const plan = plans.get(flavour);
+    const plan = plans.get(contextFlags);
     if (plan) return [plan.copyInto()];
     const keep = (text: string): string => {
-      plans.set(flavour, new ivm.ExternalCopy(text));
+      plans.set(contextFlags, new ivm.ExternalCopy(text));
       return text;
     };
     return [undefined, keep];
@@ -125,7 +127,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
   function compiledRuntime(): Ivm.ExternalCopy<ArrayBuffer> | undefined {
     if (++isolates === MANY_ISOLATES) compileLater();
     else if (isolates !== ISOLATES_BEFORE_CACHE) return cachedData;
-    const plan = planArguments(Flavour.Recycled);
+    const plan = planArguments(ContextFlag.Recycled);
     const isolate = new ivm.Isolate();
     const boot = isolate
       .compileScriptSync(runtime, { filename: 'glovebox' })
@@ -133,11 +135,11 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const shared = new ivm.ExternalCopy(new SharedArrayBuffer(SHARED_BYTES)).copyInto();
     const turn = boot.applySync(
       undefined,
-      [() => {}, () => {}, () => {}, shared, Flavour.Recycled, ...plan],
+      [() => {}, () => {}, () => {}, shared, ContextFlag.Recycled, ...plan],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
     turn.applySync(undefined, [Turn.Start, 0, SAMPLE_SETUP, 'params', Form.Json, SAMPLE_PARAMS, '', '', '', '']);
-    for (const next of [Turn.Settle, Turn.End, Turn.Tidy]) turn.applySync(undefined, [next, 0]);
+    for (const next of [Turn.Settle, Turn.End, Turn.ScrubNow]) turn.applySync(undefined, [next, 0]);
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
     ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);
     isolate.dispose();
@@ -211,11 +213,11 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     }
 
     return {
-      reset(flavour) {
+      reset(contextFlags) {
         if (takeTurn) spent.push(takeTurn);
         const context = isolate.createContextSync();
         const boot = script.runSync(context, REFERENCE);
-        const args = [...callbacks, shared.copyInto(), flavour, ...planArguments(flavour)];
+        const args = [...callbacks, shared.copyInto(), contextFlags, ...planArguments(contextFlags)];
         takeTurn = boot.applySync(undefined, args, RESULT_REFERENCE) as Ivm.Reference<TurnFunction>;
         spent.push(boot, context);
       },

@@ -1,4 +1,4 @@
-/** Writes a value's `Sketch`. By hand, since a snippet may have given arrays a `toJSON`. */
+/** Writes a value's `InspectTree`. By hand, since a snippet may have given arrays a `toJSON`. */
 import { MAX_JSON_ARGUMENT } from '../../../protocol/library-limits.js';
 import { isObject, shapeOf } from './shape.js';
 
@@ -15,8 +15,8 @@ function primitiveJson(value: unknown): string {
   return value === undefined || typeof value === 'symbol' ? `["Text",${quoted(String(value))}]` : `${value}`;
 }
 
-/** Undefined if the value has more to it than a sketch can say, or is too large. */
-export function sketchOf(root: unknown): string | undefined {
+/** Undefined if the value has more to it than a tree can say, or is too large. */
+export function inspectTreeOf(root: unknown): string | undefined {
   let json = '';
   const write = (text: string): boolean => {
     json += text;

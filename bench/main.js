@@ -6,6 +6,7 @@ import { installPackages } from '../scripts/shell.mjs';
 
 const SUITES = [
   'snippets',
+  'tenants',
   'host-calls',
   'libraries',
   'packages',

@@ -11,7 +11,7 @@ const STDIN = '5\n3 1 4 1 5\n';
 const PAIRS = Number(process.env.BENCH_ROUNDS ?? 5);
 
 /** Each sorts its input and adds `n` to the largest, so that every `n` makes a new program. */
-const SUBMISSIONS = {
+export const SUBMISSIONS = {
   cpp: {
     file: 'main.cpp',
     compile: 'g++ -std=gnu++20 -O2 -pipe -pthread -o main main.cpp',

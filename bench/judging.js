@@ -8,7 +8,7 @@ import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import autocannon from 'autocannon';
 import { inParallel, scratch, serve } from '../test/service/helpers.js';
-import { inBubblewrap } from './compiling.js';
+import { inBubblewrap, SUBMISSIONS } from './compiling.js';
 import { figure, latency, median, table } from './measure.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
@@ -25,17 +25,7 @@ const casesFor = (count, n) =>
     return { stdin: `${numbers.length}\n${numbers.join(' ')}\n`, expected: `${Math.max(...numbers) + n}\n` };
   });
 
-const cppSource = (n) => `#include <bits/stdc++.h>
-using namespace std;
-int main() {
-  int count;
-  cin >> count;
-  vector<long> all(count);
-  for (auto& each : all) cin >> each;
-  sort(all.begin(), all.end());
-  cout << all.back() + ${n} << "\\n";
-}`;
-
+const cppSource = SUBMISSIONS.cpp.source;
 const pythonSource = (n) => `input()\nprint(sorted(map(int, input().split()))[-1] + ${n})`;
 
 async function judged(server, request) {

@@ -24,7 +24,7 @@ const AUDITED_V8 = [13, 14];
 const HOLD = -1;
 
 /** The words of memory that the worker shares with an isolate. */
-enum Cell {
+enum SharedWord {
   /** How many runs have started, counting the first of a batch from the outset; negative once the rest are revoked. */
   Starts,
   /** 1 when the answer of a slow service is ready. */
@@ -42,37 +42,37 @@ enum Cell {
 
 /**
  * Evaluates to a function that boots the runtime. A service that answers with `undefined` is slow: the guest sleeps
- * until the worker has the answer. A short one is in the mailbox, which follows the cells. For any other it asks again
+ * until the worker has the answer. A short one is in the mailbox, which follows the words. For any other it asks again
  * with no name. A host call is known to be slow, so it is sent without waiting to hear that.
  */
 const glue = (
   runtime: string,
 ): string => `(function (post, service, slowService, shared, contextFlags, plan, keepPlan) {
   'use strict';
-  const cells = new Int32Array(shared), mailbox = new Uint16Array(shared, ${4 * Cell.Count});
+  const words = new Int32Array(shared), mailbox = new Uint16Array(shared, ${4 * SharedWord.Count});
   const { fromCharCode } = String, { add, notify, store, wait } = Atomics, { now } = Date;
   const tell = (kind, number, note, head, tail) => post(kind, number, note, head, tail, now());
-  const rouse = () => store(cells, ${Cell.Needed}, 1) && notify(cells, ${Cell.Needed});
+  const rouse = () => store(words, ${SharedWord.Needed}, 1) && notify(words, ${SharedWord.Needed});
   const read = (start, length) => {
     let text = '';
     for (let at = start; at < start + length; at++) text += fromCharCode(mailbox[at]);
     return text;
   };
   const ask = (name, head, tail) => {
-    store(cells, ${Cell.Answered}, 0);
+    store(words, ${SharedWord.Answered}, 0);
     const isSlow = name[0] === '${HOST_CALL}';
     if (isSlow) slowService(name, head, tail);
     rouse();
     const answer = isSlow ? undefined : service(name, head, tail);
     if (answer !== undefined) return answer;
-    wait(cells, ${Cell.Answered}, 0);
-    const kind = cells[${Cell.AnswerKind}], headLength = cells[${Cell.HeadLength}];
-    return kind < 0 ? service() : [kind, read(0, headLength), read(headLength, cells[${Cell.TailLength}])];
+    wait(words, ${SharedWord.Answered}, 0);
+    const kind = words[${SharedWord.AnswerKind}], headLength = words[${SharedWord.HeadLength}];
+    return kind < 0 ? service() : [kind, read(0, headLength), read(headLength, words[${SharedWord.TailLength}])];
   };
   let starts = 0;
-  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(cells, ${Cell.Starts}, 1) >= 0, contextFlags, (make) => plan ?? keepPlan(make()));
+  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(words, ${SharedWord.Starts}, 1) >= 0, contextFlags, (make) => plan ?? keepPlan(make()));
   return (turn, number, a, b, c, d, e, f, g, h) => {
-    if (turn === ${HOLD}) return void wait(cells, ${Cell.Queued}, 0);
+    if (turn === ${HOLD}) return void wait(words, ${SharedWord.Queued}, 0);
     take(turn, number, a, b, c, d, e, f, g, h);
     if (turn === ${Turn.Settle} && starts === 0) rouse();
     if (turn === ${Turn.End}) starts = 0;
@@ -82,7 +82,7 @@ const glue = (
 
 const LINGER_MS = 0.1;
 const MAILBOX_LENGTH = 496;
-const SHARED_BYTES = 4 * Cell.Count + 2 * MAILBOX_LENGTH;
+const SHARED_BYTES = 4 * SharedWord.Count + 2 * MAILBOX_LENGTH;
 const ISOLATES_BEFORE_CACHE = 8;
 const MANY_ISOLATES = 72;
 const SAMPLE_SETUP = '{"seed":[],"outputLimit":99,"modules":[]}';
@@ -153,9 +153,9 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       onUnhandledRejection: (thrown: unknown) => events.rejection(thrown),
     });
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', cachedData: compiledRuntime() });
-    const cells = new Int32Array(new SharedArrayBuffer(SHARED_BYTES));
-    const shared = new ivm.ExternalCopy(cells.buffer);
-    const mailbox = Buffer.from(cells.buffer, 4 * Cell.Count);
+    const words = new Int32Array(new SharedArrayBuffer(SHARED_BYTES));
+    const shared = new ivm.ExternalCopy(words.buffer);
+    const mailbox = Buffer.from(words.buffer, 4 * SharedWord.Count);
     let slowAnswer: Answer = '';
 
     const serve = (name?: string, head = '', tail: Part = ''): Answer | undefined => {
@@ -175,14 +175,14 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     function wake(answer: Answer): void {
       const [kind, head, tail] = typeof answer === 'string' ? [-1, '', ''] : answer;
       const fits = kind >= 0 && typeof tail === 'string' && head.length + tail.length <= MAILBOX_LENGTH;
-      cells[Cell.AnswerKind] = fits ? kind : -1;
+      words[SharedWord.AnswerKind] = fits ? kind : -1;
       if (fits) {
-        cells[Cell.HeadLength] = head.length;
-        cells[Cell.TailLength] = tail.length;
+        words[SharedWord.HeadLength] = head.length;
+        words[SharedWord.TailLength] = tail.length;
         mailbox.write(head + tail, 'utf16le');
       } else slowAnswer = answer;
-      Atomics.store(cells, Cell.Answered, 1);
-      Atomics.notify(cells, Cell.Answered);
+      Atomics.store(words, SharedWord.Answered, 1);
+      Atomics.notify(words, SharedWord.Answered);
     }
 
     /** They hold `events` where the collector cannot see it, so they must be let go of for anything here to be freed. */
@@ -201,11 +201,14 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     let isBehind = false;
     let lingersToSkip = 0;
 
-    /** A lone, quick run is over sooner than this thread could sleep and wake. Where it is not, the next few sleep. */
+    /**
+     * Spins for up to LINGER_MS before this thread sleeps, since most lone runs finish sooner than a wake-up takes. After a
+     * miss, the spin is skipped for the next 8 runs.
+     */
     function linger(): void {
       if (lingersToSkip-- > 0) return;
       const end = performance.now() + LINGER_MS;
-      while (Atomics.load(cells, Cell.Needed) === 0) {
+      while (Atomics.load(words, SharedWord.Needed) === 0) {
         if (performance.now() < end) continue;
         lingersToSkip = 8;
         return;
@@ -226,7 +229,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         else if (args[0] === Turn.End) isBehind = args[1] === 1;
         else if (args[0] === Turn.Settle && starts === 0) {
           // A run goes on after a wait, and will often just make its next call.
-          Atomics.store(cells, Cell.Needed, 0);
+          Atomics.store(words, SharedWord.Needed, 0);
           queueMicrotask(linger);
         }
         try {
@@ -239,9 +242,9 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         // isolated-vm takes a stack trace here, which is slow unless the stack is empty.
         await undefined;
         const measured = isolate.getHeapStatistics();
-        Atomics.store(cells, Cell.Queued, 1);
-        if (isHeld) Atomics.notify(cells, Cell.Queued);
-        if (starts >= BATCH || ((isHeld || isBehind) && starts > 0)) Atomics.wait(cells, Cell.Needed, 0, NAP_MS);
+        Atomics.store(words, SharedWord.Queued, 1);
+        if (isHeld) Atomics.notify(words, SharedWord.Queued);
+        if (starts >= BATCH || ((isHeld || isBehind) && starts > 0)) Atomics.wait(words, SharedWord.Needed, 0, NAP_MS);
         else if (starts > 0) linger();
         starts = 0;
         const heap = await measured;
@@ -252,13 +255,13 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       },
       admit() {
         isHeld = spent.length > 0;
-        Atomics.store(cells, Cell.Queued, 0);
+        Atomics.store(words, SharedWord.Queued, 0);
         if (isHeld) this.turn(HOLD as Turn, 0);
         for (const handle of spent.splice(0)) handle.release();
-        Atomics.store(cells, Cell.Starts, 1);
-        Atomics.store(cells, Cell.Needed, 0);
+        Atomics.store(words, SharedWord.Starts, 1);
+        Atomics.store(words, SharedWord.Needed, 0);
       },
-      revoke: () => Atomics.exchange(cells, Cell.Starts, REVOKED),
+      revoke: () => Atomics.exchange(words, SharedWord.Starts, REVOKED),
       // Despite its name, isolated-vm's `cpuTime` is wall time.
       threadMs() {
         try {

@@ -69,10 +69,11 @@ test('a frame that is too long is refused from its length alone', () => {
 });
 
 test("a worker's message is checked field by field", () => {
-  const done = [ToHost.Done, 1, 'ok', 1, 1, 1, false, false];
+  const done = [ToHost.Done, 1, 'timeout', 'cpuTimeout', 1, 1, 1, false];
   equal(parseWorkerMessage(done), done);
   for (const index of done.keys()) {
-    for (const wrong of [null, -1, 'busy', {}, 1e300])
+    // Only the limit may be null.
+    for (const wrong of [done[index] === 'cpuTimeout' ? undefined : null, -1, 'busy', {}, 1e300])
       throws(() => parseWorkerMessage(done.with(index, wrong)), /Malformed/);
   }
 });

@@ -34,7 +34,7 @@ test("tenants take turns, each one's jobs stay in order, and a full queue still 
 });
 
 test("one tenant's requests and results cannot take all of Redis's memory", async (t) => {
-  const { submit, reaches, worker, inspect } = await cluster(t, { keys: KEYS, timeout: 30_000 });
+  const { submit, read, reaches, worker, inspect } = await cluster(t, { keys: KEYS, timeout: 30_000 });
   await inspect((_queue, redis) => redis.config('SET', 'maxmemory', '32mb'));
   const large = { code: 'params.length', params: 'x'.repeat(2e5) };
   const talkative = await inParallel(16, 1, () => submit({ code: '"x".repeat(5e5)' }, ACME));
@@ -44,7 +44,16 @@ test("one tenant's requests and results cannot take all of Redis's memory", asyn
 
   const working = await worker();
   assert.equal((await reaches('done', modest.body.id, ZENITH)).result.value, 2e5);
-  assert.equal((await reaches('failed', talkative.at(-1).body.id, ACME)).error.code, 'GLOVEBOX_ANSWER_DROPPED');
+  // The jobs run side by side, so any of them may be among the first to finish, whose results still fit.
+  const outcomes = new Set();
+  for (const { body } of talkative) {
+    const { result, error } = await until(async () => {
+      const job = (await read(body.id, ACME)).body;
+      return ['done', 'failed'].includes(job.state) && job;
+    });
+    outcomes.add(error?.code ?? result.status);
+  }
+  assert.deepEqual([...outcomes].sort(), ['GLOVEBOX_ANSWER_DROPPED', 'ok']);
   assert.doesNotMatch(working.stdout, /OOM/);
 });
 

@@ -46,6 +46,7 @@ export class Scheduler {
     this.#meter = meter;
     this.#slots = new SlotPool(engine, maxIdleBytes, meter.memory, {
       rested: (slot, rest) => this.#onRested(slot, rest),
+      returned: (slot) => meter.releaseThread(slot),
       due: (slot, tookMs) => this.#wake(slot, tookMs),
       failed: (slot, ending, isFatal) => (isFatal ? this.#dispose(slot, ending) : this.#stopCurrent(slot, ending)),
     });

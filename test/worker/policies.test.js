@@ -53,14 +53,16 @@ for (const [what, guests, expected] of [
   test(`the worker stops ${what}`, () => equal(overLimit(guests)?.name, expected));
 }
 
-for (const [what, after, expected] of [
-  ['the one that has computed', { 1: 10.1, 2: 24 }, 2],
-  ['one that is new', { 1: 10, 2: 20, 3: 4 }, 3],
-  ['neither of two', { 1: 13, 2: 24 }, undefined],
-  ['none on little evidence', { 1: 10, 2: 20.5 }, undefined],
+const thread = (id, gainedMs, isRunnable) => ({ id, gainedMs, isRunnable });
+
+for (const [what, candidates, expected] of [
+  ['the one that has computed and still does', [thread(1, 0.2, false), thread(2, 4, true)], 2],
+  ['not known from too little', [thread(1, 0, false), thread(2, 0.5, true)], undefined],
+  ['not known while two have computed', [thread(1, 3, false), thread(2, 4, true)], undefined],
+  ['not one that has gone to sleep', [thread(1, 40, false), thread(2, 3, true)], undefined],
+  ['not known while another waits for a core', [thread(1, 4, true), thread(2, 0, true)], undefined],
 ]) {
-  const counts = (byThread) => new Map(Object.entries(byThread).map(([id, ms]) => [Number(id), ms]));
-  test(`a turn's thread is ${what}`, () => equal(computingThread(counts({ 1: 10, 2: 20 }), counts(after)), expected));
+  test(`a turn's thread is ${what}`, () => equal(computingThread(candidates), expected));
 }
 
 const keeps = (newcomer, usedMib, chance = 0.9) =>

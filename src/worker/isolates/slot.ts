@@ -1,4 +1,4 @@
-/** An isolate with its context, and the batch of runs that is in it. It turns the engine's events into three of its own. */
+/** An isolate with its context, and the batch of runs that is in it. It turns the engine's events into its own. */
 import { Reply } from '../../protocol/host-calls.js';
 import { MIB } from '../../protocol/limits.js';
 import { TICK_MS } from '../../protocol/timings.js';
@@ -26,6 +26,8 @@ export type Rest = 'finished' | 'waiting' | 'blocked' | 'served' | 'throttled';
 
 export interface SlotEvents {
   rested(slot: IsolateSlot, rest: Rest): void;
+  /** Its guest's code has returned. What is left of the turn may be done on another thread. */
+  returned(slot: IsolateSlot): void;
   /** Its run, which was resting, can go on. What it waited for took `tookMs`. */
   due(slot: IsolateSlot, tookMs: number): void;
   /** Its run must be stopped, or its isolate if it has none. With `isFatal`, the isolate cannot even serve a session. */
@@ -302,6 +304,7 @@ export class IsolateSlot implements Guest {
     const run = this.current;
     if (!run) return;
     if (post === Post.Value || post === Post.Throw || post === Post.Halt) run.recordMemory(number);
+    if (post === Post.Wait || post === Post.Settled) this.#events.returned(this);
     switch (post) {
       case Post.Log:
         run.log(note, wire);

@@ -39,7 +39,7 @@ export class Reading {
   /** The consumer's `wallMs` at the last sample, and how much of that has passed since it last had CPU time. */
   wallMs: number;
   idleMs = 0;
-  /** The CPU time of the pool's threads when it was first looked for among them. */
+  /** The CPU time from which each candidate's gain is counted. A thread that is missing is newer than the search. */
   firstLook: Map<number, number> | undefined;
 
   constructor(consumer: Consumer) {
@@ -48,11 +48,24 @@ export class Reading {
   }
 }
 
-/** The one thread that has had nearly all of the CPU time between two looks. A thread that is new counts from zero. */
-export function computingThread(before: Map<number, number>, after: Map<number, number>): number | undefined {
-  const gains = Array.from(after, ([id, cpuMs]) => ({ id, ms: cpuMs - (before.get(id) ?? 0) }));
-  const totalMs = gains.reduce((sum, { ms }) => sum + ms, 0);
-  return gains.find(({ ms }) => ms >= EVIDENCE_MS && ms >= DOMINANT_SHARE * totalMs)?.id;
+/** A thread of the pool that no turn is known to be on. */
+export interface Candidate {
+  id: number;
+  /** Its CPU time since the search began, or since its last known turn ended if that was later. */
+  gainedMs: number;
+  isRunnable: boolean;
+}
+
+/**
+ * The thread of the one turn that is unidentified. A wrong answer would charge a guest for its neighbour, and no answer
+ * only costs another tick. So two signs must agree: it is the only candidate that wants a core now, and it has had nearly
+ * all of their CPU time.
+ */
+export function computingThread(candidates: readonly Candidate[]): number | undefined {
+  const [runnable, ...others] = candidates.filter(({ isRunnable }) => isRunnable);
+  if (!runnable || others.length > 0) return undefined;
+  const totalMs = candidates.reduce((sum, { gainedMs }) => sum + gainedMs, 0);
+  return runnable.gainedMs >= Math.max(EVIDENCE_MS, DOMINANT_SHARE * totalMs) ? runnable.id : undefined;
 }
 
 /** Of the worker's own thread. Before Node 23.9 it is unknown, and stays in the pool that wall time bounds. */
@@ -83,7 +96,15 @@ export class CpuMeter {
 
   /** Call `sample` first. */
   stop(reading: Reading): void {
+    this.releaseThread(reading);
     this.#readings.delete(reading);
+  }
+
+  /** The reading's thread has gone back to the pool. What it has computed so far is no sign of any other turn. */
+  releaseThread(reading: Reading): void {
+    const { thread } = reading;
+    reading.thread = reading.firstLook = undefined;
+    if (thread) for (const { firstLook } of this.#readings) firstLook?.set(thread.id, thread.cpuMs);
   }
 
   /** Charges every consumer up to now. */
@@ -129,9 +150,17 @@ export class CpuMeter {
     const [sought, ...rivals] = awake.length > 0 ? awake : unknown;
     if (!sought || rivals.length > 0 || !hasThreadCounts) return;
     const look = new Map(this.#unassignedThreads().map((id) => [id, cpuMsOf(id) ?? 0]));
-    const id = sought.firstLook && computingThread(sought.firstLook, look);
-    sought.firstLook ??= look;
-    if (id !== undefined) this.#assign(sought, id);
+    const { firstLook } = sought;
+    if (!firstLook) {
+      sought.firstLook = look;
+      return;
+    }
+    const candidates = Array.from(look, ([id, cpuMs]) => ({
+      id,
+      gainedMs: cpuMs - (firstLook.get(id) ?? 0),
+      isRunnable: statusOf(id)?.isRunnable === true,
+    }));
+    this.#assign(sought, computingThread(candidates));
   }
 
   #assign(reading: Reading, id: number | undefined): void {

@@ -67,11 +67,9 @@ export class Stopper {
 
   /** The thread runs on until the worker's other guests are done. It stays measured, so that none of them pays for it. */
   #leaveBehind(slot: IsolateSlot): void {
+    if (slot.isHung) this.#meter.end(slot);
     const thread = this.#meter.threadOf(slot);
-    if (thread === undefined || slot.isHung) {
-      this.#meter.end(slot);
-      return;
-    }
+    if (thread === undefined) return;
     try {
       // On Linux a priority belongs to one thread.
       process.getBuiltinModule('node:os').setPriority(thread, LOWEST_PRIORITY);

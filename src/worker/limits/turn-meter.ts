@@ -67,6 +67,15 @@ export class TurnMeter<Metered extends Guest> {
     this.memory.setThread(guest.account, undefined);
   }
 
+  /** The guest's code has returned, and its thread may be given to another turn before this one has ended. */
+  releaseThread(guest: Metered): void {
+    const reading = this.#readings.get(guest);
+    if (!reading?.thread) return;
+    this.sample();
+    cpuMeter.releaseThread(reading);
+    this.memory.setThread(guest.account, undefined);
+  }
+
   sample(): void {
     cpuMeter.sample();
     if (!this.#attributesMemory) return;

@@ -107,7 +107,58 @@ test('the common magics work, and another is named', async (t) => {
     assert.match(result.stdout, /Wall time/);
   }
   assert.match((await ok('%timeit helper.ANSWER')).stdout, /per loop/);
-  assert.match((await run('%autoreload 2')).error, /^UsageError: There is no magic %autoreload/);
+  assert.deepEqual(await value('t = %timeit -oq -n 10 -r2 {1: 2}\nt.loops, len(t.timings)'), [10, 2]);
+  assert.match((await ok('%%timeit -n3 x = [1]\nx[0]')).stdout, /mean of 3 loops/);
+  assert.equal((await ok('%%html\n<b>x</b>')).displays[0]['text/html'], '<b>x</b>');
+  assert.match((await run('%debug')).error, /^UsageError: There is no magic %debug here. .* %run, .*%%capture/);
+  assert.match((await run('%load_ext sql')).error, /^UsageError: sql is an extension of IPython/);
+});
+
+test('%run runs a script as __main__, and %who and %reset go by the names that cells made', async (t) => {
+  const { ok, run, value } = await open(t, { params: 5, globals: { one: () => 1 } });
+  const script = '%%writefile job.py\nimport sys\nanswer = 42\nprint(__name__, sys.argv[1:])';
+  has(await ok(script), { stdout: 'Writing job.py\n' });
+  has(await ok('%run job a "b c"\nanswer, sys.argv'), { stdout: "__main__ ['a', 'b c']\n", value: [42, ['']] });
+  has(await ok('%who'), { stdout: 'answer\tsys\n' });
+  assert.match((await ok('%whos int')).stdout, /^Variable .*\nanswer +int +42\n$/);
+  await ok('%%writefile -a job.py\nsys.exit(3)');
+  has(await run('%run job.py'), { exitCode: 3 });
+  assert.deepEqual(await value('%reset -f\n"answer" in dir(), params, one()'), [false, 5, 1]);
+});
+
+test('%autoreload runs a changed module again, whoever changed it', async (t) => {
+  const { files, ok, value } = await open(t);
+  const module = (n) => `def f(): return ${n}\nclass C:\n    def m(self): return ${n}\n`;
+  await files.write('lib.py', module(1));
+  await ok('%load_ext autoreload\n%autoreload 2\nimport lib\nfrom lib import f\nc = lib.C()');
+  await files.write('lib.py', module(2));
+  assert.deepEqual(await value('lib.f(), f(), c.m()'), [2, 2, 2]);
+  await ok('%%writefile lib.py\ndef f(:');
+  assert.match((await ok(`%%writefile lib.py\n${module(3)}`)).stderr, /autoreload of lib failed.*SyntaxError/s);
+  assert.equal(await value('%autoreload 0\nlib.f()'), 3);
+  await files.write('lib.py', module(4));
+  assert.equal(await value('lib.f()'), 3);
+});
+
+test("%%capture takes a cell's output, its commands' and its displays, and not its error", async (t) => {
+  const { ok, run, value } = await open(t);
+  const noisy = 'import sys\nprint("a")\n!echo b\nprint("c", file=sys.stderr)\ndisplay(7)';
+  has(await ok(`%%capture out\n${noisy}`), { stdout: '', stderr: '', displays: [] });
+  assert.deepEqual(await value('out.stdout, out.stderr'), ['a\nb\n', 'c\n']);
+  has(await ok('out.show()'), { stdout: 'a\nb\n', stderr: 'c\n', displays: [{ 'text/plain': '7' }] });
+  has(await ok(`%%capture --no-stderr\n${noisy}`), { stdout: '', stderr: 'c\n' });
+  assert.match((await run('%%capture\n1 / 0')).stderr, /line 2.*ZeroDivisionError/s);
+  has(await ok('print("heard")'), { stdout: 'heard\n' });
+});
+
+test('a question mark describes a name, and two show its source', async (t) => {
+  const { ok, value } = await open(t);
+  await ok('def area(r, pi=3):\n    "Of a circle."\n    return pi * r * r\nrows = [1, 2]');
+  assert.match((await ok('area?')).stdout, /^Signature: area\(r, pi=3\)\nDocstring: Of a circle.\n/);
+  assert.match((await ok('??area')).stdout, /Source:\ndef area.*return pi/s);
+  assert.match((await ok('rows?\nrows.sort?')).stdout, /Length: +2\n.*Signature: rows.sort/s);
+  has(await ok('missing?'), { stdout: 'Object `missing` not found.\n' });
+  assert.equal(await value('"""\nwhy?\n"""'), '\nwhy?\n');
 });
 
 test('sys.exit ends the cell with its code, and keeps the state', async (t) => {

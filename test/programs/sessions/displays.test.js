@@ -106,3 +106,34 @@ test("probe() lists the interpreter's packages", async () => {
   assert.match(packages.pandas, /^\d+\.\d+/);
   assert.ok('matplotlib' in packages);
 });
+
+test('plt.savefig after plt.show, or in the next cell, saves the chart and not a blank image', async (t) => {
+  const { ok, files } = await open(t);
+  await ok(
+    'import matplotlib.pyplot as plt\nplt.plot([1, 4, 9])\nplt.savefig("a.png")\nplt.show()\nplt.savefig("b.png")',
+  );
+  assert.deepEqual(types(await ok('plt.savefig("c.png")')), []);
+  await ok('plt.plot([3, 2])\nplt.savefig("d.png")');
+  const [a, b, c, d] = await Promise.all(['a', 'b', 'c', 'd'].map((name) => files.read(`${name}.png`)));
+  assert.deepEqual([b, c], [a, a]);
+  assert.notDeepEqual(d, a);
+});
+
+test("a host function takes NumPy's arrays and pandas' missing value, and clear_output prints nothing", async (t) => {
+  const taken = [];
+  const { ok } = await open(t, { globals: { take: (...args) => void taken.push(...args) } });
+  await ok(
+    'import numpy as np, pandas as pd\ntake(np.eye(2), np.array(3), pd.to_datetime(["2024-01-02"]).values, pd.NA)',
+  );
+  assert.deepEqual(taken, [
+    [
+      [1, 0],
+      [0, 1],
+    ],
+    3,
+    [new Date('2024-01-02')],
+    null,
+  ]);
+  has(await ok('np.zeros(10**7)'), { value: undefined });
+  has(await ok('from IPython.display import clear_output\nclear_output(wait=True)'), { stdout: '', stderr: '' });
+});

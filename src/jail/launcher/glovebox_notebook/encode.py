@@ -57,7 +57,8 @@ def epoch_ms(value: datetime.date) -> int | None:
 
 
 class Encoder:
-    def __init__(self) -> None:
+    def __init__(self, takes_arrays: bool) -> None:
+        self.takes_arrays = takes_arrays
         self.has_nodes = False
         # The reader numbers objects in the order in which it meets them. Each is kept, so that its id stays its own.
         self.seen: dict[int, tuple[int, object]] = {}
@@ -135,13 +136,24 @@ class Encoder:
                 return self.tree(moment) if isinstance(moment, datetime.date) else None
             if isinstance(value, (numpy.bool_, numpy.integer, numpy.floating)) and value.dtype.kind != "m":
                 return self.tree(float(value) if isinstance(value, numpy.floating) else value.item())
+        pandas = sys.modules.get("pandas")
+        if pandas and value is getattr(pandas, "NA", None):
+            return None
+        if self.takes_arrays and numpy and isinstance(value, numpy.ndarray):
+            if not value.ndim:
+                return self.tree(value[()])
+            # tolist() would turn times in nanoseconds into integers.
+            return self.tree(list(value) if value.dtype.kind in "mM" else value.tolist())
         hint = next((f"; try its .{name}()" for name in ("tolist", "to_dict") if hasattr(type(value), name)), "")
         raise NotData(f"is of the type {type(value).__name__}, which is not data{hint}")
 
 
-def encode(value: object, name: str) -> Wire:
-    """Raises TypeError, with the path from `name` to the part that is not data."""
-    encoder = Encoder()
+def encode(value: object, name: str, takes_arrays: bool = False) -> Wire:
+    """Raises TypeError, with the path from `name` to the part that is not data.
+
+    With `takes_arrays`, a NumPy array is a list. A cell's value does without, so that a large one is cheap to show.
+    """
+    encoder = Encoder(takes_arrays)
     try:
         text = write_json(encoder.tree(value))
     except NotData as error:

@@ -9,13 +9,14 @@ from types import ModuleType
 from typing import Any, Callable, NoReturn
 
 from . import figures, tracebacks
+from .capture import flush_output
 from .channel import Channel, Message
 from .decode import decode, host_error
 from .displays import bundle_of, normalized
 from .encode import NOTHING, Wire, encode
 from .evaluator import Evaluator
 from .interrupts import Interrupts
-from .magics import Magics, flush_output, timing
+from .magics import Magics
 from .packets import CELL, DISPLAY, FINISHED, PARAMS, RAISED, RETURN
 from .surroundings import Overlay, reopen_closed_outputs, replace_stdin
 from .syntax import AWAITABLE, MAGICS, Source
@@ -38,7 +39,8 @@ class Interpreter:
         self.cells: set[str] = set()
         self.count = 0
         self.evaluator = Evaluator(self.names)
-        vars(builtins).update({MAGICS: Magics(self.names), AWAITABLE: self.evaluator.awaitable}, display=self.display)
+        self.magics = Magics(self.names)
+        vars(builtins).update({MAGICS: self.magics, AWAITABLE: self.evaluator.awaitable}, display=self.display)
         # Those of `site` would close standard input.
         vars(builtins).update(exit=sys.exit, quit=sys.exit)
         sys.path.insert(0, "")
@@ -53,12 +55,14 @@ class Interpreter:
             names = {"params": given} if request.kind == PARAMS else {name: given[name] for name in given}
             if request.number:
                 self.names.update(names)
+                self.magics.given.update(names)
             else:
                 self.run_names.lay(names)
 
     def host_function(self, number: int, name: str) -> Callable[..., object]:
         def call(*args: object, **keywords: object) -> object:
-            reply = self.channel.call(number, encode([*args, keywords] if keywords else args, "arguments"))
+            arguments = encode([*args, keywords] if keywords else args, "arguments", takes_arrays=True)
+            reply = self.channel.call(number, arguments)
             answer = decode(reply.wire, self.host_function)
             if reply.kind == RETURN:
                 return self.evaluator.note_host_answer(answer)
@@ -73,7 +77,9 @@ class Interpreter:
             self.show(normalized(value) if raw else bundle_of(value))
 
     def show(self, bundle: Any) -> None:
-        if bundle and self.channel.is_forked:
+        if bundle and self.magics.captured_displays is not None:
+            self.magics.captured_displays.append(bundle)
+        elif bundle and self.channel.is_forked:
             print(bundle.get("text/plain", ""))
         elif bundle:
             self.channel.send(DISPLAY, encode(bundle, "display"))
@@ -138,10 +144,10 @@ class Interpreter:
         tracebacks.remember(filename, source.text)
         statements, last = source.parse(filename)
         parts = self.evaluator.compile([statements, last] if last else [statements], filename)
-        with timing() if source.is_timed else contextlib.nullcontext():
+        with self.magics.around_cell(source.wrapper):
             value = self.evaluator.evaluate(parts)
-        wire = self.present(value) if last else NOTHING
-        figures.flush()
+            wire = self.present(value) if last else NOTHING
+            figures.flush()
         return wire
 
     def present(self, value: object) -> Wire:

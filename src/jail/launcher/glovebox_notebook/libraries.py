@@ -7,6 +7,8 @@ import sys
 from importlib.machinery import ModuleSpec
 from typing import Any, Callable
 
+from . import figures
+
 
 def display(*values: object, **options: object) -> None:
     getattr(builtins, "display")(*values, **options)
@@ -15,10 +17,11 @@ def display(*values: object, **options: object) -> None:
 ADAPTERS: dict[str, Callable[[Any], object]] = {
     # The MPLBACKEND variable would also reach a `!python plot.py`, which cannot import this back end.
     "matplotlib": lambda matplotlib: matplotlib.use(f"module://{__package__}.matplotlib_backend"),
+    "matplotlib.pyplot": figures.save_after_show,
     # Jupyter's setting. For a terminal, pandas leaves out the columns that do not fit in 80 characters.
     "pandas": lambda pandas: pandas.set_option("display.max_columns", 20),
     "PIL.Image": lambda module: setattr(module.Image, "show", lambda image, *_, **__: display(image)),
-    "IPython.display": lambda module: setattr(module, "display", display),
+    "IPython.display": lambda module: vars(module).update(display=display, clear_output=lambda wait=False: None),
 }
 
 

@@ -1,4 +1,4 @@
-"""Parses a cell: Python, with IPython's `!` and `%` lines. Each line keeps its number."""
+"""Parses a cell: Python, with IPython's `!`, `%` and `?` lines. Each line keeps its number."""
 from __future__ import annotations
 
 import ast
@@ -12,10 +12,16 @@ LINE_END = re.compile(r"\r\n?")
 FIRST_INDENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*([ \t]*)")
 CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*%%(\w+)(.*)\n?")
 ESCAPED_LINE = re.compile(r"(\s*)([\w.]+\s*=\s*)?([!%])(.*)")
+HELP_LINE = re.compile(r"(\s*)(\?{0,2})([A-Za-z_][\w.]*)(\?{0,2})\s*(?:#.*)?")
+# Cell magics whose body is a cell like any other. See `Magics.around_cell`.
+WRAPPERS = ("time", "capture")
 
 
 def call_for(line: str) -> str | None:
-    """The Python that stands for a `!` or `%` line."""
+    """The Python that stands for a `!`, `%` or `?` line."""
+    asked = HELP_LINE.fullmatch(line)
+    if asked and (marks := asked[2] or asked[4]):
+        line = f"{asked[1]}%{'pinfo' if marks == '?' else 'pinfo2'} {asked[3]}"
     match = ESCAPED_LINE.fullmatch(line)
     if not match:
         return None
@@ -56,7 +62,8 @@ class Source:
         found = FIRST_INDENT.match(self.text)
         if found and found[1]:
             self.text = "\n".join(line.removeprefix(found[1]) for line in self.text.split("\n"))
-        self.is_timed = False
+        # The name and the words of its cell magic, if that is one of WRAPPERS.
+        self.wrapper: tuple[str, str] | None = None
 
     def parse(self, filename: str) -> tuple[ast.Module, ast.Expression | None]:
         """The statements, and apart from them the last one, if it is an expression that no semicolon silences."""
@@ -64,9 +71,9 @@ class Source:
         magic = CELL_MAGIC.match(text)
         if magic:
             name, words, body = magic[1], magic[2], text[magic.end():]
-            self.is_timed = name == "time"
+            self.wrapper = (name, words) if name in WRAPPERS else None
             above = "\n" * text.count("\n", 0, magic.start(1))
-            text = above + (f"\n{body}" if self.is_timed else f"{MAGICS}.cell({name!r}, {words!r}, {body!r})")
+            text = above + (f"\n{body}" if self.wrapper else f"{MAGICS}.cell({name!r}, {words!r}, {body!r})")
         lines = text.split("\n")
         module = parse_lines(lines, filename)
         if "await" in text:

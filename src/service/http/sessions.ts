@@ -5,7 +5,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { SessionFiles } from '../../index.js';
 import { parseBody } from '../refusal.js';
 import type { Runner } from '../runner.js';
-import { SessionStore } from '../sessions/store.js';
+import { SessionsById } from '../sessions/by-id.js';
 import { CLIENT_PATIENCE_MS } from './answers.js';
 import type { TextBody } from './body.js';
 import { answerRun, type RunFor } from './run.js';
@@ -62,18 +62,18 @@ async function download(files: SessionFiles, { params, hangUp }: FastifyRequest<
 }
 
 export function sessionRoutes(app: FastifyInstance, runner: Runner, runFor: RunFor): void {
-  const store = new SessionStore(runner);
-  const sessionOf = ({ params, tenant }: FastifyRequest<OfSession>) => store.get(params.id, tenant);
+  const sessions = new SessionsById(runner);
+  const sessionOf = ({ params, tenant }: FastifyRequest<OfSession>) => sessions.get(params.id, tenant);
 
   app.post<TextBody>('/v1/sessions', async (request) => {
-    const { id } = await store.open(parseBody(request.body || '{}'), request.tenant);
+    const id = await sessions.open(parseBody(request.body || '{}'), request.tenant);
     // Nobody would ever learn its id.
-    if (request.over) await store.close(id, request.tenant);
+    if (request.over) await sessions.close(id, request.tenant);
     return { id };
   });
 
   app.delete<OfSession>('/v1/sessions/:id', async ({ params, tenant }, reply) => {
-    await store.close(params.id, tenant);
+    await sessions.close(params.id, tenant);
     return reply.code(204).send();
   });
 

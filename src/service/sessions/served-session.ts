@@ -1,10 +1,11 @@
-/** One client's session: its runs pass the operator's policy, and it expires when nobody has used it for a while. */
+/** One client's session: its runs pass the operator's policy, and count as use of it. */
 import { randomUUID } from 'node:crypto';
 import type { ProgramSession, Session, SessionFiles } from '../../index.js';
-import type { Run } from '../policy.js';
+import type { Language, Run } from '../policy.js';
 import { invalid, Refusal } from '../refusal.js';
 import type { Result, Runner } from '../runner.js';
 import { anyLimits } from '../schemas.js';
+import type { IdleTimer } from './idle-timer.js';
 
 /**
  * The policy fills these in with the operator's values where a request has none. A session's run has to be given what
@@ -32,30 +33,27 @@ export interface Opening {
 }
 
 export class ServedSession {
-  readonly id: string;
+  readonly opened: Promise<Session | ProgramSession>;
   readonly #runner: Runner;
   readonly #owner: string | undefined;
   readonly #inherited: Opening['inherited'];
-  readonly #session: Session | ProgramSession;
-  readonly #idleTimer: NodeJS.Timeout;
-  /** The runs and file transfers in hand. The idle time starts when the last one ends. */
-  #uses = 0;
+  readonly #kind: Language['kind'];
+  readonly #idle: IdleTimer;
 
-  constructor(id: string, runner: Runner, opening: Opening, session: Session | ProgramSession, expire: () => void) {
-    this.id = id;
+  constructor(runner: Runner, { owner, options, inherited }: Opening, idle: IdleTimer) {
     this.#runner = runner;
-    this.#owner = opening.owner;
-    this.#inherited = opening.inherited;
-    this.#session = session;
-    const idleMs = runner.config.sessions.idleSeconds * 1000;
-    this.#idleTimer = setTimeout(() => this.#uses === 0 && expire(), idleMs).unref();
+    this.#owner = owner;
+    this.#inherited = inherited;
+    this.#kind = runner.policy.language(options.lang).kind;
+    this.#idle = idle;
+    this.opened = idle.use(() => runner.sandbox.session(options));
   }
 
   /** Turns a client's request into a run of this session, or throws a refusal. */
   admit(request: unknown): Run {
     const { policy } = this.#runner;
     if (!isRecord(request)) return policy.admit(request, this.#owner);
-    const kind = 'files' in this.#session ? 'program' : 'snippet';
+    const kind = this.#kind;
     if (request.lang !== undefined && policy.language(request.lang).kind !== kind) {
       throw invalid('lang', `must be a ${kind} language in this session`);
     }
@@ -66,27 +64,19 @@ export class ServedSession {
   }
 
   run(run: Run): Promise<Result> {
-    const session = this.#session as { run(run: Run): Promise<Result> };
-    return this.#use(() => this.#runner.withinBound(run.tenant, run.signal, () => session.run(run)));
+    return this.#idle.use(async () => {
+      const session = (await this.opened) as { run(run: Run): Promise<Result> };
+      return this.#runner.withinBound(run.tenant, run.signal, () => session.run(run));
+    });
   }
 
   async withFiles<Value>(work: (files: SessionFiles) => Promise<Value>): Promise<Value> {
-    const session = this.#session;
-    if ('files' in session) return this.#use(() => work(session.files));
+    const session = await this.opened;
+    if ('files' in session) return this.#idle.use(() => work(session.files));
     throw new Refusal('GLOVEBOX_UNSUPPORTED', 'A snippet session has no files. Open one with "lang": "node".');
   }
 
-  close(): Promise<void> {
-    clearTimeout(this.#idleTimer);
-    return this.#session.close();
-  }
-
-  async #use<Value>(work: () => Promise<Value>): Promise<Value> {
-    this.#uses++;
-    try {
-      return await work();
-    } finally {
-      if (--this.#uses === 0) this.#idleTimer.refresh();
-    }
+  async close(): Promise<void> {
+    await (await this.opened.catch(() => undefined))?.close();
   }
 }

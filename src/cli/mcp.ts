@@ -2,15 +2,16 @@
 
 import { loadConfig } from '../service/config.js';
 import { stopSignal, withRunner } from '../service/lifetime.js';
+import { withMcpDefaults } from '../service/mcp/offer.js';
 import { mcpServers } from '../service/mcp/server.js';
 import { claimStdout, serveOverStdio } from '../service/mcp/stdio.js';
 import { parseFlags } from './flags.js';
 
 const HELP = `Usage: glovebox mcp [--config FILE]
 
-Gives an agent a tool that runs code, over the Model Context Protocol on stdin and stdout.
+Gives an agent tools that run code and move files, over the Model Context Protocol on stdin and stdout.
 
-  --config FILE  limits, network and host functions, which are described to the model
+  --config FILE  limits, mounts, network, host functions and other MCP servers, which are described to the model
 
 Example, in an MCP client's settings:
   { "mcpServers": { "glovebox": { "command": "glovebox", "args": ["mcp"] } } }`;
@@ -22,6 +23,6 @@ export default async function mcp(args: string[]): Promise<number> {
   if (!flags) return 0;
   // Before the config loads, since it may print.
   const output = claimStdout();
-  const config = await loadConfig(flags.config);
+  const config = withMcpDefaults(await loadConfig(flags.config));
   return withRunner(config, (runner) => serveOverStdio(mcpServers(runner), output, config.requestLimit, stopSignal()));
 }

@@ -2,12 +2,11 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, before, test } from 'node:test';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { unfence } from '../../dist/service/mcp/fence.js';
 import { COMMAND, configFile, scratch, until } from './helpers.js';
+import { connect, notesOf, PNG } from './mcp-client.js';
 
-const config = configFile(`
+const config = `
   import { currentRun } from ${JSON.stringify(import.meta.resolve('glovebox'))};
   import { log } from 'node:console';
   import { stdout } from 'node:process';
@@ -30,38 +29,20 @@ const config = configFile(`
     globals: { users: { find }, hang, settings: { token: 'SECRET' } },
     network: { allow: ['api.example.com'], headers: { 'api.example.com': { authorization: 'SECRET' } } },
     instructions: 'Prices are in euros.',
-  };`);
-
-let stderr = '';
-const protocolErrors = [];
-
-async function connected(options, file = config) {
-  const transport = new StdioClientTransport({
-    command: process.execPath,
-    args: [COMMAND, 'mcp', '--config', file],
-    stderr: 'pipe',
-  });
-  transport.stderr.on('data', (text) => {
-    stderr += text;
-  });
-  const client = new Client({ name: 'test', version: '1' }, options);
-  client.onerror = (error) => protocolErrors.push(error);
-  await client.connect(transport);
-  return client;
-}
+  };`;
 
 let client;
 before(async () => {
-  client = await connected();
+  client = await connect(config);
 });
 after(() => client.close());
 
-const call = (input, options) => client.callTool({ name: 'run_code', arguments: input }, options);
-const textOf = async (input) => (await call(input)).content[0].text;
+const call = (input, options) => client.run(input, options);
+const textOf = (input) => client.text(input);
 
 test('the tool describes the limits, the network and the host functions, and no secret', async () => {
   const [tool, ...others] = (await client.listTools()).tools;
-  assert.deepEqual([tool.name, others], ['run_code', []]);
+  assert.deepEqual([tool.name, ...others.map(({ name }) => name)], ['run_code', 'write_file', 'read_file']);
   for (const part of [
     '54321 ms (1000 ms of CPU), 77 MiB',
     'await users.find(...): Takes an id, and gives { id, name }.',
@@ -86,8 +67,10 @@ test('every module that the description names can be required', async () => {
 test('a snippet calls a host function, whose printing stays off the protocol', async () => {
   const code = 'console.log("hi"); return (await users.find(params.id)).name';
   assert.equal(await textOf({ code, params: { id: 1 }, stdin: '' }), 'logs:\nhi\n\nvalue:\nAda');
-  await until(() => ['loading', 'finding', 'by import', 'by write', 'by name'].every((text) => stderr.includes(text)));
-  assert.deepEqual(protocolErrors, []);
+  await until(() =>
+    ['loading', 'finding', 'by import', 'by write', 'by name'].every((text) => client.stderr.includes(text)),
+  );
+  assert.deepEqual(client.protocolErrors, []);
 });
 
 test('a Markdown fence is stripped, and its tag names the language', async () => {
@@ -122,14 +105,80 @@ test('long output is cut in the middle', async () => {
   assert.match(text, /^stdout:\n1\n.*characters left out.*\n500000$/s);
 });
 
+test('output far past the limit of other runs fails nothing, and only output without end is stopped', async () => {
+  for (const input of [
+    { lang: 'python', code: 'print("x" * 20_000_000)\nprint("end")' },
+    { lang: 'python', code: 'print("x" * 20_000_000)\nprint("end")', session: 'long' },
+    { lang: 'js', code: 'console.log("x".repeat(12e6)); "end"' },
+  ]) {
+    const { isError, content } = await call(input);
+    assert.equal(isError, false);
+    assert.ok(content[0].text.length < 21_000);
+    assert.match(content[0].text, /characters left out.*end$/s);
+  }
+  assert.match(await textOf({ lang: 'sh', code: 'yes' }), /^failed \(output\).*stdout:\ny\ny\n/s);
+});
+
+test('with no lang, Python is refused, and whatever runs says as what', async () => {
+  for (const code of [
+    'print(1)',
+    'x = 7 // 2',
+    'x = 7; x //= 2',
+    '# let me see\nprint("a => b", 7 // 2)',
+    'import math\nmath.pi',
+    'for n in [1]:\n    n',
+    'len([1])',
+    '```text\nprint(1)\n```',
+  ]) {
+    const { isError, content } = await call({ code });
+    assert.equal(isError, true, code);
+    assert.match(content[0].text, /^Nothing ran.*lang "python3"/, code);
+  }
+  for (const [code, value] of [
+    ['-7 % 3', -1],
+    ['const x = 7 // seven\nx', 7],
+    ['// a half\n7 / 2', 3.5],
+    ['"http://a/b print(".length', 17],
+  ]) {
+    const result = await call({ code });
+    assert.equal(result.content[0].text, `value:\n${value}`);
+    assert.deepEqual(notesOf(result), ['No lang was given, so this ran as javascript.']);
+  }
+  assert.deepEqual((await call({ code: 'print(1)', lang: 'js' })).content, [{ type: 'text', text: 'logs:\n1' }]);
+});
+
+test('Python with no session is a cell too, with params and host functions', async () => {
+  const code = 'users.find(params["id"])["name"], 7 // 2';
+  assert.equal(await textOf({ lang: 'python', code, params: { id: 1 } }), "value:\n('Ada', 3)");
+});
+
+test('the description has the packages, the mounts and the bounds of sessions, and only what is allowed', async (t) => {
+  const fs = { roBind: [{ host: scratch, guest: '/data' }] };
+  const full = await connect({ fs, sessions: { idleSeconds: 123, max: 7 } });
+  t.after(() => full.close());
+  const [{ description }] = (await full.listTools()).tools;
+  for (const part of [/pandas \d/, /\/data \(read-only\)/, /123 s unused, and 7 may/, /256 MiB of files/]) {
+    assert.match(description, part);
+  }
+  assert.ok(!description.includes(scratch));
+  assert.ok(description.length < 2048, `${description.length}`);
+
+  const narrow = await connect({ allowLanguages: ['js'] });
+  t.after(() => narrow.close());
+  const { tools } = await narrow.listTools();
+  assert.equal(tools.length, 1);
+  assert.doesNotMatch(tools[0].description, /python|read_file|folder/i);
+  assert.match(await narrow.text({ code: 'print(1)' }), /no Python here/);
+  assert.match(await narrow.text({ code: 'require("fs")', session: 'a' }), /Cannot find module/);
+});
+
 test('collected images are returned as images, and only real ones', async () => {
-  const png = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-  const code = `mkdir charts; echo ${png} | base64 -d > charts/A.PNG; echo text > fake.png
+  const code = `mkdir charts; echo ${PNG} | base64 -d > charts/A.PNG; echo text > fake.png
     head -c 9000000 /dev/zero | cat charts/A.PNG - > huge.png`;
   const { isError, content } = await call({ lang: 'sh', code });
   const [text, ...images] = content;
   assert.equal(isError, false);
-  assert.deepEqual(images, [{ type: 'image', mimeType: 'image/png', data: png }]);
+  assert.deepEqual(images, [{ type: 'image', mimeType: 'image/png', data: PNG }]);
   assert.match(text.text, /fake\.png: left out, not an image/);
   assert.match(text.text, /huge\.png: left out, too large/);
 });
@@ -143,14 +192,14 @@ test('a language may be named by an alias, in any letter case', async () => {
 test('cancelling a call aborts its run', async () => {
   const controller = new AbortController();
   const pending = call({ code: 'await hang()' }, { signal: controller.signal });
-  await until(() => stderr.includes('hanging'));
+  await until(() => client.stderr.includes('hanging'));
   controller.abort();
   await assert.rejects(pending);
-  await until(() => stderr.includes('aborted'));
+  await until(() => client.stderr.includes('aborted'));
 });
 
 test('a client of the newest protocol revision works too', async (t) => {
-  const modern = await connected({ versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  const modern = await connect(config, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
   t.after(() => modern.close());
   assert.equal(
     (await modern.callTool({ name: 'run_code', arguments: { code: '1 + 1' } })).content[0].text,
@@ -172,7 +221,7 @@ test('the tool is marked as harmless only where a run can change nothing outside
     [{ network: { allow: ['api.example.com'] } }, false, true],
     ['export default { globals: { save() {} } }', false, true],
   ]) {
-    const other = await connected({}, configFile(own));
+    const other = await connect(own);
     const { tools } = await other.listTools().finally(() => other.close());
     assert.deepEqual(tools[0].annotations, { readOnlyHint, openWorldHint });
   }

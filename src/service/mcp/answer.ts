@@ -1,33 +1,12 @@
 /** A result as a model reads it: text of a bounded size, and images. */
 import type { CallToolResult } from '@modelcontextprotocol/server';
-import type { ProgramResult, SnippetResult } from '../../index.js';
-import { base64 } from '../encode.js';
+import type { CellResult, Display, FileEntry, ProgramResult, SnippetResult } from '../../index.js';
 import type { Result } from '../runner.js';
-import { MIB } from '../schemas.js';
+import { clip } from './clip.js';
+import { Images } from './images.js';
 
-/** Of each part of the text. A model's context is far smaller than a run's output limit. */
-const MAX_PART_CHARS = 20_000;
-/** Of all images together. The SDK's clients close the connection on a message of 10 MB. */
-export const MAX_IMAGE_BYTES = 5 * MIB;
-
-/** In any folder, and in any letter case. */
-export const IMAGE_GLOBS = ['png', 'jpg', 'jpeg', 'gif', 'webp'].map(
-  (extension) => `**/*.${extension.replace(/./g, (letter) => `[${letter}${letter.toUpperCase()}]`)}`,
-);
-
-/** By content, not by name: a model's API refuses a whole conversation over one mislabelled image. */
-const SIGNATURES = [
-  ['image/png', /^89504e470d0a1a0a/],
-  ['image/jpeg', /^ffd8ff/],
-  ['image/gif', /^47494638/],
-  ['image/webp', /^52494646.{8}57454250/],
-] as const;
-
-function clip(text: string): string {
-  if (text.length <= MAX_PART_CHARS) return text.toWellFormed();
-  const half = MAX_PART_CHARS / 2;
-  return `${text.slice(0, half)}\n[${text.length - MAX_PART_CHARS} characters left out]\n${text.slice(-half)}`.toWellFormed();
-}
+/** A run that unpacks an archive changes more files than a model wants to read about. */
+const MAX_LISTED_FILES = 30;
 
 type Part = [label: string, text: string | undefined];
 
@@ -37,29 +16,72 @@ const snippetParts = ({ logs, output, exception }: SnippetResult): Part[] => [
   ['stack', exception?.stack],
 ];
 
-const programParts = ({ compile, stdout, stderr }: ProgramResult): Part[] => [
-  ['compiler', compile?.stderr === stderr ? '' : compile?.stderr],
-  ['stdout', stdout],
-  ['stderr', stderr],
-];
+const displaysOf = (result: Result): Display[] => (result as Partial<CellResult>).displays ?? [];
 
-export function answer(result: Result): CallToolResult {
-  const images: CallToolResult['content'] = [];
-  const notes = ('files' in result ? (result.filesLeftOut ?? []) : []).map((name) => `${name}: left out, too large`);
-  for (const [name, bytes] of Object.entries('files' in result ? result.files : {})) {
-    const head = Buffer.from(bytes.subarray(0, 12)).toString('hex');
-    const mimeType = SIGNATURES.find(([, signature]) => signature.test(head))?.[0];
-    if (!mimeType) notes.push(`${name}: left out, not an image`);
-    else {
-      notes.push(name);
-      images.push({ type: 'image', mimeType, data: base64(bytes) });
-    }
-  }
+const pictureOf = (display: Display): Uint8Array | undefined =>
+  [display['image/png'], display['image/jpeg'], display['image/gif'], display['image/webp']].find(
+    (form) => form instanceof Uint8Array,
+  );
+
+/** Plain text is the shortest form of a table. Where it is only Python's `<… object>`, another form has the content. */
+function textOf(display: Display): string {
+  const { 'text/plain': plain, ...rich } = display;
+  const says = typeof plain === 'string' && !/^<[\w.]+ object( at \w+)?>$/.test(plain);
+  const forms = [says && plain, rich['text/markdown'], ...Object.values(rich), plain];
+  return forms.find((form) => typeof form === 'string') ?? `[${Object.keys(display).join(', ')}]`;
+}
+
+function programParts(result: ProgramResult): Part[] {
+  const { compile, stdout, stderr } = result;
+  const texts = displaysOf(result).filter((display) => !pictureOf(display));
+  return [
+    ['compiler', compile?.stderr === stderr ? '' : compile?.stderr],
+    ['stdout', stdout],
+    ['stderr', stderr],
+    ['value', texts.map(textOf).join('\n')],
+  ];
+}
+
+/** The figures that a run showed, and then the image files that were collected from it. */
+export function imagesOf(result: Result): Images {
+  const images = new Images();
+  const pictures = displaysOf(result).flatMap((display) => pictureOf(display) ?? []);
+  for (const [index, bytes] of pictures.entries()) images.add(`figure ${index + 1}`, bytes);
+  if (!('files' in result)) return images;
+  for (const [name, bytes] of Object.entries(result.files)) images.add(name, bytes);
+  for (const name of result.filesLeftOut ?? []) images.add(name, undefined);
+  return images;
+}
+
+export function listing(entries: FileEntry[], most: number): string {
+  const lines = entries
+    .slice(0, most)
+    .map(({ path, type, size }) => (type === 'directory' ? `${path}/` : `${path} (${size} bytes)`));
+  return [...lines, ...(entries.length > most ? [`and ${entries.length - most} more`] : [])].join('\n');
+}
+
+/** `written` are the files of a session that the run made or changed. */
+export function answer(result: Result, images: Images = imagesOf(result), written: FileEntry[] = []): CallToolResult {
   const parts: Part[] = [
     [`failed (${result.status})`, result.error],
     ...('files' in result ? programParts(result) : snippetParts(result)),
-    ['images', notes.join('\n')],
+    ['files written', listing(written, MAX_LISTED_FILES)],
+    ['images', images.lines.join('\n')],
   ];
   const text = parts.flatMap(([label, part]) => (part ? [`${label}:\n${clip(part.trimEnd())}`] : [])).join('\n\n');
-  return { isError: !result.success, content: [{ type: 'text', text: text || 'It ran, with no output.' }, ...images] };
+  return {
+    isError: !result.success,
+    content: [{ type: 'text', text: text || 'It ran, with no output.' }, ...images.content],
+  };
 }
+
+export const textAnswer = (text: string, isError = false): CallToolResult => ({
+  isError,
+  content: [{ type: 'text', text: clip(text) }],
+});
+
+/** Each note is a block of its own, so that it is never taken for the code's output, nor cut with it. */
+export const withNotes = (result: CallToolResult, notes: string[]): CallToolResult => ({
+  ...result,
+  content: [...result.content, ...notes.map((note) => ({ type: 'text' as const, text: `Note: ${note}` }))],
+});

@@ -17,6 +17,7 @@ const SUITES = [
   'printing',
   'network',
   'service',
+  'mcp',
   'judging',
   'width',
 ];

@@ -85,7 +85,7 @@ export function jailWorker({ command, env, readable, backend }: WorkerSpec): Jai
   filter ??= seccompFilter(process.arch, false);
   // A spawn that failed for want of descriptors has no stdio, and reports that through 'error'.
   const filterPipe = child.stdio?.[3] as Writable | undefined;
-  filterPipe?.on('error', () => {}).end(filter, () => filterPipe.destroy());
+  filterPipe?.on('error', () => {}).write(filter, () => filterPipe.destroy());
 
   return {
     child,

@@ -12,6 +12,7 @@ export enum ToWorker {
   CloseSession,
   Grant,
   Trim,
+  WarmUp,
 }
 
 /** All that a worker is told of a run. To add a field, write it in `describe` in host/snippets/description.ts. */
@@ -61,10 +62,12 @@ export type HostMessage =
   | [type: ToWorker.Waited, run: number, tookMs: number]
   | [type: ToWorker.Stop, run: number]
   | [type: ToWorker.CloseSession, session: number]
-  /** Answers `Request`: the worker's share of the memory budget has grown. */
+  /** Answers `Request`, or comes before the first: the worker's share of the memory budget has grown. */
   | [type: ToWorker.Grant, bytes: number]
   /** The budget is short. Give back what is unused, and this much of the idle isolates. */
-  | [type: ToWorker.Trim, bytes: number];
+  | [type: ToWorker.Trim, bytes: number]
+  /** It is kept for a session that has not been opened yet. */
+  | [type: ToWorker.WarmUp];
 
 export enum ToHost {
   Ready,

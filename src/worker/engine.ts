@@ -12,6 +12,8 @@ export interface Engine {
   /** Whether its own limit covers every kind of memory, so that the worker need not watch its resident size. */
   limitsAllMemory: boolean;
   createIsolate(memoryLimitMib: number, events: IsolateEvents): Isolate;
+  /** Does ahead of time what would make a session's isolate slow to start. */
+  warmUp?(): void;
 }
 
 /** They arrive in the order in which they happened, and never from inside a call to the isolate. */

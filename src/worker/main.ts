@@ -1,19 +1,20 @@
 /** A worker process. The host's messages arrive on fd 0, and answers leave on fd 1. */
-import { Socket } from 'node:net';
 import { FrameReader, wireOf } from '../protocol/frames.js';
 import { type HostMessage, ToHost, ToWorker } from '../protocol/messages.js';
 import { chooseEngine } from './choose-engine.js';
-import { flush, send } from './outbox.js';
+import type { Engine } from './engine.js';
+import { open } from './outbox.js';
 import { Run } from './run.js';
 import { Scheduler } from './scheduler.js';
 import { addSource, forgetSource } from './sources.js';
+import { warmUp } from './warm-up.js';
 
 const READ_BYTES = 256 * 1024;
 
 /** A plain exit would wait for isolates that may never stop. */
 const die = (): void => void process.kill(process.pid, 'SIGKILL');
 
-function listen(scheduler: Scheduler): void {
+function listen(engine: Engine, scheduler: Scheduler): void {
   const reader = new FrameReader((tuple, bodies) => {
     const message = tuple as HostMessage;
     switch (message[0]) {
@@ -35,6 +36,8 @@ function listen(scheduler: Scheduler): void {
         return scheduler.stop(message[1]);
       case ToWorker.CloseSession:
         return scheduler.closeSession(message[1]);
+      case ToWorker.WarmUp:
+        return warmUp(engine);
     }
   });
   const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
@@ -43,6 +46,7 @@ function listen(scheduler: Scheduler): void {
     scheduler.pump();
     return true;
   };
+  const { Socket } = process.getBuiltinModule('node:net');
   new Socket({ fd: 0, writable: false, onread: { buffer, callback } }).on('error', die).on('close', die).resume();
 }
 
@@ -52,7 +56,6 @@ process.on('uncaughtException', (error) => {
 
 const [wantedEngine = 'auto', isolatedVm = '', shareBytes, maxIdleBytes] = process.argv.slice(2);
 chooseEngine(wantedEngine, isolatedVm).then(({ engine, whyNotV8 }) => {
-  send([ToHost.Ready, engine.name, whyNotV8]);
-  flush();
-  listen(new Scheduler(engine, Number(shareBytes), Number(maxIdleBytes)));
+  open([ToHost.Ready, engine.name, whyNotV8]);
+  listen(engine, new Scheduler(engine, Number(shareBytes), Number(maxIdleBytes)));
 });

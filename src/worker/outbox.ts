@@ -1,13 +1,21 @@
 /** Messages to the host. Those of one tick go in one write. */
-import { Socket } from 'node:net';
+import { writeSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { FrameWriter } from '../protocol/frames.js';
 import type { WorkerMessage } from '../protocol/messages.js';
 import type { Part } from '../protocol/value/format.js';
 
-const socket = new Socket({ fd: 1, readable: false });
-// The host has gone, which the end of stdin says too.
-socket.on('error', () => {});
 const writer = new FrameWriter();
+let socket: Socket;
+
+/** Call it first. The message goes out before Node's streams are loaded, so that the host can answer it meanwhile. */
+export function open(greeting: WorkerMessage): void {
+  writer.add(greeting);
+  writer.writeTo({ write: (chunk) => writeSync(1, chunk as Buffer) });
+  socket = new (process.getBuiltinModule('node:net').Socket)({ fd: 1, readable: false });
+  // The host has gone, which the end of stdin says too.
+  socket.on('error', () => {});
+}
 
 /** How long a message may wait for others to go with. */
 const LINGER_MS = 3;

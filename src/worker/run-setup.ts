@@ -12,11 +12,13 @@ const words = new Int32Array(256 * SEED_WORDS);
 let used = words.length - SEED_WORDS;
 for (let i = used; i < words.length; i++) words[i] = Math.random() * 2 ** 32;
 
+export function fetchSeeds(): void {
+  process.getBuiltinModule('node:crypto').randomFillSync(words);
+  used = 0;
+}
+
 function nextSeed(): number[] {
-  if (used === words.length) {
-    process.getBuiltinModule('node:crypto').randomFillSync(words);
-    used = 0;
-  }
+  if (used === words.length) fetchSeeds();
   used += SEED_WORDS;
   return [words[used - 4], words[used - 3], words[used - 2], words[used - 1]] as number[];
 }

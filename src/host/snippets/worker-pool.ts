@@ -95,9 +95,9 @@ export class WorkerPool {
     return bytes <= FOR_SESSION_WORKERS * this.#budget.totalBytes && workers.length < mostLivePrograms();
   }
 
-  /** Does nothing if there is a `bootError`, and may set that. */
-  start(role: Role): void {
-    if (this.bootError) return;
+  /** Gives no worker if there is a `bootError`, and may set that. */
+  start(role: Role): Worker | undefined {
+    if (this.bootError) return undefined;
     const idleBytes = role === 'sessions' ? 0 : (FOR_IDLE_ISOLATES * this.#budget.totalBytes) / this.#maxShared;
     try {
       const process = startWorkerProcess(this.#settings, this.jailFailure === '', Math.floor(idleBytes));
@@ -106,16 +106,18 @@ export class WorkerPool {
       this.#byRole.set(role, [...this.withRole(role), worker]);
       worker.channel.exited.then(() => this.#onExited(worker));
       if (role !== 'shared') this.#sweeper ??= setInterval(() => this.#sweep(), SWEEP_MS).unref();
+      return worker;
     } catch (cause) {
       const message = `A worker process did not start: ${(cause as Error).message}`;
       this.#failed(new GloveboxError('GLOVEBOX_WORKER_BOOT', message, { cause }));
+      return undefined;
     }
   }
 
   /** Starts the process for the next session ahead of time. */
   startSpare(): void {
     const isWanted = this.#spares().length === 0 && this.hasBudgetForSessions && !this.#budget.isShort;
-    if (isWanted && !this.#isClosed) this.start('sessions');
+    if (isWanted && !this.#isClosed) this.start('sessions')?.send([ToWorker.WarmUp]);
   }
 
   /** The worker gets no new work, and another may take its place. */

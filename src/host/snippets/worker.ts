@@ -94,6 +94,9 @@ export class Worker {
       },
     });
     this.channel.exited.then(() => this.#holding.release());
+    // So that its first run need not ask.
+    const slackBytes = this.#takeSlack();
+    if (slackBytes > 0) this.#grant(slackBytes);
   }
 
   get state(): WorkerState {
@@ -217,10 +220,17 @@ export class Worker {
     }
     this.#holding.request({ bytes, tenantBytes, isUnderWay }, () => {
       this.#request = undefined;
-      const isPlentiful = this.role === 'shared' && this.#budget.freeBytes > this.#budget.totalBytes / 4 + SLACK_BYTES;
-      const slackBytes = isPlentiful && this.#holding.tryGrow(SLACK_BYTES) ? SLACK_BYTES : 0;
-      this.#grantsSent++;
-      this.send([ToWorker.Grant, bytes + slackBytes]);
+      this.#grant(bytes + this.#takeSlack());
     });
+  }
+
+  #takeSlack(): number {
+    const isPlentiful = this.role === 'shared' && this.#budget.freeBytes > this.#budget.totalBytes / 4 + SLACK_BYTES;
+    return isPlentiful && this.#holding.tryGrow(SLACK_BYTES) ? SLACK_BYTES : 0;
+  }
+
+  #grant(bytes: number): void {
+    this.#grantsSent++;
+    this.send([ToWorker.Grant, bytes]);
   }
 }

@@ -120,14 +120,19 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
   let isolates = 0;
   let cachedData: Ivm.ExternalCopy<ArrayBuffer> | undefined;
 
-  /**
-   * V8's code cache for the runtime, which halves the cost of an isolate. It holds only the functions that have run,
-   * so it is made in an isolate of its own that has done a small run. The first few isolates go without.
-   */
+  /** The first few isolates go without a code cache, and a change of flags needs a new one. */
   function compiledRuntime(): Ivm.ExternalCopy<ArrayBuffer> | undefined {
     if (++isolates === MANY_ISOLATES) compileLater();
-    else if (isolates !== ISOLATES_BEFORE_CACHE) return cachedData;
-    const plan = planArguments(ContextFlag.Recycled);
+    if (isolates === MANY_ISOLATES || isolates === ISOLATES_BEFORE_CACHE) cacheRuntime(ContextFlag.Recycled);
+    return cachedData;
+  }
+
+  /**
+   * Makes V8's code cache for the runtime, which halves the cost of an isolate. It holds only the functions that have
+   * run, so it is made in an isolate of its own that has done a small run.
+   */
+  function cacheRuntime(contextFlags: number): void {
+    const plan = planArguments(contextFlags);
     const isolate = new ivm.Isolate();
     const boot = isolate
       .compileScriptSync(runtime, { filename: 'glovebox' })
@@ -135,7 +140,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const shared = new ivm.ExternalCopy(new SharedArrayBuffer(SHARED_BYTES)).copyInto();
     const turn = boot.applySync(
       undefined,
-      [() => {}, () => {}, () => {}, shared, ContextFlag.Recycled, ...plan],
+      [() => {}, () => {}, () => {}, shared, contextFlags, ...plan],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
     turn.applySync(undefined, [Turn.Start, 0, SAMPLE_SETUP, 'params', Form.Json, SAMPLE_PARAMS, '', '', '', '']);
@@ -143,7 +148,6 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
     ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);
     isolate.dispose();
-    return cachedData;
   }
 
   function createIsolate(memoryLimit: number, events: IsolateEvents): Isolate {
@@ -290,5 +294,6 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     recycles: AUDITED_V8.includes(Number.parseInt(process.versions.v8, 10)),
     limitsAllMemory: false,
     createIsolate,
+    warmUp: () => cacheRuntime(ContextFlag.Session),
   };
 }

@@ -1,6 +1,7 @@
 /** The operator's one file: the options of `new Sandbox()`, and the service's own. */
 import * as z from 'zod';
 import type { NetworkOptions, SandboxOptions } from '../index.js';
+import { mcpServersConfig } from '../tools/mcp/config.js';
 import { isModule, loadModule } from './config-module.js';
 import { parseJsonText, readBytes, toText } from './files.js';
 import { check, invalid } from './refusal.js';
@@ -41,6 +42,8 @@ const serviceOptions = z.object({
   redis: z.string().optional(),
   judge0: z.strictObject({ callbacks: z.array(z.string()).default([]) }).prefault({}),
   sessions: sessionsConfig,
+  mcpServers: mcpServersConfig,
+  toolDeclarationLimit: z.int().min(0).optional(),
   jobs: z
     .strictObject({
       keepSeconds: z.int().min(1).default(3600),
@@ -64,6 +67,9 @@ function parseConfig(given: unknown): Config {
   if (new Set(keys).size < keys.length) throw invalid('keys', 'holds the same key twice');
   if ('keys' in (given as object) && keys.length === 0) {
     throw invalid('keys', 'is empty. Leave it out to serve this machine without keys.');
+  }
+  if (service.mcpServers.length > 0 && (given as { globals?: { tools?: unknown } }).globals?.tools !== undefined) {
+    throw invalid('globals.tools', 'has the name that the tools of "mcpServers" get. Give it another.');
   }
   const rest = Object.entries(given as object).filter(([name]) => !SERVICE_OPTIONS.includes(name));
   return { ...service, sandbox: Object.fromEntries(rest) };

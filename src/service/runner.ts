@@ -9,10 +9,12 @@ import {
   Sandbox,
   type SnippetResult,
 } from '../index.js';
+import type { ToolCatalog } from '../tools/catalog.js';
 import { type Config, SERVICE_OPTIONS } from './config.js';
 import { Policy, type Run } from './policy.js';
 import { BUSY } from './refusal.js';
 import { RunBound } from './run-bound.js';
+import { mcpToolsOf, sessionOpener, withTools } from './tools.js';
 
 export type Result = SnippetResult | ProgramResult;
 
@@ -21,7 +23,11 @@ export interface Runner {
   policy: Policy;
   probe: Probe;
   sandbox: Sandbox;
+  /** The tools of the config's `mcpServers`, if it has any. Snippets and cells have them as the global `tools`. */
+  tools: ToolCatalog | undefined;
   run(run: Run): Promise<Result>;
+  /** As the sandbox's, but its sessions also get the tools that appear after they have opened. */
+  session: Sandbox['session'];
   /** Throws the refusal of a full queue if the judging could not begin. */
   judge(options: JudgeOptions): Promise<JudgeReport>;
   /** For work that starts one run of the tenant's by another way than `run`: it waits for a place under `maxRuns`. */
@@ -84,27 +90,36 @@ function runBounds({ keys, sandbox }: Config): Map<string | undefined, RunBound>
 /** Rejects, before any client is heard, if a control of the sandbox does not hold. */
 export async function openRunner(config: Config): Promise<Runner> {
   await checkNetworks(config);
-  const sandbox = makeSandbox(config);
+  const mcpTools = await mcpToolsOf(config);
+  const fullConfig = mcpTools ? withTools(config, mcpTools.catalog) : config;
+  const sandbox = makeSandbox(fullConfig);
+  const close = async (): Promise<void> => {
+    // The runs end first, so that the servers are told to cancel their calls.
+    await sandbox.close();
+    await mcpTools?.close();
+  };
   const bounds = runBounds(config);
   const withinBound: Runner['withinBound'] = (tenant, signal, work) =>
     bounds.get(tenant)?.within(1, signal, work) ?? work();
   try {
-    const [probe] = await Promise.all([sandbox.probe(), sandbox.verify()]);
+    const [probe] = await Promise.all([sandbox.probe(), sandbox.verify(), mcpTools?.start()]);
     // This bundles the packages, so that a bad one stops the start and no client waits for them.
     if (config.sandbox.packages) await sandbox.compile({ code: '' });
-    const policy = new Policy(config, probe.languages);
+    const policy = new Policy(fullConfig, probe.languages);
     return {
       config,
       policy,
       probe,
       sandbox,
+      tools: mcpTools?.catalog,
+      session: sessionOpener(sandbox, config.sandbox, mcpTools?.catalog),
       withinBound,
       run: (run) => withinBound(run.tenant, run.signal, () => sandbox.run(run)),
       judge: (options) => judge(sandbox, config, bounds.get(options.tenant), options),
-      close: () => sandbox.close(),
+      close,
     };
   } catch (error) {
-    await sandbox.close();
+    await close();
     throw error;
   }
 }

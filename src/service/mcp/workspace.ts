@@ -102,7 +102,7 @@ export class Workspace {
 
   async #runSnippet(run: Run): Promise<Result> {
     const { hasSnippetFs, cwd } = this.#offer;
-    this.#isolate ??= await this.#runner.sandbox.session({
+    this.#isolate ??= await this.#runner.session({
       ...this.#options(run.lang),
       ...(hasSnippetFs && snippetFs(() => this.files(), cwd)),
     } as object);
@@ -133,7 +133,7 @@ export class Workspace {
   }
 
   async #newJail(): Promise<Jail> {
-    const session = await this.#runner.sandbox.session(this.#options(this.#offer.jailLanguage as string));
+    const session = await this.#runner.session(this.#options(this.#offer.jailLanguage as string));
     const changes = new ChangedFiles(session.files);
     // The working folder may be a mount, whose files no run has written.
     await changes.take();

@@ -46,7 +46,7 @@ export class ServedSession {
     this.#inherited = inherited;
     this.#kind = runner.policy.language(options.lang).kind;
     this.#idle = idle;
-    this.opened = idle.use(() => runner.sandbox.session(options));
+    this.opened = idle.use(() => runner.session(options));
   }
 
   /** Turns a client's request into a run of this session, or throws a refusal. */

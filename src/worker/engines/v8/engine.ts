@@ -234,7 +234,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         else if (args[0] === Turn.Settle && starts === 0) {
           // A run goes on after a wait, and will often just make its next call.
           Atomics.store(words, SharedWord.Needed, 0);
-          queueMicrotask(linger);
+          if (!isBehind) queueMicrotask(linger);
         }
         try {
           takeTurn?.applyIgnored(undefined, args.map((part) => toIsolate(part, args[0])) as never);

@@ -1,35 +1,22 @@
 /** The code editor. Tab is left to move the focus, so that the keyboard is never trapped in it. */
-import { cpp } from '@codemirror/lang-cpp';
-import { javascript } from '@codemirror/lang-javascript';
-import { python } from '@codemirror/lang-python';
-import { HighlightStyle, indentUnit, StreamLanguage, syntaxHighlighting } from '@codemirror/language';
-import { shell } from '@codemirror/legacy-modes/mode/shell';
-import { EditorState, type Extension, StateEffect, StateField } from '@codemirror/state';
+import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+import { EditorState, StateEffect, StateField } from '@codemirror/state';
 import { Decoration, type DecorationSet, EditorView } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import { basicSetup } from 'codemirror';
-
-const SYNTAX: Record<string, Extension> = {
-  javascript: javascript(),
-  typescript: javascript({ typescript: true }),
-  node: javascript(),
-  python3: [python(), indentUnit.of('    ')],
-  bash: StreamLanguage.define(shell),
-  sh: StreamLanguage.define(shell),
-  c: cpp(),
-  cpp: cpp(),
-};
+import { BUILT_IN } from './languages.js';
 
 /** The classes get their colours from the page's theme. */
 const colours = HighlightStyle.define([
   { tag: [tags.keyword, tags.processingInstruction], class: 'keyword' },
   { tag: [tags.string, tags.regexp], class: 'string' },
-  { tag: [tags.number, tags.bool, tags.null, tags.typeName], class: 'literal' },
+  { tag: [tags.number, tags.bool, tags.null, tags.atom, tags.typeName], class: 'literal' },
   {
     tag: [
       tags.function(tags.variableName),
       tags.function(tags.propertyName),
       tags.standard(tags.variableName),
+      tags.special(tags.variableName),
       tags.className,
     ],
     class: 'name',
@@ -47,9 +34,11 @@ const failure = StateField.define<DecorationSet>({
 
 export class Editor {
   readonly #view: EditorView;
+  readonly #onEdit: () => void;
 
-  constructor(parent: HTMLElement) {
+  constructor(parent: HTMLElement, onEdit: () => void) {
     this.#view = new EditorView({ parent });
+    this.#onEdit = onEdit;
   }
 
   get code(): string {
@@ -62,16 +51,12 @@ export class Editor {
       basicSetup,
       EditorView.lineWrapping,
       syntaxHighlighting(colours),
-      SYNTAX[language] ?? [],
+      BUILT_IN.get(language)?.syntax ?? [],
+      EditorView.updateListener.of(({ docChanged }) => docChanged && this.#onEdit()),
       failure,
       label,
     ];
     this.#view.setState(EditorState.create({ doc: code, extensions }));
-  }
-
-  /** Replaces the text as an edit, which can be undone. */
-  replace(code: string): void {
-    this.#view.dispatch({ changes: { from: 0, to: this.#view.state.doc.length, insert: code } });
   }
 
   /** Marks the line that failed, until the next edit. With no line, it clears the mark. */
@@ -83,6 +68,10 @@ export class Editor {
     }
     const { from } = doc.line(line);
     const marks = Decoration.set(Decoration.line({ class: 'failing' }).range(from));
-    this.#view.dispatch({ effects: [markFailure.of(marks), EditorView.scrollIntoView(from)] });
+    this.#view.dispatch({ effects: markFailure.of(marks) });
+    // CodeMirror's own scrolling would move the page too, and on a phone take the answer out of view.
+    const box = this.#view.scrollDOM;
+    const { top, bottom } = this.#view.lineBlockAt(from);
+    if (top < box.scrollTop || bottom > box.scrollTop + box.clientHeight) box.scrollTop = top - box.clientHeight / 2;
   }
 }

@@ -1,40 +1,42 @@
 /** Wires the page's controls to the editor, the service and the output. */
-import { Client, type Language, NeedsKey } from './client.js';
+import { AddedFiles } from './added-files.js';
+import { Client, type Language, needsKey, Outage } from './client.js';
+import { Connection } from './connection.js';
 import { byId } from './dom.js';
-import { Editor } from './editor.js';
-import { EXAMPLES } from './examples.js';
-import { FILENAME, failingLine } from './failing-line.js';
-import { IMAGE_GLOBS, Output } from './output.js';
+import { type Job, parseInput, runOnce } from './job.js';
+import { isSnippet, labelOf } from './languages.js';
+import { failingLine } from './output/failing-line.js';
+import { OutputPanel } from './output/panel.js';
+import { Sessions } from './session.js';
+import { tabStore } from './storage.js';
 import { themeToggle } from './theme.js';
+import { Workspace } from './workspace.js';
 
-const LABELS: Record<string, string> = {
-  javascript: 'JavaScript',
-  typescript: 'TypeScript',
-  node: 'Node.js',
-  python3: 'Python',
-  bash: 'Bash',
-  c: 'C',
-  cpp: 'C++',
-};
-const KINDS = {
-  snippet: { where: 'Runs in an isolate', input: 'Params', note: 'JSON, given to the code as params' },
-  program: { where: 'Runs in a Linux jail', input: 'Stdin', note: 'Text that the program reads' },
-};
 const SHORTCUT = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘+Enter' : 'Ctrl+Enter';
 
-const client = new Client();
-const editor = new Editor(byId('editor'));
-const output = new Output();
-const languageMenu = byId<HTMLSelectElement>('language');
-const exampleMenu = byId<HTMLSelectElement>('example');
-const input = byId<HTMLTextAreaElement>('input');
 const stopButton = byId<HTMLButtonElement>('stop');
+const keepState = byId<HTMLInputElement>('keep-state');
 
-let languages: Language[] = [];
-let language: Language | undefined;
+const client = new Client();
+const output = new OutputPanel();
+const addedFiles = new AddedFiles();
+const sessions = new Sessions(client, (text) => output.notice(text));
+const workspace = new Workspace((example) => {
+  if (example?.keepsState) setKeepState(true);
+  reset();
+});
+const connection = new Connection(client, (before) => {
+  workspace.offer(connection.languages);
+  // After an outage, the output of the run that it cut short stays.
+  if (before === 'needs key' && !running) reset();
+  else showTerms();
+});
+
+/** Aborts the run in hand. */
 let running: AbortController | undefined;
-/** What was typed in each language, kept while another is shown. */
-const drafts = new Map<string, { code: string; input: string; example: number }>();
+
+const currentLanguage = (): Language | undefined =>
+  connection.languages.find(({ name, available }) => available && name === workspace.source.language);
 
 function setRunning(controller: AbortController | undefined): void {
   running?.abort();
@@ -44,108 +46,90 @@ function setRunning(controller: AbortController | undefined): void {
   stopButton.disabled = !controller;
 }
 
-function reset(shown: Language): void {
+/** Shows where the chosen language runs, and within what limits. */
+function showTerms(): void {
+  const isProgram = !isSnippet(workspace.source.language);
+  const language = currentLanguage();
+  const place = isProgram ? 'in a Linux jail' : 'in an isolate';
+  byId('where').textContent = `Runs ${keepState.checked && language?.packages ? 'as a notebook cell' : place}`;
+  addedFiles.show(isProgram, language?.limits);
+  output.meters(language?.limits);
+}
+
+function reset(): void {
   setRunning(undefined);
-  output.clear(shown);
-  output.status('Ready', `Press ${SHORTCUT} to run.`);
+  output.clear();
+  output.status('Ready', matchMedia('(hover: none)').matches ? 'Tap Run.' : `Press ${SHORTCUT} to run.`);
+  showTerms();
 }
 
-function showLanguage(): void {
-  if (language)
-    drafts.set(language.name, { code: editor.code, input: input.value, example: exampleMenu.selectedIndex });
-  language = languages[languageMenu.selectedIndex];
-  if (!language) return;
-  const examples = EXAMPLES[language.name] ?? [];
-  const draft = drafts.get(language.name) ?? { code: '', input: '', example: 0, ...examples[0] };
-  exampleMenu.replaceChildren(...examples.map(({ title }) => new Option(title)));
-  exampleMenu.selectedIndex = draft.example;
-  editor.open(draft.code, language.name);
-  input.value = draft.input;
-  const kind = KINDS[language.kind];
-  byId('where').textContent = kind.where;
-  byId('input-label').textContent = kind.input;
-  byId('input-note').textContent = kind.note;
-  reset(language);
+function setKeepState(isOn: boolean): void {
+  keepState.checked = isOn;
+  tabStore.write('keepState', isOn);
+  if (!isOn) sessions.close();
 }
 
-function showExample(): void {
-  const example = language && EXAMPLES[language.name]?.[exampleMenu.selectedIndex];
-  if (!language || !example) return;
-  editor.replace(example.code);
-  input.value = example.input ?? '';
-  reset(language);
+async function perform(signal: AbortSignal): Promise<void> {
+  const { source } = workspace;
+  const language = currentLanguage();
+  if (!language) throw new Error(`This service cannot run ${labelOf(source.language)}`);
+  const job: Job = {
+    language,
+    code: source.code,
+    input: parseInput(language, source.input),
+    files: await addedFiles.all(),
+    signal,
+    onOutput: (kind, text) => signal.aborted || output.write(kind, text),
+  };
+  const session = keepState.checked ? sessions.of(language) : undefined;
+  const outcome = await (session?.run(job) ?? runOnce(client, job)).catch((error) => {
+    if (signal.aborted) void session?.check(language);
+    throw error;
+  });
+  if (!['ok', 'error'].includes(outcome.result.status)) await session?.check(language);
+  const line = failingLine(outcome.result, source, outcome.filename);
+  await output.finish(outcome, line, signal);
+  output.meters(language.limits, outcome.result);
+  if (workspace.editor.code === source.code) workspace.editor.mark(line);
 }
 
-function requestBody({ name, kind }: Language, code: string): string {
-  if (kind === 'program') return JSON.stringify({ lang: name, code, stdin: input.value, collect: IMAGE_GLOBS });
-  let params: unknown;
-  try {
-    params = JSON.parse(input.value.trim() || '{}');
-  } catch (error) {
-    throw new Error(`Params are not JSON: ${(error as Error).message}`);
-  }
-  return JSON.stringify({ lang: name, code, params, filename: FILENAME });
-}
-
-function showRefusal(error: unknown): void {
-  output.status('Not run', (error as Error).message, 'bad');
-  if (!(error instanceof NeedsKey)) return;
-  byId('key-form').hidden = false;
-  byId('key').focus();
+/** The code may have done things before an outage, so only the user runs it again. */
+function showFailure(error: Error): void {
+  output.flush();
+  if (error instanceof Outage) output.status('No result', `${error.message}. The code may have run.`, 'bad');
+  else output.status('Not run', error.message, 'bad');
+  if (error instanceof Outage || needsKey(error)) connection.lost(error);
 }
 
 async function run(): Promise<void> {
-  if (!language) return;
   const controller = new AbortController();
-  const { code } = editor;
+  const { signal } = controller;
   setRunning(controller);
-  editor.mark(undefined);
-  output.clear(language);
+  workspace.editor.mark(undefined);
+  output.clear();
+  output.meters(currentLanguage()?.limits);
   output.status('Running', '');
-  try {
-    const result = await client.run(requestBody(language, code), controller.signal, (kind, text) =>
-      output.write(kind, text),
-    );
-    const line = failingLine(result);
-    output.result(result, language, line);
-    if (editor.code === code) editor.mark(line);
-  } catch (error) {
-    if (controller.signal.aborted) return;
-    showRefusal(error);
-  }
-  setRunning(undefined);
+  output.reveal();
+  await connection.ready().then(
+    () => perform(signal).catch((error) => signal.aborted || showFailure(error)),
+    (error) => signal.aborted || output.status('Not run', error.message, 'bad'),
+  );
+  if (!signal.aborted) setRunning(undefined);
 }
 
-async function start(): Promise<void> {
-  try {
-    languages = await client.languages();
-  } catch (error) {
-    return showRefusal(error);
-  }
-  const options = languages.map(({ name, available }) => {
-    const option = new Option((LABELS[name] ?? name) + (available ? '' : ' (not on this machine)'), name);
-    option.disabled = !available;
-    option.selected = name === language?.name;
-    return option;
-  });
-  languageMenu.replaceChildren(...options);
-  byId('key-form').hidden = true;
-  byId<HTMLButtonElement>('run').disabled = false;
-  showLanguage();
-}
-
-languageMenu.addEventListener('change', showLanguage);
-exampleMenu.addEventListener('change', showExample);
-byId('run').addEventListener('click', run);
-stopButton.addEventListener('click', () => {
+function stop(): void {
+  if (!running) return;
   setRunning(undefined);
+  output.flush();
   output.status('Stopped', '');
-});
-byId('key-form').addEventListener('submit', async (event) => {
-  event.preventDefault();
-  client.key = byId<HTMLInputElement>('key').value.trim();
-  await start();
-  if (byId('key-form').hidden) byId('run').focus();
+}
+
+byId('run').addEventListener('click', run);
+stopButton.addEventListener('click', stop);
+keepState.addEventListener('change', () => {
+  stop();
+  setKeepState(keepState.checked);
+  showTerms();
 });
 // It is caught on the way down, since the editor would take the same keys for a new line.
 document.addEventListener(
@@ -154,10 +138,11 @@ document.addEventListener(
     if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     event.stopPropagation();
-    run();
+    if (!event.repeat) run();
   },
   { capture: true },
 );
 byId('shortcut').textContent = SHORTCUT;
 themeToggle(byId('theme'));
-start();
+keepState.checked = tabStore.read('keepState') === true;
+reset();

@@ -110,6 +110,16 @@ test('output streams, and a client that hangs up interrupts its cell', async () 
   assert.equal((await run('kept')).value, 1);
 });
 
+test('variables that are lost after a client has hung up are reported in its next result', async () => {
+  const { at, run } = await acme.open({ lang: 'python3' });
+  const controller = new AbortController();
+  const code = 'import signal, time; signal.signal(signal.SIGINT, signal.SIG_IGN); print("deaf"); time.sleep(60)';
+  const options = { headers: { accept: 'text/event-stream' }, signal: controller.signal };
+  await acme.raw('POST', `${at}/run`, { code }, options);
+  controller.abort();
+  assert.deepEqual([(await run('1')).stateLost, (await run('2')).stateLost], [true, false]);
+});
+
 test('files go as raw bytes, past requestLimit and up to diskLimit', async () => {
   const { at, run } = await acme.open({ lang: 'python3' });
   const bytes = randomBytes(20 << 20);

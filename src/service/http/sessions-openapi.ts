@@ -49,7 +49,8 @@ export const SESSIONS: ApiPart = {
           [400, 404, 410, 413, 429],
         ),
         description:
-          'It answers and streams as /v1/run does. To hang up interrupts a Python cell, and keeps its state.',
+          'It answers and streams as /v1/run does. To hang up interrupts a Python cell, and keeps its state. ' +
+          'If the cell has to be killed, the next result has `stateLost`.',
       }),
     },
     '/v1/sessions/{id}/files': {

@@ -40,6 +40,23 @@ warmAndCold('output', ({ run, out }) => {
     has(result, { status: 'timeout', signal: 'SIGKILL', stdout: lines(3000), stderr: '' });
   });
 
+  for (const [what, code, expected] of [
+    ['a bad pointer', 'ctypes.string_at(0)', { signal: 'SIGSEGV' }],
+    ['abort() in C', 'ctypes.CDLL(None).abort()', { signal: 'SIGABRT' }],
+    ['the memory limit', 'b"x" * 2**30', { status: 'memory' }],
+  ]) {
+    test(`the end of a flood is kept after ${what}`, async () => {
+      const result = await python(`import ctypes\nfor n in range(1000): print(n)\n${code}`);
+      has(result, { ...expected, stdout: lines(1000), stderr: '' });
+    });
+  }
+
+  test('the end of a flood is kept after a stack overflow in C', async () => {
+    const nested = 'sys.setrecursionlimit(10**8)\nx = iter([1])\nfor _ in range(100_000): x = map(abs, x)';
+    const result = await python(`${nested}\nfor n in range(1000): print(n)\nnext(x)`, { stackLimit: 1 });
+    has(result, { signal: 'SIGSEGV', stdout: lines(1000) });
+  });
+
   for (const [what, code] of [
     ['by a thread', 'threading.Thread(target=lambda: [print(n) for n in range(100_000)]).start()'],
     ['as bytes', 'write = sys.stdout.buffer.write\nfor n in range(100_000): write(b"%d\\n" % n)'],

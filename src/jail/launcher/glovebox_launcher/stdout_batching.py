@@ -4,7 +4,7 @@ Standard output starts unbuffered: each write is a system call, so nothing is lo
 its order with what child processes write. When writes come so fast that their cost would show, a batch begins: the
 stream buffers, as a pipe's does without -u. A timer's signal soon ends the batch, and flushes. So does any call that
 starts another writer or ends the process. If the run is stopped in the middle of a batch, the supervisor's last call
-flushes. Only the program's first process batches, since the others are often ended by a signal.
+flushes, and so does a crash. Only the program's first process batches, since the others are often ended by a signal.
 
 A Python that was started for one run imports this file, so it imports nothing slow before the first batch.
 """
@@ -28,6 +28,10 @@ BATCH_ENDS, LAST_CALL = _signal.SIGURG, 62
 ENDING_CALLS = "write", "system", "pipe", "posix_spawn", "posix_spawnp", "execv", "execve", "_exit", "abort", "kill"
 # The text layer hands on pieces of about 8 KiB. A much smaller one is from the program itself.
 SMALL_WRITE = 4096
+CRASHES = _signal.SIGSEGV, _signal.SIGBUS, _signal.SIGFPE, _signal.SIGILL, _signal.SIGABRT
+# SA_ONSTACK, SA_NODEFER and SA_RESETHAND: the second time, the signal kills.
+CRASH_FLAGS = 0x08000000 | 0x40000000 | 0x80000000
+HANDLER_STACK_BYTES = 64 * 1024
 
 
 class Timer:
@@ -45,6 +49,48 @@ class Timer:
 
     def start(self) -> None:
         self.library.timer_settime(self.id, 0, self.span, None)
+
+
+class LastWords:
+    """Handlers that flush as the process dies.
+
+    A handler that Python's `signal` installs would wait for the end of a long call in C. These run at once, wherever
+    the program is, which is safe only since the process does not go on.
+    """
+
+    def __init__(self, flush: Callable[[], None]) -> None:
+        import ctypes
+
+        self.flush = flush
+        self.libc = ctypes.PyDLL(None)
+        self.handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(self.on_signal)
+        self.libc.signal(LAST_CALL, self.handler)
+        # A struct sigaction is the handler, a mask of 16 words, the flags and one more word.
+        action = ctypes.c_size_t * 19
+        self.ours, self.default, self.found = action(), action(), action()
+        self.ours[0], self.ours[17] = ctypes.cast(self.handler, ctypes.c_void_p).value or 0, CRASH_FLAGS
+        # After a stack overflow, a handler needs a stack of its own.
+        current = (ctypes.c_size_t * 3)()
+        if self.libc.sigaltstack(None, current) == 0 and not current[0]:
+            self.stack = ctypes.create_string_buffer(HANDLER_STACK_BYTES)
+            self.libc.sigaltstack((ctypes.c_size_t * 3)(ctypes.addressof(self.stack), 0, HANDLER_STACK_BYTES), None)
+
+    def catch_crashes(self, is_wanted: bool) -> None:
+        """They are caught only while output is held back. A handler of the program's own is left alone."""
+        old, new = (self.default, self.ours) if is_wanted else (self.ours, self.default)
+        for number in CRASHES:
+            self.libc.sigaction(number, None, self.found)
+            if self.found[0] == old[0]:
+                self.libc.sigaction(number, new, None)
+
+    def on_signal(self, number: int) -> None:
+        try:
+            # What has crashed may hold a lock that the flush needs.
+            self.libc.signal(_signal.SIGALRM, None)
+            self.libc.alarm(1)
+            self.flush()
+        finally:
+            self.libc.kill(os.getpid(), _signal.SIGKILL if number == LAST_CALL else number)
 
 
 class Batching:
@@ -122,24 +168,21 @@ class Batching:
         if not self.timer:
             self.timer = Timer()
             self.install_hooks()
+        self.last_words.catch_crashes(True)
         self.text.reconfigure(write_through=False)
         self.state = "text"
         self.timer.start()
 
     def install_hooks(self) -> None:
         import atexit
-        import ctypes
 
+        self.last_words = LastWords(self.text.flush)
         atexit.register(self.end_batch, "off")
         # Both processes would write what is buffered.
         os.register_at_fork(before=self.end_batch, after_in_child=lambda: self.end_batch("off"))
         for name in ENDING_CALLS:
             if hasattr(os, name):
                 setattr(os, name, self.ending_batch(getattr(os, name)))
-        # A handler in Python would wait for the end of a long call in C. This one runs at once, wherever the program
-        # is. That is safe only since the process does not go on.
-        self.last_call = ctypes.CFUNCTYPE(None, ctypes.c_int)(self.on_last_call)
-        ctypes.PyDLL(None).signal(LAST_CALL, self.last_call)
 
     def ending_batch(self, function: Callable[..., object]) -> Callable[..., object]:
         def call(*args: object, **keywords: object) -> object:
@@ -161,6 +204,7 @@ class Batching:
         except (OSError, ValueError, RuntimeError):
             # The program has closed or detached the stream, or will meet this error at its next write.
             pass
+        self.last_words.catch_crashes(False)
 
     def on_timer(self, number: int, frame: object) -> None:
         try:
@@ -173,12 +217,6 @@ class Batching:
         except (OSError, ValueError):
             pass
         self.end_batch()
-
-    def on_last_call(self, number: int) -> None:
-        try:
-            self.text.flush()
-        finally:
-            os.kill(os.getpid(), _signal.SIGKILL)
 
 
 def install() -> None:

@@ -29,6 +29,8 @@ BURST_CORES = len(os.sched_getaffinity(0))
 SMALL_READ_BYTES, REST_S = 4096, 0.001
 # A program that is being stopped is asked to flush if it has been quiet for the first time, and is given the second.
 QUIET_S, LAST_CALL_S = 0.01, 0.25
+# It loses the rest of that time once it has grown by this much past its memory limit, or past the size that broke it.
+LAST_CALL_BYTES = 1 << 20
 # The host keeps a later deadline of its own, and is told when ours has moved by this much.
 DELAY_TOLD_S = 0.1
 # A run's files are in memory, so the host counts them toward its budget, in steps of this size.
@@ -232,15 +234,18 @@ class Supervisor:
                 self.outputs.end_line_flushing(self.main)
 
     def make_last_call(self, signals: int) -> None:
-        """Lets a program that has run out of time, or is aborted, flush what it has printed."""
+        """Lets a program that has run out of time or memory, or is aborted, flush what it has printed."""
         # One that is still writing could be caught between a write and its note of it, and would write that twice.
         process = self.meter.find(self.main) if monotonic() > self.output_at + QUIET_S else None
         if not process or not has_our_hooks(process):
             return
         os.kill(self.main, LAST_CALL)
         until = monotonic() + LAST_CALL_S
-        while self.status is None and self.meter.peak_bytes <= self.memory_limit and (now := monotonic()) < until:
-            self.step(signals, now, now + SHORTEST_PAUSE_S)
+        # It went on growing until the signal, so it is measured from here.
+        self.meter.sample(self.memory_limit)
+        most_bytes = max(self.memory_limit, self.meter.peak_bytes) + LAST_CALL_BYTES
+        while self.status is None and self.meter.peak_bytes <= most_bytes and (now := monotonic()) < until:
+            self.step(signals, now, now + SHORTEST_PAUSE_S / 4)
             self.meter.sample(self.memory_limit)
 
     def end_processes(self) -> None:
@@ -266,7 +271,7 @@ class Supervisor:
                 self.stop("timeout")
             next_sample = self.next_sample()
         ended = monotonic()
-        if self.status is None and self.cause in ("timeout", "cpuTimeout", "stopped"):
+        if self.status is None and self.cause != "outputLimit":
             self.make_last_call(signals)
         self.end_processes()
         if self.to_peer is not None:

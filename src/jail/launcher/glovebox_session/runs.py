@@ -206,6 +206,6 @@ class CellRun(SessionRun):
         if self.cell == "finished":
             self.freeze()
         if self.cell != "finished" or not self.can_go_on():
-            if self.status is None and self.can_go_on():
+            if self.status is None and self.cell != "beyond help":
                 super().make_last_call(self.signals)
             super().end_processes()

@@ -1,6 +1,6 @@
 /** `glovebox judge` */
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, posix } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { parseArgs } from 'node:util';
 import {
   type CaseResult,
@@ -10,7 +10,7 @@ import {
   languageNamed,
   Sandbox,
 } from '../index.js';
-import { languageOf } from './language.js';
+import { isSnippet, languageOf } from './language.js';
 import { readInput, readText } from './read-input.js';
 import { number } from './run-options.js';
 import { inert } from './terminal.js';
@@ -75,10 +75,12 @@ async function readProgram(file: string, given?: string): Promise<JuryProgram> {
   const code = await readText(file);
   const named = languageNamed(given ?? languageOf(file, code));
   // A solution reads its standard input, which only a program has.
-  const lang = named === 'javascript' ? 'node' : named;
+  const lang = isSnippet(named) ? 'node' : named;
   const files = {};
   if (lang === 'c' || lang === 'cpp') await addHeaders(dirname(file), '.', code, files);
-  return { lang, code, files, filename: /\.[cm]js$/.test(file) ? basename(file) : undefined };
+  // Node tells a module, and TypeScript, by the extension.
+  const extension = /\.[cm][jt]s$/i.exec(file)?.[0].toLowerCase() ?? (named === 'typescript' && '.ts');
+  return { lang, code, files, filename: extension ? `main${extension}` : undefined };
 }
 
 function comparison(compare: string | undefined, tolerance: string | undefined): Comparison | undefined {

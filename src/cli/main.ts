@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { subscribe } from 'node:diagnostics_channel';
 import { USAGE_ERROR } from './exit-codes.js';
 import { inert } from './terminal.js';
 
@@ -60,6 +61,12 @@ async function main([name, ...args]: string[]): Promise<number> {
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
   process.exit();
+});
+
+// Only a person needs this. Elsewhere, standard error may be taken for the program's own.
+subscribe('glovebox:shared-build', (build) => {
+  const { lang } = build as { lang: string };
+  if (process.stderr.isTTY) console.error(`glovebox: building ${lang}'s libraries for later runs. This is done once.`);
 });
 
 try {

@@ -101,3 +101,15 @@ test('a compiler is heard, and a folder that cannot be used says why', async () 
     assert.match(stderr, reason);
   }
 });
+
+test('a TypeScript solution runs under Node, and only a syntax error is a compile-error', async () => {
+  const tests = { 'tests/1.in': '21\n', 'tests/1.out': '42\n' };
+  const read = "import { readFileSync } from 'node:fs';\nconst n: number = Number(readFileSync(0, 'utf8'));\n";
+  for (const [code, verdict] of [
+    [`${read}console.log(2 * n);`, /^accepted/m],
+    [`${read}throw new Error('no');`, /^runtime-error/m],
+    [`${read}let x: = 1;`, /^compile-error: SyntaxError/m],
+  ]) {
+    assert.match((await judge({ ...tests, 'a.ts': code }, 'a.ts', 'tests')).stdout, verdict);
+  }
+});

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Sandbox } from 'glovebox';
 import { has, runnersOf, scratchFolder } from '../programs/support/jail.js';
@@ -124,6 +125,27 @@ describe('shared builds', () => {
     // A damaged build fails no run.
     for (const each of readdirSync(`${folder}/${name}`)) writeFileSync(`${folder}/${name}/${each}`, 'damaged');
     await javaWith(home);
+  });
+
+  test('a first Go run builds only the common packages, and a terminal is told why it waits', async (t) => {
+    const home = scratchFolder(t);
+    writeFileSync(
+      `${home}/a.go`,
+      'package main\nimport ("fmt"; "sort")\nfunc main() { fmt.Print(sort.IntsAreSorted(nil)) }',
+    );
+    const command = [
+      process.execPath,
+      fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url)),
+      'run',
+      `${home}/a.go`,
+    ];
+    const inTerminal = async () => {
+      const args = ['-c', 'import pty, sys; pty.spawn(sys.argv[1:])', ...command];
+      return (await promisify(execFile)('python3', args, { env: { ...process.env, XDG_CACHE_HOME: home } })).stdout;
+    };
+    assert.match(await inTerminal(), /^glovebox: building go's libraries.*\r\ntrue/);
+    assert.match(readdirSync(`${home}/glovebox/toolchains`).join(), /^go-common-\w+$/);
+    assert.match(await inTerminal(), /^true/);
   });
 
   test('a Java program starts from the class data', async (t) => {

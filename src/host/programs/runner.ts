@@ -7,6 +7,7 @@ import type { ProgramRequest, Settings } from '../options.js';
 import { ABORTED, RunScope } from '../run-scope.js';
 import { Admission } from './admission.js';
 import { Builder, type Built } from './build/builder.js';
+import type { Files } from './build/toolchains/toolchain.js';
 import { discoverHost } from './discover-host.js';
 import type { ExecutionReport } from './execution.js';
 import { Executor, type SharedMemory, type TaskPart } from './executor.js';
@@ -190,7 +191,13 @@ export class ProgramRunner {
     }
   }
 
-  #build(scope: RunScope, executor: Executor, language: Language, request: ProgramRequest): Promise<Built> {
+  #build(
+    scope: RunScope,
+    executor: Executor,
+    language: Language,
+    request: ProgramRequest,
+    beside?: Files,
+  ): Promise<Built> {
     // A shared build serves many calls, so only `close` aborts it, and no run's place in the queue is used up.
     this.#builder ??= new Builder(executor.jail, (task) =>
       this.#call({}, (own) => executor.execute(own, task, new Admission(1, 1))),
@@ -198,6 +205,7 @@ export class ProgramRunner {
     return this.#builder.build(language, request, {
       execute: (task) => executor.execute(scope, task, this.#admission),
       until: (promise) => scope.until(promise),
+      beside,
     });
   }
 

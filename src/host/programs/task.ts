@@ -125,17 +125,18 @@ function compileRequest({ row }: Language, given: ProgramRequest, collect: strin
 /** Compiles, or checks the syntax. The command is the row's, before its toolchain has added to it. */
 export function buildTask(jail: JailFactory, language: Language, given: ProgramRequest, sources: Sources): Task {
   const { compile, check = ['/bin/true'] } = language.row;
-  const { names, code, others, data } = sources;
+  const { names, code, others, data, beside } = sources;
   const request = compileRequest(language, given, compile ? [names.out, `${names.out}/**`] : []);
   const workplace = workplaceIn(jail.view, request.cwd);
   const folder = workplace.sourceFolder;
   refuseClash(others, names.file);
   const inputs = [
-    ...inputsIn(folder, [[names.file, code], ...others]),
+    ...inputsIn(folder, [[names.file, code], ...others, ...beside]),
     ...dataInputs(workplace, data, compile ? [names.file, names.out] : [names.file]),
   ];
   checkFit(inputs, request);
-  const command = expand(language, compile ?? check, folder, names, request);
+  const argv = expand(language, compile ?? check, folder, names, request);
+  const command = compile ? argv : (language.toolchain.check?.(argv) ?? argv);
   return { language, request, workplace, command, inputs, collectFrom: folder, isRun: false };
 }
 

@@ -8,12 +8,6 @@ import { BUSY } from '../refusal.js';
 /** The least that the library takes for each limit. */
 const LEAST = { timeout: 1, cpuTimeout: 1, memoryLimit: 8, outputLimit: 0, processLimit: 1, stackLimit: 1 };
 
-/** Without this flag Node refuses `enum` and parameter properties. Not every version has it. */
-const TRANSFORM_TYPES = '--experimental-transform-types';
-const TYPESCRIPT_ENV = process.allowedNodeEnvironmentFlags.has(TRANSFORM_TYPES)
-  ? { NODE_OPTIONS: `${TRANSFORM_TYPES} --disable-warning=ExperimentalWarning` }
-  : {};
-
 export interface ForeignProgram
   extends Pick<ProgramRun, 'code' | 'stdin' | 'args' | 'compileArgs' | 'collect' | 'env'> {
   /** Our name for the language, or `typescript` for that language under Node. */
@@ -49,7 +43,6 @@ export function admitForeign(policy: Policy, program: ForeignProgram, tenant: st
     if (typeof asked === 'number' && asked >= 0)
       request[name] = Math.min(Math.max(Math.ceil(asked), LEAST[name]), ceiling);
   }
-  if (lang === 'typescript') request.env = TYPESCRIPT_ENV;
   if (network === false && policy.networkOf(tenant)) request.network = { allow: [] };
   const run = policy.admit(request, tenant);
 

@@ -35,6 +35,34 @@ test('other languages are new processes on the same files', async (t) => {
   assert.deepEqual(await value('import os; sorted(os.listdir()), kept'), [['c.txt', 'main.sh', 'rows.json'], 1]);
 });
 
+test("a compiler sees the session's sources as they are now, and links only what it is told to", async (t) => {
+  const { files, ok, run } = await open(t);
+  await files.write('main.c', 'not C');
+  await files.write('other.c', 'int main() { return 1; }');
+  await files.write('twice.c', 'int twice(int n) { return 2 * n; }');
+  await files.write('one.txt', '1');
+  const code = '#include "lib/n.h"\nint twice(int);\nint main() { return twice(N) +\n#include "one.txt"\n; }';
+  for (const n of [3, 4]) {
+    await ok(`!mkdir -p lib; echo "#define N ${n}" > lib/n.h`);
+    has(await run(code, { lang: 'c', compileArgs: ['twice.c'] }), { exitCode: 2 * n + 1 });
+  }
+  has(await run(code, { lang: 'c', compileArgs: ['twice.c'], files: { 'lib/n.h': '#define N 5' } }), { exitCode: 11 });
+  assert.equal(Buffer.from(await files.read('main.c')).toString(), 'not C');
+
+  await files.write('Helper.class', 'stale');
+  await files.write('Helper.java', 'class Helper { static int n = 7; }');
+  const java = 'public class Main { public static void main(String[] a) { System.out.print(Helper.n); } }';
+  has(await ok(java, { lang: 'java' }), { stdout: '7' });
+});
+
+test("the end of a cell's flood is kept when the interpreter crashes or passes the memory limit", async (t) => {
+  const { run } = await open(t);
+  for (const end of ['ctypes.string_at(0)', 'b"x" * 2**30']) {
+    const { stdout, stateLost } = await run(`import ctypes\nfor n in range(1000): print(n)\n${end}`);
+    assert.deepEqual([stdout.slice(-8), stateLost], ['998\n999\n', true]);
+  }
+});
+
 test("the session's interpreters are on the PATH", async (t) => {
   const { ok, value } = await open(t, { lang: 'bash' });
   const { stdout } = await ok('python -c "import sys; print(sys.version)"; node -p process.version');

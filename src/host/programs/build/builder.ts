@@ -10,7 +10,7 @@ import { buildTask, ownTask, type Prepared, type Task, withCommand } from '../ta
 import { cacheKey, ProgramCache } from './program-cache.js';
 import { SharedBuilds } from './shared-builds.js';
 import { type Sources, sourcesOf } from './sources.js';
-import type { Recipe } from './toolchains/toolchain.js';
+import type { Files, Recipe } from './toolchains/toolchain.js';
 
 /** Go's standard library takes a minute or two of CPU time, and a precompiled header is over 100 MiB. */
 const SHARED_BUILD_LIMITS = {
@@ -29,6 +29,8 @@ type Compiled = ExecutionReport & Pick<Prepared, 'runFlags'>;
 /** The call that a build is for. */
 export interface BuildCaller {
   execute: Execute;
+  /** See `Sources.beside`. */
+  beside?: Files;
   /** Stops waiting, with undefined, if the call is aborted. */
   until<T>(promise: Promise<T>): Promise<T | undefined>;
 }
@@ -69,7 +71,7 @@ export class Builder {
   }
 
   async build(language: Language, request: ProgramRequest, caller: BuildCaller): Promise<Built> {
-    const sources = sourcesOf(language, request);
+    const sources = sourcesOf(language, request, caller.beside);
     const task = buildTask(this.#jail, language, request, sources);
     const { files: program = [], runFlags, ...report } = await this.#cachedOrBuilt(task, sources, caller);
     const compile = processResult(report, task.request);
@@ -111,7 +113,7 @@ export class Builder {
       binary: language.binary as string,
       programs: language.programs,
       request,
-      mentions: (wanted) => [...texts.values()].some((text) => text.includes(wanted)),
+      texts: [...texts.values()],
       shared: (recipe) => caller.until(this.#shared.folderOf(language, recipe)),
       inMemory: (recipe) => caller.until(this.#shared.filesOf(language, recipe)),
     });

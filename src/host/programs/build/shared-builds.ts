@@ -5,6 +5,7 @@
  * A shared build only saves time. Whatever goes wrong with one, the compiler does without it.
  */
 import { createHash } from 'node:crypto';
+import { channel } from 'node:diagnostics_channel';
 import { chmod, mkdir, mkdtemp, open, readdir, realpath, rename, rm, stat, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Entry, isSystemPath, isWithin } from '../../../jail/bwrap.js';
@@ -19,6 +20,8 @@ const DAY_MS = 86_400_000;
 const UNUSED_MS = 30 * DAY_MS;
 const UNFINISHED = 'unfinished-';
 const RETRY_MS = 600_000;
+/** Tells whoever wants to explain the wait. */
+const STARTS = channel('glovebox:shared-build');
 
 /** Runs a recipe in a jail. Gives its files, `failed`, or `interrupted` if the recipe itself was not at fault. */
 export type RunRecipe = (language: Language, recipe: Recipe) => Promise<Files | 'failed' | 'interrupted'>;
@@ -152,6 +155,7 @@ export class SharedBuilds {
 
   async #build(language: Language, recipe: Recipe, name: string, folder: string): Promise<void> {
     try {
+      STARTS.publish({ lang: language.name, name: recipe.name });
       const files = await this.#runRecipe(language, recipe);
       if (files === 'interrupted') return;
       if (files === 'failed') throw new Error('The recipe failed');

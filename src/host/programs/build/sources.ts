@@ -23,6 +23,8 @@ export interface Sources {
   others: Files;
   /** The rest of `files`. */
   data: Files;
+  /** Files that the compiler can find, as it would in a user's folder. They are not linked, nor given to the run. */
+  beside: Files;
   /** The text of the main source and of `others`, by name. */
   texts: Map<string, string>;
 }
@@ -54,7 +56,7 @@ export function refuseClash(files: Files, own: string): void {
   if (clash) throw invalidOption(`files.${clash[0]}`, 'has the name that the program itself gets');
 }
 
-export function sourcesOf(language: Language, request: ProgramRequest): Sources {
+export function sourcesOf(language: Language, request: ProgramRequest, found: Files = []): Sources {
   const { row, toolchain } = language;
   const text = withoutBom(request.code);
   const code = row.unixLines ? text.replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n') : text;
@@ -67,21 +69,24 @@ export function sourcesOf(language: Language, request: ProgramRequest): Sources 
 
   const filename = request.filename && row.compile ? compilableName(language, request.filename) : request.filename;
   // A row that does not ask which class to start has a file name and a class of its own choosing.
-  const found = row.run.includes('{mainClass}')
+  const named = row.run.includes('{mainClass}')
     ? toolchain.names?.(
         code,
         otherTexts.map(([, other]) => other),
         filename,
       )
     : undefined;
-  const file = found?.file ?? filename ?? row.file;
+  const file = named?.file ?? filename ?? row.file;
   const texts = new Map([[file, code], ...otherTexts]);
 
   const candidates = others.map(([name]) => name).filter((name) => row.extensions.includes(extensionOf(name)));
   const linked =
     candidates.length > 0 && toolchain.linked ? candidates.filter(toolchain.linked(texts, file)) : candidates;
+  const given = [file, ...files.map(([name]) => name)];
   // A package or a module may well have a folder called main.
-  const out = [file, ...files.map(([name]) => name)].some((name) => overlaps(name, 'main')) ? 'main.out' : 'main';
-  const names = { file, out, linked, mainClass: found?.mainClass ?? 'Main' };
-  return { names, code, others, data: files.filter((each) => !isSource(each)), texts };
+  const out = [...given, ...found.map(([name]) => name)].some((name) => overlaps(name, 'main')) ? 'main.out' : 'main';
+  const names = { file, out, linked, mainClass: named?.mainClass ?? 'Main' };
+  const taken = new Set([...given, out]);
+  const beside = found.filter(([name]) => !taken.has(name));
+  return { names, code, others, data: files.filter((each) => !isSource(each)), beside, texts };
 }

@@ -1,7 +1,7 @@
 /** Opens a sandbox's sessions, and takes their runs through the same queue and memory budget as any program. */
 import { GloveboxError } from '../../../protocol/errors.js';
 import { MIB } from '../../../protocol/limits.js';
-import type { CellResult } from '../../../protocol/session-types.js';
+import type { CellResult, SessionFiles } from '../../../protocol/session-types.js';
 import { mostLivePrograms } from '../../descriptors.js';
 import type { RunNetwork } from '../../gateway/run-network.js';
 import type { MemoryBudget } from '../../memory-budget.js';
@@ -9,11 +9,13 @@ import type { ProgramRequest } from '../../options.js';
 import { RunScope } from '../../run-scope.js';
 import type { Admission } from '../admission.js';
 import type { Built } from '../build/builder.js';
+import type { Files } from '../build/toolchains/toolchain.js';
 import type { ExecutionReport } from '../execution.js';
 import { type Executor, refuseBrokenCommand } from '../executor.js';
 import type { Language } from '../language.js';
 import { programResult, withPythonError } from '../result.js';
 import { languageOf, type Task, withHeapLimit } from '../task.js';
+import { compilerFiles } from './compiler-files.js';
 import { SessionJail } from './jail.js';
 import { SessionLaunchers } from './launch.js';
 import type { SessionRun, SessionTerms } from './requests.js';
@@ -29,7 +31,13 @@ export interface ProgramServices {
   call<Value>(scope: RunScope, work: (executor: Executor) => Promise<Value>): Promise<Value>;
   /** Keeps the process from exiting until `work` has settled. */
   keepAlive<Value>(work: Promise<Value>): Promise<Value>;
-  build(scope: RunScope, executor: Executor, language: Language, request: ProgramRequest): Promise<Built>;
+  build(
+    scope: RunScope,
+    executor: Executor,
+    language: Language,
+    request: ProgramRequest,
+    beside?: Files,
+  ): Promise<Built>;
   openNetwork(request: ProgramRequest): Promise<RunNetwork | undefined>;
 }
 
@@ -75,7 +83,7 @@ export class Sessions {
       await run.scope.until(turn);
       const hasTurn = !run.scope.cause;
       const bytes = run.request.memoryLimit * MIB - jail.link.usage.memoryBytes;
-      const result = await this.#perform(executor, run, bytes, (...args) => jail.execute(run, ...args));
+      const result = await this.#perform(executor, run, bytes, (...args) => jail.execute(run, ...args), jail.files);
       if (jail.link.state === 'lost') return { ...result, stateLost: true };
       if (!hasTurn || !jail.link.takeStateLoss()) return result;
       if (run.request.onStderr) run.scope.notify(run.request.onStderr, stateLostLine(result));
@@ -122,12 +130,22 @@ export class Sessions {
   }
 
   /** `bytes` is how much more memory the run may come to hold. */
-  async #perform(executor: Executor, run: SessionRun, bytes: number, execute: Execute): Promise<CellResult> {
+  async #perform(
+    executor: Executor,
+    run: SessionRun,
+    bytes: number,
+    execute: Execute,
+    files?: SessionFiles,
+  ): Promise<CellResult> {
     const { request, scope, cell } = run;
     const { admission, build, openNetwork } = this.#services;
     const factory = executor.jail;
     const language = languageOf(factory, request.lang);
-    const built = language.row.compile && !cell ? await build(scope, executor, language, request) : undefined;
+    let built: Built | undefined;
+    if (language.row.compile && !cell) {
+      const beside = files && (await scope.until(compilerFiles(files, language, request, factory.view)));
+      built = await build(scope, executor, language, request, beside);
+    }
     if (built && !built.result.success) return cellResult(built.result);
     const job = cell ? cellTask(factory, language, request) : processTask(factory, language, request, built);
     const network = await scope.openNetwork(openNetwork(request));

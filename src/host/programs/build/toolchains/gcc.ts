@@ -51,6 +51,7 @@ const stdioHooks = (binary: string): Recipe => ({
 export const gcc: Toolchain = {
   program: /(^|-)(gcc|cc|clang|(g|c|clang)\+\+)(-[\d.]+)?$/,
   packages: { debian: 'g++', conda: 'gxx' },
+  libraries: ['.o', '.a', '.so'],
   headers: ['.h', '.hh', '.hpp', '.hxx', '.inc', '.ipp', '.tpp'],
 
   /** A source that another includes is compiled as part of that one. Linking it too would define its names twice. */
@@ -69,7 +70,7 @@ export const gcc: Toolchain = {
     const usesHeader =
       /(^|[-/])g\+\+[^/]*$/.test(context.binary) &&
       compileArgs.every((word) => KEEPS_HEADER_VALID.test(word)) &&
-      context.mentions(HEADER);
+      context.texts.some((text) => text.includes(HEADER));
     const folder = usesHeader && (await context.shared(precompiledHeader(context)));
     const files = argv.some((word) => LINKS_NO_USUAL_PROGRAM.test(word))
       ? undefined

@@ -20,18 +20,34 @@ const BUILD_ENV = {
  */
 const LINK_CACHE = 'cp -rs "$0/cache" "$GOCACHE" && date +%s >"$GOCACHE/trim.txt"; exec "$@"';
 
+/** What contest solutions and short scripts import. It builds in a fraction of the whole library's time. */
+const COMMON_PACKAGES = `bufio bytes container/heap container/list container/ring context encoding/binary encoding/csv
+  encoding/json errors flag fmt io io/ioutil log math math/big math/bits math/cmplx math/rand os reflect regexp runtime
+  runtime/debug sort strconv strings sync sync/atomic time unicode unicode/utf8 unsafe`.split(/\s+/);
+/** Older toolchains lack these, so the recipe cannot name them. Where they exist, the common packages import them. */
+const NEWER_PACKAGES = ['cmp', 'iter', 'maps', 'slices'];
+
+/** A misread import costs only time: Go compiles whatever it does not find in its cache. */
+function importsOnlyCommon(text: string): boolean {
+  const declarations = text.match(/\bimport\s*(?:\([^)]{0,10000}|[^\n;]{0,1000})/g) ?? [];
+  const paths = declarations.flatMap((each) => [...each.matchAll(/"([^"]*)"/g)].map((match) => match[1] as string));
+  return paths.every((path) => COMMON_PACKAGES.includes(path) || NEWER_PACKAGES.includes(path));
+}
+
 export const go: Toolchain = {
   program: /^go$/,
   packages: { debian: 'golang-go', conda: 'go' },
   versionArgs: ['version'],
+  libraries: ['.mod', '.sum'],
 
   /** A package is one folder. Go finds the others through go.mod. */
   linked: (_sources, main) => (name) => posix.dirname(name) === posix.dirname(main) && !name.endsWith('_test.go'),
 
-  async compile(argv, { binary, request, shared }) {
+  async compile(argv, { binary, request, texts, shared }) {
+    const isCommon = texts.every(importsOnlyCommon);
     const folder = await shared({
-      name: 'go-std',
-      argv: [binary, 'build', 'std'],
+      name: isCommon ? 'go-common' : 'go-std',
+      argv: [binary, 'build', ...(isCommon ? COMMON_PACKAGES : ['std'])],
       env: BUILD_ENV,
       keep: ['cache/??/*'],
     });

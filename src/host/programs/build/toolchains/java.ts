@@ -38,6 +38,7 @@ const setsHeap = (word: string): boolean => /^(-J)?-(Xm[xsn]|XX:(Max|Initial)(RA
 
 export const java: Toolchain = {
   program: /^javac?$/,
+  libraries: ['.jar', '.class'],
   packages: { debian: 'default-jdk-headless', conda: 'openjdk' },
   names: javaNames,
 

@@ -38,8 +38,8 @@ export interface CompileContext {
   programs: Map<string, string>;
   /** With the compiler's limits. */
   request: ProgramRequest;
-  /** Whether the source, or another source or header in `files`, has this text. */
-  mentions(text: string): boolean;
+  /** The text of the source, and of the other sources and headers in `files`. */
+  texts: string[];
   /** The folder in the jail that holds a shared build, which is made if need be. Undefined if it cannot be had. */
   shared(recipe: Recipe): Promise<string | undefined>;
   /** The files of a small build that changes what a program does, and so must not depend on a cache on disk. */
@@ -56,12 +56,16 @@ export interface Toolchain {
   versionArgs?: string[];
   /** Extensions, besides the row's, of files that are for the compiler alone. */
   headers?: string[];
+  /** Extensions of the files besides sources that the compiler may look for, and that a run may need too. */
+  libraries?: string[];
   /** Whether a source in `files` belongs on the command line. `sources` has the text of all, by name. Default: yes. */
   linked?(sources: Map<string, string>, main: string): (name: string) => boolean;
   /** Where the language ties names to the code: the main source's name, and the class to start. */
   names?(code: string, others: string[], filename: string | undefined): { file: string; mainClass: string };
   /** `runFlags` are kept with the built program, and given to `run`. */
   compile?(argv: string[], context: CompileContext): Promise<Command & { runFlags?: string[] }>;
+  /** For a language with no compiler: the command that checks the syntax, where the row's will not do. */
+  check?(argv: string[]): string[];
   run?(argv: string[], request: ProgramRequest, runFlags?: string[]): Command;
   /** What the runtime prints to stderr as it dies of a heap that `run` has sized from `memoryLimit`. */
   heapIsFull?: RegExp;

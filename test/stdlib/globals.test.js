@@ -133,6 +133,38 @@ describe('the globals', () => {
       ][index]();
     }));
 
+  test('structuredClone keeps blobs, holes, shared buffers and cycles as Node does', AS_NODE_24, () =>
+    agree(sandbox, [0], async () => {
+      const { buffer } = Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8);
+      const blob = new Blob(['é'], { type: 'text/plain' });
+      const error = new RangeError('far', { cause: { blob } });
+      const views = [new Uint16Array(buffer, 2, 2), new DataView(buffer, 2)];
+      const file = new File(['x'], 'a.txt', { lastModified: 5 });
+      const odd = [JSON.parse('{"__proto__":1,"toString":2}'), Object.assign(Array(2), { extra: Object(1n) })];
+      const copy = structuredClone({ blob, file, error, views, odd, abort: new DOMException('no', 'AbortError') });
+      copy.views[0][0] = 0;
+      const refused = [Promise.resolve(), new WeakMap(), Symbol(), new Set([() => {}])].map((value) => {
+        try {
+          return structuredClone(value);
+        } catch ({ name }) {
+          return name;
+        }
+      });
+      return [
+        [copy.blob !== blob, copy.blob instanceof Blob, copy.blob.type, await copy.blob.text()],
+        [copy.file.name, copy.file.lastModified, copy.abort instanceof DOMException, copy.abort.name],
+        [copy.error instanceof RangeError, copy.error.stack === error.stack, copy.error.cause.blob === copy.blob],
+        [copy.views[0].byteOffset, copy.views[1].getUint8(0), views[1].getUint8(0)],
+        [copy.odd.map(Object.keys), copy.odd[1].length, typeof copy.odd[1].extra, refused],
+      ];
+    }),
+  );
+
+  test("structuredClone keeps an error's own name and fields", async () => {
+    const code = `const copy = structuredClone(Object.assign(new Error('a'), { name: 'Gone', code: 410 })); [copy.name, copy.code]`;
+    assert.deepEqual(await run(sandbox, code), ['Gone', 410]);
+  });
+
   test("AbortController agrees with Node's", AS_NODE_24, () =>
     agree(sandbox, [undefined, 'why'], async (reason) => {
       const seen = [];

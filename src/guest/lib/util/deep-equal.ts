@@ -1,6 +1,7 @@
 /** Deep comparison by the rules of Node 24's `assert`. The ports on npm have those of Node 12, or compare JSON. */
 import { bytesOf } from '../shared/bytes.js';
-import { tagOf, types } from './types.js';
+import { tagOf } from '../shared/kinds.js';
+import { types } from './types.js';
 
 /** `partial` is strict, but lets the actual value have more than the expected one. */
 export type Comparison = 'strict' | 'loose' | 'partial';

@@ -1,4 +1,5 @@
 /** `util.types`. Where the language has a way, each asks the engine what a value is, and not what it inherits from. */
+import { tagOf, typedArrayKind } from '../shared/kinds.js';
 
 type Test = (value: unknown) => boolean;
 
@@ -18,14 +19,10 @@ function brand({ prototype }: { prototype: object }, key: string, tag: string): 
   };
 }
 
-export const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
-
 const tagged =
   (...tags: string[]): Test =>
   (value) =>
     tags.includes(tagOf(value));
-
-const typedArrayKind = (value: unknown): unknown => Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value);
 
 const BOXES = {
   isNumberObject: brand(Number, 'valueOf', 'Number'),

@@ -168,7 +168,7 @@ describe('jsonwebtoken', () => {
 });
 
 describe('parseXML', () => {
-  test('parses as the package does, when told to leave entities', async () => {
+  test('parses as the package does, when told to leave entities and to read numbers its way', async () => {
     const choices = [
       {},
       { ignoreAttributes: false, removeNSPrefix: true, parseAttributeValue: true },
@@ -178,12 +178,19 @@ describe('parseXML', () => {
     for (const options of choices) {
       const expected = new XMLParser({ ...options, processEntities: false }).parse(XML);
       const code =
-        '[params.xml, Buffer.from(params.xml), new TextEncoder().encode(params.xml)].map((xml) => parseXML(xml, { ...params.options, processEntities: false }))';
+        '[params.xml, Buffer.from(params.xml), new TextEncoder().encode(params.xml)].map((xml) => parseXML(xml, { ...params.options, processEntities: false, numberParseOptions: {} }))';
       assert.deepEqual(
         await run(sandbox, code, { params: { xml: XML, options } }),
         Array(3).fill(structuredClone(expected)),
       );
     }
+  });
+
+  test('an identifier that only looks like a number stays text, except for miniApps', async () => {
+    const texts = ['00123', '+442079460958', '0x1f', '12E4', '12345678901234567890', '0', '0.5', '-7', '1.50', '1.5E3'];
+    const code = `parseXML('<r>' + params.map((text) => '<n>' + text + '</n>').join('') + '</r>').r.n`;
+    assert.deepEqual(await run(sandbox, code, { params: texts }), [...texts.slice(0, 5), 0, 0.5, -7, 1.5, 1500]);
+    assert.deepEqual(await run(sandbox, code, { params: ['00123', '0x1f'], preset: 'miniapps' }), [123, 31]);
   });
 
   test("replaces XML's own entities once, and no option makes it replace a DOCTYPE's", async () => {

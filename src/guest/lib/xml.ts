@@ -22,8 +22,13 @@ const entityDecoder = {
   addInputEntities: nothing,
 };
 
-/** miniApps scripts expect every reference to stay as it is. */
+/** The parser would make numbers of these, and lose the postcode 00123, the phone +4420, the hash 0x1f or the code 12E4. */
+const IDENTIFIER_LIKE = /^(?:\+|-?0[\dx]|\d+e\d+$)/i;
+
+/** miniApps scripts expect every reference to stay as it is, and the parser's own idea of a number. */
 export function parseXML(xml: unknown, options?: { processEntities?: unknown }): unknown {
-  const processEntities = !libraryHost.miniapps && (options?.processEntities ?? true);
-  return new XMLParser({ ...options, processEntities, entityDecoder }).parse(xml);
+  const { miniapps } = libraryHost;
+  const defaults = miniapps ? {} : { numberParseOptions: { skipLike: IDENTIFIER_LIKE } };
+  const processEntities = !miniapps && (options?.processEntities ?? true);
+  return new XMLParser({ ...defaults, ...options, processEntities, entityDecoder }).parse(xml);
 }

@@ -217,3 +217,34 @@ test("a session's later run adds to a namespace", async () => {
   deepStrictEqual(await valueFrom(session, 'namespace N { export const b = N.a + 1 } N', typescript), { a: 1, b: 2 });
   await session.close();
 });
+
+test('a source that imports reflect-metadata gets the older decorators', async () => {
+  const code = `import 'reflect-metadata';
+    const seen: unknown[] = [];
+    const note = (_target: object, key?: string, more?: unknown) => void seen.push([key, typeof more]);
+    class Order { @note total!: number; @note ship(@note to: string) {} }
+    export default seen;`;
+  const { value, error } = await sandbox.run({ lang: 'typescript', code, modules: { 'reflect-metadata': '' } });
+  equal(error, '');
+  deepStrictEqual(value, [
+    ['total', 'undefined'],
+    ['ship', 'number'],
+    ['ship', 'object'],
+  ]);
+});
+
+test('a megabyte that needs rewriting compiles under the default memory limit', async () => {
+  const part = (i) => `enum E${i} { A, B = ${i} }
+interface I${i} { id: number; tags: string[] }
+class C${i} { constructor(private readonly n: number, public row?: I${i}) {}
+  sum(list: number[]): number { return list.filter((x) => x > this.n).reduce((a, b) => a + b, E${i}.B as number); } }
+`;
+  let code = '';
+  for (let i = 0; code.length < 2 ** 20; i++) code += part(i);
+  const { status, value } = await sandbox.run({
+    lang: 'typescript',
+    code: `${code}new C7(1).sum([1, 2])`,
+    timeout: 120_000,
+  });
+  deepStrictEqual([status, value], ['ok', 9]);
+});

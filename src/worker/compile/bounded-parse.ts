@@ -14,6 +14,8 @@ export interface Parser {
   bundle: string;
   /** It is too large to load on the worker's thread, or keeps state that being interrupted would corrupt. */
   needsThread?: boolean;
+  /** A text longer than `length` needs at least this heap, whatever the run's memory limit. */
+  longText?: { length: number; heapMib: number };
 }
 
 type Bundle = Record<string, (text: string, options: unknown) => unknown> & {
@@ -41,7 +43,7 @@ function withinSlice(work: () => unknown): unknown {
   }
 }
 
-type Work = Pick<ThreadJob, 'file' | 'heapMib' | 'tenant' | 'message'>;
+type Work = Pick<ThreadJob, 'file' | 'heapMib' | 'isLarge' | 'tenant' | 'message'>;
 
 /** Runs of one source often arrive together, and all wait for one job. */
 class SharedJob {
@@ -90,9 +92,10 @@ class SharedJob {
   }
 }
 
-async function onThread(run: Run, { bundle }: Parser, message: Work['message']): Promise<unknown> {
-  const file = bundleOf(bundle);
-  const job = SharedJob.of({ file, heapMib: Math.max(run.memoryLimitMib, MIN_HEAP_MIB), tenant: run.tenant, message });
+async function onThread(run: Run, { bundle, longText }: Parser, message: Work['message']): Promise<unknown> {
+  const ownMib = Math.max(run.memoryLimitMib, MIN_HEAP_MIB);
+  const heapMib = Math.max(ownMib, longText && message[1].length > longText.length ? longText.heapMib : 0);
+  const job = SharedJob.of({ file: bundleOf(bundle), heapMib, isLarge: heapMib > ownMib, tenant: run.tenant, message });
   job.join(run.signal);
   // The threads are busy with other runs' texts until then, or are loading.
   await job.started.finally(run.excuse(Number.POSITIVE_INFINITY));
@@ -120,4 +123,9 @@ export function parseBounded<Result>(
 }
 
 export const JAVASCRIPT: Parser = { bundle: 'compile/parsers/javascript' };
-export const TYPESCRIPT: Parser = { bundle: 'compile/parsers/typescript', needsThread: true };
+export const TYPESCRIPT: Parser = {
+  bundle: 'compile/parsers/typescript',
+  needsThread: true,
+  // The emitter holds up to 300 bytes for each character of source, so this heap takes more than a megabyte of it.
+  longText: { length: 384 * 1024, heapMib: 384 },
+};

@@ -28,6 +28,8 @@ export interface ThreadJob {
   file: string;
   /** The heap that the job may use. */
   heapMib: number;
+  /** That is more than its run's own limit. A worker runs one such job at a time, which bounds the memory lent out. */
+  isLarge: boolean;
   tenant: string | undefined;
   /** The parser's export, and its arguments. */
   message: [task: string, text: string, options: unknown];
@@ -102,6 +104,7 @@ function dispatch(): void {
     const all = [...threads];
     const ofTenant = all.filter((thread) => 'job' in thread.state && thread.state.job.tenant === job.tenant);
     if (ofTenant.length >= MAX_THREADS_OF_TENANT) continue;
+    if (job.isLarge && all.some((thread) => jobOf(thread)?.isLarge)) continue;
     const suitable = all.filter((thread) => suits(thread, job));
     const idle = suitable.find(({ state }) => state.name === 'idle');
     if (idle) assign(idle, job);

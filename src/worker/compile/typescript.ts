@@ -39,6 +39,12 @@ const OPTIONS: ts.CompilerOptions = {
   newLine: ts.NewLineKind.LineFeed,
 };
 
+/**
+ * Libraries such as class-validator are written for TypeScript's older decorators, which a project turns on in its
+ * tsconfig.json. A snippet has none, but such code starts with this import, which serves no other kind of decorator.
+ */
+const IMPORTS_REFLECT_METADATA = /^[ \t]*import ?['"]reflect-metadata['"]/m;
+
 function parse(source: string, keepUnusedImports: boolean): ts.Program {
   const host: ts.CompilerHost = {
     getSourceFile: (name, options) => (name === FILE ? ts.createSourceFile(name, source, options) : undefined),
@@ -53,7 +59,12 @@ function parse(source: string, keepUnusedImports: boolean): ts.Program {
     getNewLine: () => '\n',
     resolveModuleNameLiterals: (names) => names.map(() => ({ resolvedModule: undefined })),
   };
-  return ts.createProgram([FILE], { ...OPTIONS, verbatimModuleSyntax: keepUnusedImports }, host);
+  const experimentalDecorators = IMPORTS_REFLECT_METADATA.test(source);
+  return ts.createProgram(
+    [FILE],
+    { ...OPTIONS, experimentalDecorators, verbatimModuleSyntax: keepUnusedImports },
+    host,
+  );
 }
 
 function syntaxFault(program: ts.Program, file: ts.SourceFile): Fault | undefined {
@@ -72,20 +83,23 @@ function syntaxFault(program: ts.Program, file: ts.SourceFile): Fault | undefine
 const MAY_NEED_REWRITING = /@|\b(?:accessor|using|enum)\b/;
 
 /** Whether the file has such syntax. The emitter would drop a misplaced decorator in silence, so that is a fault. */
-function needsRewriting(file: ts.SourceFile): boolean | Fault {
+function needsRewriting(file: ts.SourceFile, { experimentalDecorators }: ts.CompilerOptions): boolean | Fault {
   let found = false;
-  function visit(node: ts.Node, parent: ts.Node): Fault | undefined {
+  function visit(node: ts.Node, parent: ts.Node, grandparent: ts.Node): Fault | undefined {
     if (ts.isDecorator(node)) {
       const isMember = ts.isMethodDeclaration(parent) || ts.isAccessor(parent) || ts.isPropertyDeclaration(parent);
       const message = 'A decorator is not valid here: standard decorators go on classes and their members';
-      if (!isMember && !ts.isClassLike(parent)) return faultAt(file.text, node.getStart(file), message);
+      const isInMethod = ts.isMethodDeclaration(grandparent) || ts.isConstructorDeclaration(grandparent);
+      const isOnParameter = experimentalDecorators && ts.isParameter(parent) && isInMethod;
+      if (!isMember && !isOnParameter && !ts.isClassLike(parent))
+        return faultAt(file.text, node.getStart(file), message);
       found = true;
     }
     found ||= node.kind === ts.SyntaxKind.AccessorKeyword || ts.isEnumDeclaration(node);
     found ||= ts.isVariableDeclarationList(node) && (node.flags & ts.NodeFlags.Using) !== 0;
-    return ts.forEachChild(node, (child) => visit(child, node));
+    return ts.forEachChild(node, (child) => visit(child, node, parent));
   }
-  return (MAY_NEED_REWRITING.test(file.text) && visit(file, file)) || found;
+  return (MAY_NEED_REWRITING.test(file.text) && visit(file, file, file)) || found;
 }
 
 /** Whether the statement lists names, any of which may be a type. */
@@ -165,7 +179,7 @@ function emitted(program: ts.Program): JavaScript {
 export function toJavaScript(source: string, keepUnusedImports: boolean): JavaScript | Fault {
   const program = parse(source, keepUnusedImports);
   const file = program.getSourceFile(FILE) as ts.SourceFile;
-  const mustRewrite = syntaxFault(program, file) ?? needsRewriting(file);
+  const mustRewrite = syntaxFault(program, file) ?? needsRewriting(file, program.getCompilerOptions());
   if (typeof mustRewrite === 'object') return mustRewrite;
   const { text, lineMap } = (mustRewrite ? undefined : blanked(file, keepUnusedImports)) ?? emitted(program);
   return { text: isEsModule(file) ? `${text}\n;export {}` : text, lineMap };

@@ -40,6 +40,7 @@ import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
 import { openSession, runNotebook } from './programs/sessions/session.js';
 import type { Sessions } from './programs/sessions/sessions.js';
+import { RunScope } from './run-scope.js';
 import { Dispatcher } from './snippets/dispatcher.js';
 import { currentRun } from './snippets/host-functions.js';
 import { SnippetSession } from './snippets/session.js';
@@ -97,7 +98,9 @@ export class Sandbox implements AsyncDisposable {
     let script: Script<object, AnyResult>;
     if (isSnippet(options)) {
       const request = snippetRequest(this.#settings, options);
-      await this.#packages.addTo(request);
+      // An abort ends the wait, and the check then reports it. The bundling goes on, since other runs may need it.
+      const scope = new RunScope(request.signal);
+      await scope.until(Promise.resolve(this.#packages.addTo(request))).finally(() => scope.end(0));
       // A check's value is the list of exports.
       const checked = await this.#snippets.check(request);
       script = {

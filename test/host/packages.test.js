@@ -150,6 +150,27 @@ test("Node's build is preferred, and the browser's is used where only that works
   ]);
 });
 
+test('a package that can do without `fs` is told that it runs on Node, and any package can import `process`', async () => {
+  const files = {
+    'index.js': 'require("fs"); exports.bytes = () => process.versions.node ? Buffer.of(1) : Uint8Array.of(1)',
+    'extra.js': 'module.exports = [require("node:fs"), process.version]',
+    'browser.js': '',
+  };
+  install('universal', files, { browser: { fs: false, './index.js': './browser.js' } });
+  install('imports-process', { 'index.js': 'module.exports = [require("node:process") === process, process.version]' });
+  const code = `[require('universal').bytes(), require('universal/extra'), require('imports-process')]`;
+  deepStrictEqual(await use(['universal', 'imports-process'], code), [Buffer.of(1), [{}, 'v24.0.0'], [true, '']]);
+  equal((await failure(['imports-process'], 'require("process")')).code, 'MODULE_NOT_FOUND');
+});
+
+test('an abort ends `compile` while its packages are being prepared', async () => {
+  // Its trial load never ends, so only the abort can.
+  const own = new Sandbox({ packages: install('endless', { 'index.js': 'for (;;);' }) });
+  for (const signal of [AbortSignal.abort(), AbortSignal.timeout(20)])
+    await rejects(own.compile({ code: '1', signal }), { code: 'GLOVEBOX_COMPILE_INTERRUPTED', message: /abort/i });
+  await own.close();
+});
+
 test('a package that cannot work is refused before any code runs, with the reason', async () => {
   let runs = 0;
   const options = { code: 'ran()', globals: { ran: () => runs++ } };

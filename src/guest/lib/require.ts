@@ -71,14 +71,22 @@ function findSupplied(id: string): Module | undefined {
   return supplied.get(id);
 }
 
+/** Only packages can import it. */
+const processModule = (): Module =>
+  commonJs('process', (record) => {
+    record.exports = packageGlobals.process;
+  });
+
 function findInPackages(name: string): Module | undefined {
   const known = packageFiles.get(name);
   const file = known ? undefined : libraryHost.packageFile(packageNameOf(name), name);
   if (!file) return known;
   const imports = new Map<string, string>(Object.entries(JSON.parse(file.imports)));
   // A name that the code computes is not among its imports. The `modules` option is never a package's to see.
-  const find: Finder = (inner) =>
-    findOffered(imports.get(inner) ?? (isRelative(inner) ? relativeTo(file.path, inner) : inner));
+  const find: Finder = (inner) => {
+    const target = imports.get(inner) ?? (isRelative(inner) ? relativeTo(file.path, inner) : inner);
+    return /^(?:node:)?process$/.test(target) ? processModule() : findOffered(target);
+  };
   const scope = { node: packageGlobals, load: async (inner: unknown) => evaluated(inner, find).namespace() };
   const module = packageFiles.get(file.id) ?? makeModule(file.path, file.make(scope), find);
   packageFiles.set(file.id, module).set(name, module);

@@ -19,7 +19,7 @@ import {
   isOnDisk,
   packageFolderOf,
   requireOf,
-  TRANSFORM,
+  transformOptions,
 } from './import-graph.js';
 
 export interface Bundled {
@@ -64,13 +64,23 @@ async function joinFiles(
 }
 
 /** File → its source, with its imports as they were written. */
-async function transformFiles(folder: string, graph: ImportGraph, files: string[]): Promise<Map<string, string>> {
+async function transformFiles(
+  request: BundleRequest,
+  graph: ImportGraph,
+  files: string[],
+): Promise<Map<string, string>> {
+  const { folder } = request.installed;
   const sources = new Map(graph.standIns);
   for (const file of files.filter((name) => name.endsWith('.json') && !sources.has(name)))
     sources.set(file, readFileSync(resolve(folder, file), 'utf8'));
   const code = files.filter((file) => !sources.has(file));
   const entryPoints = code.map((file, index) => ({ in: resolve(folder, file), out: `${index}` }));
-  const { outputFiles } = await build({ ...TRANSFORM, entryPoints, outdir: 'out', loader: { '.css': 'empty' } });
+  const { outputFiles } = await build({
+    ...transformOptions(request),
+    entryPoints,
+    outdir: 'out',
+    loader: { '.css': 'empty' },
+  });
   for (const { path, text } of outputFiles) sources.set(code[Number.parseInt(basename(path), 10)] as string, text);
   return sources;
 }
@@ -100,7 +110,7 @@ export async function bundle(request: BundleRequest): Promise<Bundled> {
   const [joinedSource, sources] = await Promise.all([
     joinFiles(request, graph, joined, table),
     transformFiles(
-      folder,
+      request,
       graph,
       listed.filter((file) => !joined.has(file)),
     ),

@@ -11,8 +11,8 @@ import { listSubpaths } from './subpaths.js';
 
 export interface BundleRequest {
   installed: InstalledPackage;
-  /** Which of the package's builds to take. */
-  platform: 'node' | 'browser';
+  /** Which of the package's builds to take: see `platformsOf` in prepare.ts. */
+  platform: 'node' | 'node-without-files' | 'browser';
   /** Name → folder, for other offered packages that this one imports. It must use the copy that the snippet does. */
   shared: Record<string, string>;
 }
@@ -38,31 +38,32 @@ export const packageFolderOf = (path: string): string | undefined =>
 /** A package in the host's own workspace may offer its TypeScript. */
 const IS_CODE = /\.(?:[cm]?js|json)$|(?<!\.d)\.[cm]?ts$/;
 
-const HIDDEN_PROCESS = `${SCOPE}.node.process`;
-
 /** What all of a package's code is compiled with. */
-export const TRANSFORM = {
-  logLevel: 'silent',
-  write: false,
-  tsconfigRaw: {},
-  legalComments: 'none',
-  minifyWhitespace: true,
-  minifySyntax: true,
-  // A snippet has no `process`, and its own `var URL` or `var Buffer` is a global that a package must not see.
-  define: {
-    process: HIDDEN_PROCESS,
-    'globalThis.process': HIDDEN_PROCESS,
-    'global.process': HIDDEN_PROCESS,
-    Buffer: `${SCOPE}.node.Buffer`,
-    URL: `${SCOPE}.node.URL`,
-    __dirname: '"/"',
-    __filename: '"/index.js"',
-    'import.meta': '{"url":"file:///index.js"}',
-  },
-} as const satisfies BuildOptions;
+export function transformOptions({ platform }: BundleRequest) {
+  const hiddenProcess = `${SCOPE}.node.${platform === 'node-without-files' ? 'nodeProcess' : 'process'}`;
+  return {
+    logLevel: 'silent',
+    write: false,
+    tsconfigRaw: {},
+    legalComments: 'none',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    // A snippet has no `process`, and its own `var URL` or `var Buffer` is a global that a package must not see.
+    define: {
+      process: hiddenProcess,
+      'globalThis.process': hiddenProcess,
+      'global.process': hiddenProcess,
+      Buffer: `${SCOPE}.node.Buffer`,
+      URL: `${SCOPE}.node.URL`,
+      __dirname: '"/"',
+      __filename: '"/index.js"',
+      'import.meta': '{"url":"file:///index.js"}',
+    },
+  } as const satisfies BuildOptions;
+}
 
 /** An import that cannot be bundled is left to the guest's `require`, which gives it or throws as Node's would. */
-function leaveToGuest({ shared }: BundleRequest): Plugin {
+function leaveToGuest({ shared, platform }: BundleRequest): Plugin {
   return {
     name: 'leave to guest',
     setup(bundler) {
@@ -72,6 +73,7 @@ function leaveToGuest({ shared }: BundleRequest): Plugin {
       bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, namespace, pluginData }) => {
         if (pluginData) return undefined;
         if (namespace === 'shared' || (isBuiltin(path) && builtInModule(path, false))) return { path, external: true };
+        if (platform === 'node-without-files' && /^(?:node:)?fs$/.test(path)) return { path, namespace: '(disabled)' };
         const question = `${kind} ${path} ${packageFolderOf(resolveDir) ?? resolveDir}`;
         const answer =
           answers.get(question) ?? bundler.resolve(path, { kind, importer, resolveDir, pluginData: 'nested' });
@@ -82,6 +84,7 @@ function leaveToGuest({ shared }: BundleRequest): Plugin {
         if (!Object.hasOwn(shared, name) || !found.path.startsWith(`${shared[name]}${sep}`)) return undefined;
         return kind === 'import-statement' ? { path, namespace: 'shared' } : { path, external: true };
       });
+      bundler.onLoad({ filter: /./, namespace: '(disabled)' }, () => ({ contents: 'module.exports = {}' }));
       // esbuild takes an external module for CommonJS, whose default export is the whole module. This lets it choose.
       bundler.onLoad({ filter: /./, namespace: 'shared' }, ({ path }) => ({
         contents: `export * from ${JSON.stringify(path)}; export { default } from ${JSON.stringify(path)}`,
@@ -104,13 +107,13 @@ export function bundling(request: BundleRequest, standIns: ImportGraph['standIns
     },
   };
   return {
-    ...TRANSFORM,
+    ...transformOptions(request),
     stdin: { contents, resolveDir: folder },
     absWorkingDir: folder,
     nodePaths: [modulesFolder],
     bundle: true,
     format: 'cjs',
-    platform: request.platform,
+    platform: request.platform === 'browser' ? 'browser' : 'node',
     // A build for web workers, where there is one, is the browser's without the DOM.
     conditions: request.platform === 'browser' ? ['worker'] : [],
     mainFields: request.platform === 'browser' ? ['browser', 'main', 'module'] : ['main', 'module'],

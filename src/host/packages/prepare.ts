@@ -12,8 +12,16 @@ export { findInstalled } from './installed.js';
 /** Runs a snippet that is offered the package's bundle. */
 export type Trial = (code: string, bundle: string) => Promise<SnippetResult>;
 
-/** Node's build behaves as the package's users know it. The browser's is for packages whose Node build needs more. */
-const PLATFORMS = ['node', 'browser'] as const;
+/**
+ * The builds to try, in order. Node's behaves as the package's users know it, and the browser's is for packages whose
+ * Node build needs more than a snippet has.
+ *
+ * A package is not usually told that it runs on Node, since it would go on to ask for files and sockets. But one whose
+ * `browser` field turns `fs` off has said that it can do without, and such a package tends to choose its types by where
+ * it runs: told nothing, xlsx gives a Uint8Array where Node gets a Buffer. So it first gets Node with an empty `fs`.
+ */
+const platformsOf = ({ manifest }: InstalledPackage): BundleRequest['platform'][] =>
+  Object(manifest.browser).fs === false ? ['node-without-files', 'node', 'browser'] : ['node', 'browser'];
 
 function bundleOnThread(request: BundleRequest, signal: AbortSignal): Promise<Bundled> {
   signal.throwIfAborted();
@@ -72,7 +80,7 @@ export async function preparePackage(
   const startedAt = Date.now();
   const inputs: string[] = [];
   let firstProblem: string | undefined;
-  for (const platform of PLATFORMS) {
+  for (const platform of platformsOf(installed)) {
     const bundled = await bundleOnThread({ installed, platform, shared }, signal);
     inputs.push(...bundled.inputs);
     const problem = await findProblem(installed.name, bundled, trial);

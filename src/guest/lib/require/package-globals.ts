@@ -1,10 +1,10 @@
 /** What a package's code reads in place of some of Node's globals: see `define` in host/packages/import-graph.ts. */
 import { platform } from '../shared/platform.js';
 
-/**
- * A `process` with nothing of the host's in it. It claims no version of Node, since a package that finds one goes on to
- * ask for files and sockets.
- */
+/** The libraries follow this Node on every host. */
+const NODE_VERSION = '24.0.0';
+
+/** A `process` with nothing of the host's in it. It claims no version of Node: see host/packages/prepare.ts. */
 function makeProcess(): object {
   const ignore = (): object => process;
   const process = {
@@ -25,11 +25,22 @@ function makeProcess(): object {
 }
 
 let process: object | undefined;
+let nodeProcess: object | undefined;
 
 export const packageGlobals = {
   get process() {
     process ??= makeProcess();
     return process;
+  },
+  /** For a package that is told that it runs on Node. */
+  get nodeProcess() {
+    nodeProcess ??= {
+      ...makeProcess(),
+      browser: undefined,
+      version: `v${NODE_VERSION}`,
+      versions: { node: NODE_VERSION },
+    };
+    return nodeProcess;
   },
   get Buffer() {
     return platform.Buffer;

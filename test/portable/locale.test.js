@@ -7,14 +7,20 @@ import { Sandbox } from 'glovebox';
 /** Each expression's value as JSON, or the name of what it threw. */
 const script = (expressions) =>
   `[${expressions.map((code) => `() => (${code})`)}].map((f) => {
-    try { return JSON.stringify(f()) ?? 'undefined'; } catch (error) { return error.name; }
+    try { return JSON.stringify(f()) ?? 'undefined'; } catch (error) { return 'threw ' + error.name; }
   })`;
 
 async function agree(sandbox, expressions) {
   const { value, error } = await sandbox.run({ code: script(expressions), timeout: 20_000 });
   assert.equal(error, '');
   const label = (results) => Array.from(results, (result, index) => `${expressions[index]} → ${result}`);
-  assert.deepEqual(label(value), label(runInNewContext(script(expressions))));
+  const expected = runInNewContext(script(expressions));
+  // A typo would throw on both sides alike.
+  assert.ok(
+    expected.some((result) => !result.startsWith('threw ')),
+    `Every expression throws in Node: ${expected}`,
+  );
+  assert.deepEqual(label(value), label(expected));
 }
 
 describe('Intl', () => {

@@ -20,6 +20,7 @@ async function agree(sandbox, inputs, work) {
   const { status, error, logs } = await sandbox.run({ code, params: inputs });
   assert.equal(status, 'ok', error);
   const expected = nodeLogs(work, inputs);
+  assert.ok(expected.length > 0, 'Node logs nothing');
   // A log is UTF-8 text.
   for (const [i, text] of expected.entries()) assert.equal(logs[i]?.text.toWellFormed(), text.toWellFormed());
   assert.equal(logs.length, expected.length);

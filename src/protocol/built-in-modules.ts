@@ -22,7 +22,10 @@ const NODE_MODULES: Record<string, BuiltInModule> = {
   'path/posix': ['path', 'default'],
   'path/win32': ['path', 'win32'],
   perf_hooks: ['performance', 'default'],
+  punycode: ['punycode', 'default'],
   querystring: ['querystring', 'default'],
+  readline: ['readline', 'default'],
+  'readline/promises': ['readline', 'promises'],
   stream: ['stream', 'default'],
   'stream/consumers': ['stream', 'consumers'],
   'stream/promises': ['stream', 'promises'],
@@ -39,7 +42,7 @@ const NODE_MODULES: Record<string, BuiltInModule> = {
 /** Node's other modules. They need a real process, which a program has and a snippet has not. */
 const PROGRAMS_ONLY =
   'async_hooks child_process cluster console constants dgram diagnostics_channel dns domain fs http http2 https ' +
-  'inspector module net os process punycode readline repl tls trace_events tty v8 vm wasi worker_threads';
+  'inspector module net os process repl tls trace_events tty v8 vm wasi worker_threads';
 
 export function builtInModule(name: string, miniapps: boolean): BuiltInModule | undefined {
   if (Object.hasOwn(EVERYWHERE, name)) return EVERYWHERE[name];

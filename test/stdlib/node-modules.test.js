@@ -10,7 +10,7 @@ const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLen
 
 test('each module answers with and without node:, and to import', async () => {
   const names =
-    'assert assert/strict buffer crypto events path path/posix perf_hooks querystring stream stream/consumers ' +
+    'assert assert/strict buffer crypto events path path/posix perf_hooks punycode querystring readline stream stream/consumers ' +
     'stream/promises stream/web string_decoder timers timers/promises url util util/types zlib';
   const code = `Promise.all(params.map(async (name) =>
     Object(require(name)) === require('node:' + name) && (await import(name)).default === require(name)))`;
@@ -214,5 +214,108 @@ test('util', AS_NODE_24, async () => {
       await new Promise((resolve) => util.callbackify(async (n) => n + 1)(1, (...args) => resolve(args))),
       values.map((value) => tests.filter((name) => util.types[name](value)).sort()),
     ];
+  });
+});
+
+test('util.parseArgs', AS_NODE_24, async () => {
+  const word = fc.constantFrom(...'-f -fv -e -eprod --env --env=a --force --no-force --tag --x -- - a'.split(' '));
+  const flags = fc.record({ strict: fc.boolean(), allowPositionals: fc.boolean(), allowNegative: fc.boolean() });
+  await agree(sandbox, sample(fc.tuple(fc.array(word, { maxLength: 4 }), flags)), ([args, flags], require) => {
+    const options = {
+      env: { type: 'string', short: 'e', default: 'dev' },
+      force: { type: 'boolean', short: 'f' },
+      tag: { type: 'string', multiple: true },
+    };
+    const parsed = require('node:util').parseArgs({ args, options, tokens: true, ...flags });
+    return [parsed, Object.getPrototypeOf(parsed.values)];
+  });
+});
+
+test("util.parseArgs never reads the worker's arguments", async () => {
+  const code = `[undefined, null].map((args) => require('util').parseArgs({ args, strict: false, tokens: true }).tokens)`;
+  assert.deepEqual(await run(sandbox, code), [[], []]);
+});
+
+test('short arguments that stand for vast work are refused by the worker', async () => {
+  for (const code of [
+    `require('util').parseArgs({ args: ['-' + 'a'.repeat(1e6)] })`,
+    `require('util').parseArgs({ args: new Array(1e6) })`,
+    `let a = ['x']; for (let i = 0; i < 40; i++) a = [a, a]; require('path').win32.join(a)`,
+    `require('path').matchesGlob('a', '{1..100000000}')`,
+    `require('path').matchesGlob('a', '{a,b}'.repeat(40))`,
+  ])
+    assert.equal((await sandbox.run({ code })).exception?.code, 'GLOVEBOX_LIBRARY_LIMIT', code);
+});
+
+test('util.MIMEType', AS_NODE_24, async () => {
+  const start = fc.constantFrom('text/HTML', ' A/b+c ', 'a/b', 'a', '/b', 'a/', 'a b/c', 'é/b');
+  const parameter = fc.constantFrom(...';a=1|; A=2|;b="x;\\"y" z|;c=|;d=""|;e|;f=é |;g=€|;h i=1|;;|;j=a b'.split('|'));
+  const texts = fc.tuple(start, fc.array(parameter, { maxLength: 4 })).map(([first, rest]) => first + rest.join(''));
+  await agree(sandbox, sample(texts, 600), (text, require) => {
+    const type = new (require('node:util').MIMEType)(text);
+    const parsed = [type.essence, [...type.params], type.params.get('none'), `${type}`];
+    type.subtype = 'XML';
+    type.params.set('new', 'a "b"');
+    type.params.delete('a');
+    return [parsed, JSON.stringify(type)];
+  });
+});
+
+test('path.matchesGlob', AS_NODE_24, async () => {
+  const pattern = textOf('*', '**', '/', '?', 'a', '.', '{a,b}', '[a-c]', '+(a|b)');
+  await agree(sandbox, sample(fc.tuple(textOf('a', 'b', '/', '.', '\\'), pattern)), (args, require) => {
+    const path = require('node:path');
+    return [path.matchesGlob(...args), path.win32.matchesGlob(...args), path.matchesGlob('a/b.ts', '**/*.{ts,js}')];
+  });
+});
+
+test('a glob that takes exponential time is a timeout, and the worker goes on', async () => {
+  const code = `require('path').matchesGlob('a'.repeat(200), '+(a|aa)'.repeat(20) + 'b')`;
+  assert.equal((await sandbox.run({ code, timeout: 300 })).status, 'timeout');
+  assert.equal(await run(sandbox, `require('path').matchesGlob('a.js', '*.js')`), true);
+});
+
+test('buffer.transcode', () => {
+  const encoding = fc.constantFrom('utf8', 'utf-8', 'ucs2', 'utf16le', 'latin1', 'binary', 'ascii', 'hex');
+  const inputs = sample(fc.tuple(textOf('a', 'é', '€', '😀'), encoding, encoding));
+  // How Node reads a high byte of ASCII depends on the target.
+  const isDefined = ([text, from]) => from !== 'ascii' || /^a*$/.test(text);
+  return agree(sandbox, inputs.filter(isDefined), ([text, from, to], require) =>
+    require('node:buffer').transcode(Buffer.from(text, from), from, to),
+  );
+});
+
+test('punycode', () =>
+  agree(sandbox, ['bücher.example', '例え.jp', 'a@mañana.com'], (name, require) => {
+    const { toASCII, toUnicode, ucs2 } = require('node:punycode');
+    return [toASCII(name), toUnicode(toASCII(name)), ucs2.decode(name)];
+  }));
+
+test('readline gives the lines of a stream, wherever its chunks are cut', AS_NODE_24, async () => {
+  const inputs = sample(fc.tuple(textOf('a', 'é', '\n', '\r\n', '\r'), fc.integer({ min: 1, max: 5 })));
+  await agree(sandbox, inputs, async ([text, size], require) => {
+    const bytes = Buffer.from(text);
+    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) =>
+      bytes.subarray(i * size, (i + 1) * size),
+    );
+    const open = () =>
+      require('node:readline').createInterface({
+        input: require('node:stream').Readable.from(chunks),
+        crlfDelay: Infinity,
+      });
+    const heard = [];
+    await require('node:events').once(
+      open().on('line', (line) => heard.push(line)),
+      'close',
+    );
+    return [heard, await Array.fromAsync(open())];
+  });
+  await agree(sandbox, [0], async (_input, require) => {
+    const { PassThrough } = require('node:stream');
+    const [input, output] = [new PassThrough(), new PassThrough()];
+    const lines = require('node:readline/promises').createInterface({ input, output });
+    const answer = lines.question('Name? ');
+    input.end('Ada\n');
+    return [await answer, `${output.read()}`];
   });
 });

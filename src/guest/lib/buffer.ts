@@ -3,6 +3,7 @@ import type * as Blobs from './blob.js';
 import { Bytes, checkBytes, compare, INSPECT_MAX_BYTES } from './buffer/bytes.js';
 import { encodingFor, findEncoding, utf8 } from './buffer/encodings.js';
 import { NUMBER_METHODS } from './buffer/numbers.js';
+import { transcodeBytes } from './buffer/transcode.js';
 import { bytesOf, isAnyArrayBuffer } from './shared/bytes.js';
 import { coded, integer, invalidType, needArguments, outOfRange } from './shared/errors.js';
 import { platform } from './shared/platform.js';
@@ -143,6 +144,8 @@ export default {
   btoa,
   isAscii: (value: unknown): boolean => input(value).every((byte) => byte < 0x80),
   isUtf8: (value: unknown): boolean => compare(utf8.toBytes(utf8.toText(input(value))), input(value)) === 0,
+  transcode: (source: unknown, fromEncoding: unknown, toEncoding: unknown): Bytes =>
+    new Bytes(transcodeBytes(checkBytes(source, 'source'), fromEncoding, toEncoding)),
   constants: { MAX_LENGTH, MAX_STRING_LENGTH },
   kMaxLength: MAX_LENGTH,
   kStringMaxLength: MAX_STRING_LENGTH,

@@ -3,6 +3,7 @@ import Emitter from 'untyped/events/events.js';
 import type { AbortSignal } from './abort.js';
 import { AbortError, callable, coded, invalidType } from './shared/errors.js';
 import { platform } from './shared/platform.js';
+import { Queue } from './shared/queue.js';
 import type * as Util from './util.js';
 
 type Listener = (...args: unknown[]) => void;
@@ -94,7 +95,7 @@ function once(source: unknown, name: string, options: Options = {}): Promise<unk
 function on(source: unknown, name: string, options: Options = {}): AsyncIterableIterator<unknown[]> {
   type Step = IteratorResult<unknown[]>;
   const DONE: Step = { value: undefined, done: true };
-  const unread: (() => Step)[] = [];
+  const unread = new Queue<() => Step>();
   const readers: ((read: () => Step) => void)[] = [];
   let isOpen = true;
 

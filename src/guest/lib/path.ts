@@ -1,7 +1,7 @@
 /** The module `path`. A snippet has no folder of its own, so a relative path resolves against the root. */
 import posix from 'untyped/path-browserify';
 import { WINDOWS_PATH_FUNCTIONS } from '../../protocol/library-limits.js';
-import { coded } from './shared/errors.js';
+import { coded, string } from './shared/errors.js';
 
 type Parts = Record<'root' | 'dir' | 'base' | 'name' | 'ext', string>;
 
@@ -31,6 +31,10 @@ export const win32: Record<string, unknown> = { sep: '\\', delimiter: ';' };
 for (const name of WINDOWS_PATH_FUNCTIONS)
   win32[name] = (...args: unknown[]) => libraryHost.call('windows-path', name, args);
 
-for (const contextFlags of [path, win32]) Object.assign(contextFlags, { posix: path, win32 });
+for (const flavour of [path, win32]) {
+  const matchesGlob = (given: unknown, pattern: unknown): boolean =>
+    libraryHost.call('matches-glob', string(given, 'path'), string(pattern, 'pattern'), flavour === win32);
+  Object.assign(flavour, { matchesGlob, posix: path, win32 });
+}
 
 export default path;

@@ -2,6 +2,7 @@
 import type { AbortSignal } from './abort.js';
 import type * as Console from './console.js';
 import type * as Port from './inspect.js';
+import type * as MimeTypes from './mime-type.js';
 import { callable, invalidType, string } from './shared/errors.js';
 import { INSPECT, platform } from './shared/platform.js';
 import { callbackify, promisify } from './util/callbacks.js';
@@ -11,6 +12,7 @@ import { types } from './util/types.js';
 type Class = { prototype: object };
 
 const formatter = (): typeof Console => libraryHost.library('console');
+const mimeTypes = (): typeof MimeTypes => libraryHost.library('mime-type');
 const port = (): typeof Port => libraryHost.library('inspect');
 
 /** Once a snippet has had the chance to change the inspector's settings, `console`'s short cuts may not match them. */
@@ -55,6 +57,12 @@ const debuglog = (): unknown => Object.assign(() => {}, { enabled: false });
 const aborted = (signal: AbortSignal): Promise<unknown> =>
   new Promise((resolve) => (signal.aborted ? resolve(undefined) : signal.addEventListener('abort', resolve)));
 
+function parseArgs(config: object = {}): object {
+  const parsed = libraryHost.call<{ values: object }>('parse-args', config);
+  Object.setPrototypeOf(parsed.values, null);
+  return parsed;
+}
+
 export { isDeepEqual, types };
 
 export default {
@@ -71,11 +79,18 @@ export default {
   debuglog,
   debug: debuglog,
   aborted,
+  parseArgs,
   types,
   isDeepStrictEqual: (first: unknown, second: unknown): boolean => isDeepEqual(first, second, 'strict'),
   isArray: (value: unknown): boolean => Array.isArray(value),
   _extend: (target: object, source: unknown): object => Object.assign(target, source),
   toUSVString: (text: unknown): string => `${text}`.toWellFormed(),
+  get MIMEType() {
+    return mimeTypes().MIMEType;
+  },
+  get MIMEParams() {
+    return mimeTypes().MIMEParams;
+  },
   get TextEncoder() {
     return platform.TextEncoder;
   },

@@ -12,3 +12,20 @@ export function text(untrusted: unknown, maxLength: number, what: string): strin
   if (untrusted.length > maxLength) throw overLimit(what, `${maxLength} characters`);
   return untrusted;
 }
+
+/**
+ * Refuses data of more than `maxSize` characters and items. It stops as soon as it knows, since a short wire can stand
+ * for vast data: an array of a billion holes, or parts that are shared many times over.
+ */
+export function checkSize(untrusted: unknown, maxSize: number, what: string): void {
+  const parts = [untrusted];
+  let size = 0;
+  for (const part of parts) {
+    size += 1 + (typeof part === 'string' || Array.isArray(part) ? part.length : 0);
+    if (ArrayBuffer.isView(part)) size += part.byteLength;
+    if (size + parts.length > maxSize) throw overLimit(what, `${maxSize} characters`);
+    if (typeof part !== 'object' || part === null || ArrayBuffer.isView(part)) continue;
+    if (!Array.isArray(part)) size += Object.keys(part).join('').length;
+    for (const item of Object.values(part)) parts.push(item);
+  }
+}

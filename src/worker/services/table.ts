@@ -2,7 +2,8 @@
 import { templateCode, templateData } from './handlebars.js';
 import { inspectFromTree } from './inspect.js';
 import { signJwt } from './jwt.js';
-import { windowsPath } from './path.js';
+import { parseArgs } from './parse-args.js';
+import { matchesGlob, windowsPath } from './path.js';
 import type { CodeService, Service } from './service.js';
 import { changeUrl, parseUrl, spellDomain } from './url.js';
 
@@ -30,6 +31,8 @@ export const LIBRARY_SERVICES: Record<string, Service> = {
   'parse-url': parseUrl,
   'change-url': changeUrl,
   'spell-domain': spellDomain,
+  'parse-args': parseArgs,
+  'matches-glob': matchesGlob,
   'windows-path': windowsPath,
 };
 

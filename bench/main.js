@@ -7,6 +7,7 @@ import { installPackages } from '../scripts/shell.mjs';
 const SUITES = [
   'snippets',
   'tenants',
+  'values',
   'host-calls',
   'libraries',
   'packages',

@@ -9,56 +9,15 @@ import { fileURLToPath } from 'node:url';
 import { Sandbox } from '../dist/index.js';
 import { isolatedVm } from './baseline.js';
 import { figure, latency, median, rate, runValue, table } from './measure.js';
+import { ROOMY, SHAPES } from './support/shapes.js';
 
 const wanted = (name) => name.includes(process.env.BENCH_ONLY ?? '');
-const ROOMY = { memoryLimit: 2048, outputLimit: 2 ** 28, timeout: 120_000 };
-const SIZES = [
-  ['1 KB', 1e3],
-  ['100 KB', 1e5],
-  ['5 MB', 5e6],
-  ['50 MB', 5e7],
-];
-
-const rows = (bytes, at) =>
-  Array.from({ length: bytes / 100 }, (_, id) => ({
-    id,
-    name: `Zoë number ${id}`,
-    tags: ['red', 'green'],
-    score: id / 7,
-    at: at(id),
-  }));
-const SHAPES = {
-  rows: (bytes) => rows(bytes, (id) => id),
-  'rows with dates': (bytes) => rows(bytes, (id) => new Date(id)),
-  text: (bytes) => 'lorem ipsum '.repeat(bytes / 12),
-  bytes: (bytes) => new Uint8Array(bytes).map((_, index) => index * 31),
-};
 
 /** Many runs of a small job, so that it is timed warm, and few of a large one. */
 const timed = async (work, bytes) => {
   if (bytes <= 1e5) await rate(work, { seconds: 0.3 });
   return latency(work, bytes <= 1e5 ? 51 : bytes <= 5e6 ? 11 : 3);
 };
-
-async function values(sandbox) {
-  const baseline = isolatedVm({ memoryLimit: ROOMY.memoryLimit });
-  const lines = [];
-  for (const [shape, make] of Object.entries(SHAPES)) {
-    const cells = [];
-    for (const [, bytes] of SIZES) {
-      const params = make(bytes);
-      const ours = await timed(() => runValue(sandbox, { code: 'params', params }), bytes);
-      cells.push(`${figure(ours)} (${figure(await timed(() => baseline.sync('params', params), bytes))})`);
-    }
-    lines.push([shape, ...cells]);
-  }
-  baseline.close();
-  table(
-    'Params in and the same value out: ms (isolated-vm in this process)',
-    ['value', ...SIZES.map(([name]) => name)],
-    lines,
-  );
-}
 
 /** Results that are slow to read, each just within the default output limit. */
 async function stalls() {
@@ -195,7 +154,7 @@ async function command() {
 
 export default async function width() {
   // The last leaves this process large, and a large process is slow to start another.
-  for (const part of [command, deadlines, sessions, logs, sources, stalls, values]) {
+  for (const part of [command, deadlines, sessions, logs, sources, stalls]) {
     if (!wanted(part.name)) continue;
     const sandbox = new Sandbox(ROOMY);
     await part(sandbox);

@@ -8,11 +8,11 @@ import { MIN_ARGUMENT_LIMIT } from '../protocol/limits.js';
 import { create, defineProperty, SafeError, SafePromise, setOwn, slice } from '../protocol/primordials.js';
 import { Post } from '../protocol/turns.js';
 import { makeError } from '../protocol/value/build.js';
-import { toWire } from '../protocol/value/encode.js';
+import { isTree, toWire } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import { askHost, errorFrom, isQuickJs, pace, post } from './port.js';
 import { runHasEnded, state } from './state.js';
-import { readValue, treeOf } from './values.js';
+import { readValue, writeValue } from './values.js';
 
 interface Call {
   fn: number;
@@ -52,19 +52,19 @@ export function dropCalls(): void {
   firstUnsent = lastUnsent = latest.answered = undefined;
 }
 
-function checkLength(length: number): void {
-  const limit = state.run?.setup.outputLimit ?? 0;
+function checkLength(length: number, limit: number): void {
   if (length > limit && length > MIN_ARGUMENT_LIMIT) {
     throw makeError('RangeError', `The arguments of a host call exceed the output limit of ${limit} bytes`);
   }
 }
 
 function newCall(fn: number, values: unknown[]): Call {
-  const tree = treeOf(values, 'arguments');
-  checkLength(tree.byteCount);
-  const args = toWire(tree);
+  const limit = state.run?.setup.outputLimit ?? 0;
+  const draft = writeValue(values, 'arguments', limit);
+  if (isTree(draft)) checkLength(draft.byteCount, limit);
+  const args = toWire(draft);
   const length = lengthOf(args);
-  checkLength(length);
+  checkLength(length, limit);
   return {
     fn,
     args,

@@ -3,14 +3,13 @@ import { useNodeInstead } from '../protocol/built-in-modules.js';
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../protocol/limits.js';
 import { create, hasOwn, isObject, keys, SafeError, SafeString, stringify } from '../protocol/primordials.js';
 import { ContextFlag, Post } from '../protocol/turns.js';
-import { encode, toWire } from '../protocol/value/encode.js';
+import { type Draft, encode, isTree, toWire } from '../protocol/value/encode.js';
 import { isTagged, lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
-import type { Tree } from '../protocol/value/tree.js';
 import type { Settlement } from './outcome.js';
 import { contextFlags } from './port.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
-import { treeOf } from './values.js';
+import { writeValue } from './values.js';
 
 export interface Report {
   kind: Post.Value | Post.Throw;
@@ -54,7 +53,8 @@ function describe(thrown: unknown): Record<string, unknown> {
   const copy = (key: string): void => {
     if (key in exception) return;
     const value = source[key];
-    treeOf(value, key);
+    // With no room to pack, this only checks that it can cross.
+    writeValue(value, key, 0);
     exception[key] = value;
   };
   // A field that cannot be read or cloned is left out: the error itself matters more.
@@ -69,10 +69,11 @@ const cloneProblem = (thrown: unknown): string | undefined =>
   thrown instanceof SafeError && thrown.name === 'DataCloneError' ? `${thrown.message}` : undefined;
 
 /** The bytes are counted first, since there may be no memory to copy more than the limit. */
-function spendOn(run: Run, tree: Tree): Wire {
-  if (!spend(run, tree.byteCount)) return NOTHING;
-  const wire = toWire(tree);
-  spend(run, lengthOf(wire) - tree.byteCount);
+function spendOn(run: Run, draft: Draft): Wire {
+  const byteCount = isTree(draft) ? draft.byteCount : 0;
+  if (!spend(run, byteCount)) return NOTHING;
+  const wire = toWire(draft);
+  spend(run, lengthOf(wire) - byteCount);
   return wire;
 }
 
@@ -82,8 +83,8 @@ function reportThrown(run: Run, thrown: unknown): Report {
   // An error has a little room of its own, so that a small output limit does not hide it.
   run.room += EXCEPTION_ALLOWANCE;
   const wire =
-    attempt(() => spendOn(run, treeOf(exception, 'exception'))) ??
-    spendOn(run, treeOf(describe(new SafeError('Unreadable error')), 'exception'));
+    attempt(() => spendOn(run, writeValue(exception, 'exception', run.room))) ??
+    spendOn(run, writeValue(describe(new SafeError('Unreadable error')), 'exception', run.room));
   return { kind: Post.Throw, wire, output: '', warning: '' };
 }
 
@@ -95,10 +96,10 @@ function reportValue(run: Run, value: unknown): Report {
     const fits = spend(run, lengthOf(wire));
     return valueReport(wire, fits && isTagged(wire) ? SafeString(value) : '');
   }
-  const tree = treeOf(value, 'value');
-  const wire = spendOn(run, tree);
-  if (run.state !== 'running' || !isTagged(wire)) return valueReport(wire);
-  const output = valueText(tree, wire.head, outputTextLimit(run.setup.outputLimit));
+  const draft = writeValue(value, 'value', run.room);
+  const wire = spendOn(run, draft);
+  if (run.state !== 'running' || !isTree(draft) || !isTagged(wire)) return valueReport(wire);
+  const output = valueText(draft, wire.head, outputTextLimit(run.setup.outputLimit));
   if (output === undefined) halt(run, 'output');
   return valueReport(wire, output);
 }

@@ -1,7 +1,8 @@
 /** How the author's values enter and leave the guest: `params`, `globals`, host calls and the result. */
-import { decode, type Makers } from '../protocol/value/decode.js';
+import type { Makers } from '../protocol/value/build.js';
+import { decode } from '../protocol/value/decode.js';
+import { type Draft, draftOf } from '../protocol/value/encode.js';
 import type { Wire } from '../protocol/value/format.js';
-import { type Tree, toTree } from '../protocol/value/tree.js';
 import { library } from './libraries.js';
 import { state } from './state.js';
 
@@ -19,6 +20,9 @@ const makeBuffer = (bytes: ArrayBuffer): object => (library('buffer').Buffer as 
 export const readValue = (wire: Wire, makeFunction?: Makers['makeFunction']): unknown =>
   decode(wire, { makeBuffer, makeFunction });
 
-/** Throws an error named `DataCloneError`, with a path that starts at `name`, if a part cannot cross. */
-export const treeOf = (value: unknown, name: string): Tree =>
-  toTree(value, { name, stacks: true, callsToJson: true, isBuffer });
+/**
+ * The value is packed only if its wire is no longer than `maxLength`. Throws an error named `DataCloneError`, with a
+ * path that starts at `name`, if a part cannot cross.
+ */
+export const writeValue = (value: unknown, name: string, maxLength: number): Draft =>
+  draftOf(value, { name, stacks: true, callsToJson: true, isBuffer }, maxLength);

@@ -7,7 +7,7 @@ import { encode } from '../protocol/value/encode.js';
 import { lengthOf, NOTHING, type Wire } from '../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../protocol/value/from-guest.js';
 import { type HostFunction, type HostFunctions, invoke, isBlocking } from './snippets/host-functions.js';
-import { encodeForGuest } from './snippets/inputs.js';
+import { type Encoder, encodeForGuest } from './snippets/inputs.js';
 
 /** The run whose calls are answered. */
 export interface Caller {
@@ -16,6 +16,8 @@ export interface Caller {
   id?: string;
   /** The most host functions that it may call. */
   limit: number;
+  /** How its functions' values are written. The default is JSON. */
+  encoder?: Encoder;
   /** The gateway behind its `fetch`, if it has one. */
   network?(): { call(args: unknown[]): unknown } | undefined;
   reply(call: number, kind: Reply, wire: Wire): void;
@@ -144,7 +146,8 @@ export class HostCalls {
     }
     this.count++;
     const result = this.#scope.runInAsyncScope(invoke, undefined, target, args, this.#runContext());
-    this.#settle(call, result, (value) => encodeForGuest(value, 'result'), isBlocking(target.fn));
+    const { encoder = encode } = this.#caller;
+    this.#settle(call, result, (value) => encodeForGuest(encoder, value, 'result'), isBlocking(target.fn));
   }
 
   /** `blocks` keeps a waiting guest asleep until a promise has settled. */

@@ -55,6 +55,27 @@ const oneLine = (text: string): string =>
     .replace(/[\p{Cc}\u2028\u2029]+/gu, ' ')
     .trim();
 
+/**
+ * A function is called when `output` is first read, and most callers never read it. Until then the property is an
+ * enumerable accessor, so spreading the result, `JSON.stringify` and `structuredClone` all see the text.
+ */
+export function setOutput(result: BaseResult, output: string | (() => string)): void {
+  if (typeof output === 'string') {
+    result.output = output;
+    return;
+  }
+  let state = output as string | (() => string);
+  Object.defineProperty(result, 'output', {
+    get() {
+      if (typeof state === 'function') state = state();
+      return state;
+    },
+    set(text: string) {
+      state = text;
+    },
+  });
+}
+
 export function baseResult(
   summary: RunSummary,
   output: string,

@@ -24,10 +24,13 @@ export const { assign, create, getOwnPropertySymbols, hasOwn, is, keys, values }
 export const { isArray } = Array;
 export const { parse, stringify } = JSON;
 export const { now } = Date;
+export const SafeArray = Array;
 export const SafeArrayBuffer = ArrayBuffer;
 export const SafeBigInt = BigInt;
 export const SafeDate = Date;
 export const SafeError = Error;
+export const SafeFloat64Array = Float64Array;
+export const SafeInt32Array = Int32Array;
 export const SafeMap = Map;
 export const SafeObject = Object;
 export const SafePromise = Promise;
@@ -42,16 +45,20 @@ export const tagOf = uncurry(ObjectPrototype.toString);
 export const slice = uncurry(String.prototype.slice);
 export const indexOf = uncurry(String.prototype.indexOf);
 export const charCodeAt = uncurry(String.prototype.charCodeAt);
+export const timeOf = uncurry(Date.prototype.getTime);
 export const exec = uncurry(RegExp.prototype.exec);
 export const mapGet = uncurry(Map.prototype.get) as <K, V>(map: Map<K, V>, key: K) => V | undefined;
 export const mapSet = uncurry(Map.prototype.set) as <K, V>(map: Map<K, V>, key: K, value: V) => void;
+export const setAdd = uncurry(Set.prototype.add);
 
 const typedArrays = getPrototypeOf(Uint8Array.prototype) as Uint8Array;
 const getter = <T>(owner: object, key: PropertyKey): ((self: unknown) => T) =>
   uncurry(getOwnPropertyDescriptor(owner, key)?.get as () => T);
 export const setBytes = uncurry(typedArrays.set);
+export const bufferOfView = getter<ArrayBuffer>(typedArrays, 'buffer');
 export const lengthOfView = getter<number>(typedArrays, 'length');
 export const nameOfView = getter<string | undefined>(typedArrays, Symbol.toStringTag);
+export const sizeOfSet = getter<number>(Set.prototype, 'size');
 export const lengthOfBuffer = getter<number>(ArrayBuffer.prototype, 'byteLength');
 
 export const isObject = (value: unknown): value is object =>

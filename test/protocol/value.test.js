@@ -5,6 +5,7 @@ import { decode } from '../../dist/protocol/value/decode.js';
 import { encode } from '../../dist/protocol/value/encode.js';
 import { MARK, MAX_DEPTH, Tag } from '../../dist/protocol/value/format.js';
 import { decodeFromGuest, newBudget } from '../../dist/protocol/value/from-guest.js';
+import { isInert } from '../support/inert.js';
 
 const SEED = { seed: 20270102 };
 const copy = (value) => decode(encode(value, { name: 'value', stacks: true }));
@@ -56,17 +57,6 @@ test('nesting has one limit, both ways', () => {
   }
   throws(() => decode(tagged(Array.from({ length: 2000 }).reduce((node) => [node], 1))), /Malformed/);
 });
-
-/** Whether a value is data and nothing else. */
-function isInert(value, seen = new Set()) {
-  if (typeof value === 'function' || typeof value === 'symbol') return false;
-  if (Object(value) !== value || seen.has(value) || ArrayBuffer.isView(value)) return true;
-  seen.add(value);
-  const prototype = Object.getPrototypeOf(value);
-  if (prototype !== globalThis[prototype.constructor.name]?.prototype) return false;
-  const entries = value instanceof Map || value instanceof Set ? [...value] : [];
-  return [...Object.values(value), ...entries].every((part) => isInert(part, seen));
-}
 
 test('a hostile wire gives plain data or an error, and changes nothing else', () => {
   const word = fc.constantFrom(

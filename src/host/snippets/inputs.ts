@@ -1,8 +1,8 @@
 /** Copies a run's inputs when the call is made, so that the caller may change them afterwards. */
 import { GloveboxError } from '../../protocol/errors.js';
-import { encode } from '../../protocol/value/encode.js';
+import { encode, encodeOrPack } from '../../protocol/value/encode.js';
 import { NOTHING, type Wire } from '../../protocol/value/format.js';
-import type { EncodeOptions } from '../../protocol/value/tree.js';
+import type { EncodeOptions } from '../../protocol/value/rules.js';
 import type { SnippetRequest } from '../options.js';
 import type { HostFunctions } from './host-functions.js';
 
@@ -10,14 +10,19 @@ export type Inputs = [params: Wire, globals: Wire, ocpvars: Wire];
 
 const EMPTY_OBJECT = encode({}, { name: 'params' });
 
+type OnFunction = EncodeOptions['onFunction'];
+
+/** `encodeOrPack` for a snippet, and `encode` for a guest that knows only JSON. */
+export type Encoder = typeof encode;
+
 /** Writes one of the host's values: `params`, `globals`, or what a host function gives. */
-export const encodeForGuest = (value: unknown, name: string, onFunction?: EncodeOptions['onFunction']): Wire =>
-  encode(value, { name, onFunction, callsToJson: true, isBuffer: Buffer.isBuffer });
+export const encodeForGuest = (encoder: Encoder, value: unknown, name: string, onFunction?: OnFunction): Wire =>
+  encoder(value, { name, onFunction, callsToJson: true, isBuffer: Buffer.isBuffer });
 
 /** Writes an option, and names it if it cannot cross. */
-export function copyOption(value: unknown, field: string, onFunction?: EncodeOptions['onFunction']): Wire {
+export function copyOption(value: unknown, field: string, onFunction?: OnFunction, encoder = encode): Wire {
   try {
-    return encodeForGuest(value, field, onFunction);
+    return encodeForGuest(encoder, value, field, onFunction);
   } catch (cause) {
     const { name, message } = Object(cause) as Error;
     const problem = name === 'DataCloneError' ? message : `${field} cannot be cloned: ${message}`;
@@ -29,9 +34,11 @@ export function copyOption(value: unknown, field: string, onFunction?: EncodeOpt
 }
 
 export function encodeInputs({ params, globals, ocpvars, preset }: SnippetRequest, functions: HostFunctions): Inputs {
+  const copy = (value: unknown, field: string, onFunction?: OnFunction): Wire =>
+    value === undefined ? EMPTY_OBJECT : copyOption(value, field, onFunction, encodeOrPack);
   return [
-    params === undefined ? EMPTY_OBJECT : copyOption(params, 'params'),
-    globals ? copyOption({ ...globals }, 'globals', (fn, owner, name) => functions.add(fn, owner, name)) : NOTHING,
-    preset ? (ocpvars === undefined ? EMPTY_OBJECT : copyOption(ocpvars, 'ocpvars')) : NOTHING,
+    copy(params, 'params'),
+    globals ? copy({ ...globals }, 'globals', (fn, owner, name) => functions.add(fn, owner, name)) : NOTHING,
+    preset ? copy(ocpvars, 'ocpvars') : NOTHING,
   ];
 }

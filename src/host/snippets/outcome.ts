@@ -1,13 +1,15 @@
 /** Reads the value or the exception that a worker sent. Neither is trusted. */
 import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../../protocol/limits.js';
 import type { Exception } from '../../protocol/types.js';
-import { BYTES_MARK, isTagged, lengthOf, type Wire } from '../../protocol/value/format.js';
+import { BYTES_MARK, isPacked, isTagged, lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
 import type { Cause } from '../run-scope.js';
+import { readPacked } from './packed-value.js';
 
 export interface Outcome extends Cause {
   value?: unknown;
-  output?: string;
+  /** The text, or what makes it. */
+  output?: string | (() => string);
   exception?: Exception;
 }
 
@@ -27,10 +29,14 @@ export function* readOutcome(
   roomBytes: number,
   outputLimit: number,
 ): Generator<void, Outcome> {
-  const bytes = lengthOf(untrustedWire, Buffer.byteLength);
-  if (bytes > roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0)) return { status: 'output' };
+  const room = roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0);
   let value: unknown;
   try {
+    if (isPacked(untrustedWire)) {
+      const packed = yield* readPacked(untrustedWire, room, outputLimit);
+      return !packed ? { status: 'output' } : status === 'ok' ? { status, ...packed } : thrownOutcome(packed.value);
+    }
+    if (lengthOf(untrustedWire, Buffer.byteLength) > room) return { status: 'output' };
     value = yield* decodeInSlices(untrustedWire, newBudget());
   } catch (error) {
     return thrownOutcome({

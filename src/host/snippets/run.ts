@@ -3,10 +3,11 @@ import { AsyncResource } from 'node:async_hooks';
 import { Reply } from '../../protocol/host-calls.js';
 import { MIB } from '../../protocol/limits.js';
 import type { Engine, LogLine, SnippetResult } from '../../protocol/types.js';
+import { encodeOrPack } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { HostCalls } from '../host-calls.js';
 import type { SnippetRequest } from '../options.js';
-import { baseResult } from '../result.js';
+import { baseResult, setOutput } from '../result.js';
 import { type Cause, RunScope } from '../run-scope.js';
 import { DecodeQueue } from './decode-queue.js';
 import { currentRun, HostFunctions } from './host-functions.js';
@@ -107,6 +108,7 @@ export class Run {
           id: request.runId,
           tenant: this.tenant,
           limit: request.hostCallLimit ?? Number.POSITIVE_INFINITY,
+          encoder: encodeOrPack,
           network: () => this.scope.network,
           reply: (call, kind, wire) => this.#reply(call, kind, wire),
           overLimit: () => this.scope.stop({ status: 'error', limit: 'hostCallLimit' }),
@@ -223,7 +225,8 @@ export class Run {
     const ending = { status, limit, error, ...usage, hostCalls: this.#calls.count };
     try {
       const listening = this.#close();
-      const result = baseResult(ending, output, this.request, this.scope.network?.traffic) as SnippetResult;
+      const result = baseResult(ending, '', this.request, this.scope.network?.traffic) as SnippetResult;
+      setOutput(result, output);
       result.value = value;
       result.logs = this.#logs;
       result.exception = exception;

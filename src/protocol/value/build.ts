@@ -1,9 +1,19 @@
 /**
- * Makes the values that a decoder cannot take straight from JSON. Both decoders use it: the one for the wire
- * (decode.ts) and the one for the service's tagged JSON. Some values cost far more to make than their text is long, so
+ * Makes the values that a decoder cannot take straight from JSON. The decoders of the wire's forms use it, and so
+ * does the one for the service's tagged JSON. Some values cost far more to make than their text is long, so
  * a decoder that reads untrusted text passes a budget, and gets a `DataCloneError` when that is spent.
  */
 import { now, SafeError, setOwn } from '../primordials.js';
+
+/** Makes the parts of a value that differ between the host and a guest. A wire that needs a missing one is malformed. */
+export interface Makers {
+  makeBuffer: ((bytes: ArrayBuffer) => object) | undefined;
+  makeFunction: ((id: number, name: string, isAsync: boolean) => unknown) | undefined;
+}
+
+export function malformed(): never {
+  throw new SafeError('Malformed value');
+}
 
 export interface Budget {
   /** Characters of patterns, where each class that V8 has to expand counts as a thousand. */
@@ -35,6 +45,11 @@ export const VIEWS: Record<string, (new (buffer: ArrayBuffer) => object) | undef
   BigUint64Array,
   DataView,
 };
+
+export function makeBytes(type: string, buffer: ArrayBuffer, { makeBuffer = malformed }: Makers): object {
+  if (type === 'Buffer') return makeBuffer(buffer);
+  return type === 'ArrayBuffer' ? buffer : new (VIEWS[type] ?? malformed())(buffer);
+}
 
 const ERRORS: Record<string, ErrorConstructor | undefined> = {
   __proto__: null as never,

@@ -6,35 +6,29 @@ import {
   lengthOfBuffer,
   mapSet,
   SafeDate,
-  SafeError,
   SafeMap,
   SafeObject,
   SafeSet,
   SafeUint8Array,
+  setAdd,
   setOwn,
-  uncurry,
 } from '../primordials.js';
-import { type Budget, makeError, makeRegExp, meterKeys, VIEWS } from './build.js';
-import { bigIntOf, Form, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
+import { type Budget, type Makers, makeBytes, makeError, makeRegExp, malformed, meterKeys } from './build.js';
+import { bigIntOf, Form, isPacked, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
 import { parseJson } from './json.js';
-
-/** Makes the parts of a value that differ between the host and a guest. A wire that needs a missing one is malformed. */
-export interface Makers {
-  makeBuffer: ((bytes: ArrayBuffer) => object) | undefined;
-  makeFunction: ((id: number, name: string, isAsync: boolean) => unknown) | undefined;
-}
+import { startUnpacking, unpackAll } from './packed/unpack.js';
 
 const NO_MAKERS: Makers = { makeBuffer: undefined, makeFunction: undefined };
 
 type Node = unknown[];
 type Fields = Record<string, unknown>;
 
-const setAdd = uncurry(Set.prototype.add);
-
-export function decode({ head, tail }: Wire, makers = NO_MAKERS): unknown {
+export function decode(wire: Wire, makers = NO_MAKERS): unknown {
+  const { head, tail } = wire;
   if (head === '') return undefined;
   if (head === Form.String) return text(tail);
   if (head === Form.Json) return parseJson(text(tail));
+  if (isPacked(wire)) return unpackAll(startUnpacking(wire, makers));
   const walk = startWalk(parseJson(head), tail, makers);
   advance(walk, 1 / 0);
   return walk.value;
@@ -67,10 +61,6 @@ export function advance(walk: Walk, steps: number): boolean {
     task.step(task.next++);
   }
   return !walk.task;
-}
-
-function malformed(): never {
-  throw new SafeError('Malformed value');
 }
 
 const text = (value: unknown): string => (typeof value === 'string' ? value : malformed());
@@ -159,9 +149,7 @@ function binary(walk: Walk, type: string, offset: number, length: number): objec
   // A guest gets a copy: its engine would lose count of a buffer that it had not made, once that was transferred.
   const isWhole = walk.budget && length > 0 && length === lengthOfBuffer(tail);
   const buffer = isWhole ? tail : new SafeUint8Array(new SafeUint8Array(tail, offset, length)).buffer;
-  const { makeBuffer = malformed } = walk.makers;
-  if (type === 'Buffer') return makeBuffer(buffer);
-  return type === 'ArrayBuffer' ? buffer : new (VIEWS[type] ?? malformed())(buffer);
+  return makeBytes(type, buffer, walk.makers);
 }
 
 function addKeys(walk: Walk, length: number, add: (index: number) => void): void {

@@ -1,7 +1,23 @@
 /** Writes a structured clone as a wire. It runs in the host and in guests, so it uses only captured built-ins. */
-import { lengthOfView, SafeArrayBuffer, SafeUint8Array, setBytes, stringify } from '../primordials.js';
+import { hasOwn, lengthOfView, SafeArrayBuffer, SafeUint8Array, setBytes, stringify } from '../primordials.js';
 import { Form, NOTHING, type Wire } from './format.js';
-import { type EncodeOptions, isJsonPrimitive, type Tree, toTree } from './tree.js';
+import { pack } from './packed/pack.js';
+import { type EncodeOptions, rulesOf } from './rules.js';
+import { isJsonPrimitive, type Tree, toTree } from './tree.js';
+
+/** A value of more members than this is quicker to pack than to write as JSON. */
+const MAX_JSON_WEIGHT = 1024;
+
+/** A packed wire, or a tree whose bytes have yet to be copied. */
+export type Draft = Wire | Tree;
+
+export const isTree = (draft: Draft): draft is Tree => hasOwn(draft, 'root');
+
+/** A large value is packed, if that form can hold it within `maxLength`. Throws as `encode` does. */
+export function draftOf(value: unknown, options: EncodeOptions, maxLength: number): Draft {
+  const rules = rulesOf(options);
+  return toTree(value, rules, MAX_JSON_WEIGHT) ?? pack(value, rules, maxLength) ?? toTree(value, rules);
+}
 
 function allBytes({ views, viewCount, byteCount }: Tree): ArrayBuffer {
   const buffer = new SafeArrayBuffer(byteCount);
@@ -14,17 +30,27 @@ function allBytes({ views, viewCount, byteCount }: Tree): ArrayBuffer {
   return buffer;
 }
 
-export function toWire(tree: Tree): Wire {
+export function toWire(tree: Draft): Wire {
+  if (!isTree(tree)) return tree;
   if (typeof tree.root === 'string') return { head: Form.String, tail: tree.root };
   const json = stringify(tree.root);
   if (tree.nodeCount === 0) return { head: Form.Json, tail: json };
   return { head: json, tail: tree.viewCount > 0 ? allBytes(tree) : '' };
 }
 
-/** Throws an error named `DataCloneError`, with the path of the part that cannot be cloned. */
-export function encode(value: unknown, options: EncodeOptions): Wire {
+function primitiveWire(value: unknown): Wire | undefined {
   if (value === undefined) return NOTHING;
   if (typeof value === 'string') return { head: Form.String, tail: value };
-  if (isJsonPrimitive(value)) return { head: Form.Json, tail: `${value}` };
-  return toWire(toTree(value, options));
+  return isJsonPrimitive(value) ? { head: Form.Json, tail: `${value}` } : undefined;
 }
+
+/**
+ * Writes one of the forms that are JSON, which Python reads too. Throws an error named `DataCloneError`, with the path
+ * of the part that cannot be cloned.
+ */
+export const encode = (value: unknown, options: EncodeOptions): Wire =>
+  primitiveWire(value) ?? toWire(toTree(value, rulesOf(options)));
+
+/** As `encode`, for a reader in JavaScript, which also knows the packed form. */
+export const encodeOrPack = (value: unknown, options: EncodeOptions): Wire =>
+  primitiveWire(value) ?? toWire(draftOf(value, options, 1 / 0));

@@ -5,10 +5,11 @@
  *   (empty)   (empty)              undefined
  *   S         the string           a string
  *   J         JSON                 a tree that JSON holds exactly
+ *   P...      words and bytes      a large value of the usual kinds: see packed/layout.ts
  *   JSON      its bytes, if any    anything else
  *
- * The JSON of the last form is the value's own, except that a node `[MARK, tag, ...]` stands for each part that JSON
- * cannot hold. So the engine's JSON does most of the work in every form.
+ * The last is the tagged form. Its JSON is the value's own, except that a node `[MARK, tag, ...]` stands for each part that JSON
+ * cannot hold.
  */
 import { lengthOfBuffer, SafeBigInt, slice, tagOf } from '../primordials.js';
 
@@ -23,17 +24,19 @@ export interface Wire {
 export enum Form {
   String = 'S',
   Json = 'J',
+  Packed = 'P',
 }
 
 export const NOTHING: Wire = { head: '', tail: '' };
 
-export const isTagged = ({ head }: Wire): boolean => head.length > 1;
+export const isPacked = ({ head }: Wire): boolean => head.length > 0 && head[0] === Form.Packed;
+export const isTagged = ({ head }: Wire): boolean => head.length > 1 && head[0] !== Form.Packed;
 
 export const lengthOfPart = (part: Part): number => (typeof part === 'string' ? part.length : lengthOfBuffer(part));
 
 /** Its characters and bytes, or its size by another measure of a part. */
 export const lengthOf = (wire: Wire, measure = lengthOfPart): number =>
-  (isTagged(wire) ? measure(wire.head) : 0) + measure(wire.tail);
+  (wire.head.length > 1 ? measure(wire.head) : 0) + measure(wire.tail);
 
 export const MARK = '~';
 export const MAX_DEPTH = 1000;

@@ -3,6 +3,7 @@
  * the containers around it opened and closed again, and is then added to the containers that it continues.
  */
 import { setOwn } from '../primordials.js';
+import { malformed } from './build.js';
 import { MAX_DEPTH } from './format.js';
 import { closingQuote, parseJson } from './json.js';
 
@@ -30,10 +31,6 @@ enum Code {
   CloseArray = 93,
   OpenObject = 123,
   CloseObject = 125,
-}
-
-function malformed(): never {
-  throw new SyntaxError('Malformed value');
 }
 
 /**

@@ -8,39 +8,24 @@ import {
   indexOf,
   is,
   isArray,
-  keys,
   lengthOfView,
   mapGet,
   mapSet,
-  nameOfView,
   ObjectPrototype,
   SafeError,
   SafeMap,
-  SafeSet,
   SafeString,
-  SafeUint8Array,
   setOwn,
   setPrototypeOf,
   slice,
   stringify,
   tagOf,
+  timeOf,
   values,
 } from '../primordials.js';
 import { isAsyncFunction, MARK, MAX_DEPTH, Tag } from './format.js';
-import { authorsToJson, callToJson } from './to-json.js';
-
-export interface EncodeOptions {
-  /** What the value is called in an error, such as `params`. */
-  name: string;
-  /** A host's stacks hold its paths, so only guests send them. */
-  stacks?: boolean;
-  /** Numbers a function. Without this, a function is an error. */
-  onFunction?: (fn: (...args: unknown[]) => unknown, owner: unknown, name: string) => number;
-  /** An object that has a `toJSON` is written as what that gives. `structuredClone` and the services do without. */
-  callsToJson?: boolean;
-  /** Without this, a Buffer is written as a Uint8Array. */
-  isBuffer?: (view: ArrayBufferView) => boolean;
-}
+import { bytesOf, Kind, kindOf, typeOfBytes } from './kinds.js';
+import { type Rules, replaced } from './rules.js';
 
 export interface Tree {
   root: unknown;
@@ -60,12 +45,9 @@ export interface Tree {
 type Fields = Record<string | number, unknown>;
 
 interface Walk extends Tree {
-  stacks: boolean;
-  onFunction: EncodeOptions['onFunction'];
-  isBuffer: EncodeOptions['isBuffer'];
-  callsToJson: boolean;
-  /** What each `toJSON` has given, so that shared parts stay shared and a cycle ends. */
-  replacements: Map<object, { value: unknown }> | undefined;
+  rules: Rules;
+  /** How much more the value may weigh. */
+  room: number;
   objects: number;
   /** The guest has given every object or array a `toJSON`, so none can be passed to `stringify` as it is. */
   isPatched: boolean;
@@ -76,16 +58,23 @@ interface Walk extends Tree {
 
 /** V8 inlines this one, and not Reflect's. */
 const { getPrototypeOf } = Object;
-const { isView } = ArrayBuffer;
-const { getTime } = Date.prototype;
 const bigintToString = BigInt.prototype.toString;
 const eachOfMap = Map.prototype.forEach;
 const eachOfSet = Set.prototype.forEach;
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const MAX_PATH_DEPTH = 20;
 
-/** Throws an error named `DataCloneError`, with the path of the part that cannot be cloned. */
-export function toTree(value: unknown, options: EncodeOptions): Tree {
+/** A member weighs 1, and so do this many characters or bytes. */
+const LENGTH_PER_WEIGHT = 32;
+const TOO_HEAVY = {};
+
+/**
+ * Undefined if the value weighs more than `maxWeight`. Throws an error named `DataCloneError`, with the path of the part
+ * that cannot be cloned.
+ */
+export function toTree(value: unknown, rules: Rules): Tree;
+export function toTree(value: unknown, rules: Rules, maxWeight: number): Tree | undefined;
+export function toTree(value: unknown, rules: Rules, maxWeight = 1 / 0): Tree | undefined {
   const walk: Walk = {
     root: undefined,
     nodeCount: 0,
@@ -96,19 +85,21 @@ export function toTree(value: unknown, options: EncodeOptions): Tree {
     views: create(null),
     viewCount: 0,
     byteCount: 0,
-    stacks: hasOwn(options, 'stacks') && options.stacks === true,
-    onFunction: hasOwn(options, 'onFunction') ? options.onFunction : undefined,
-    isBuffer: hasOwn(options, 'isBuffer') ? options.isBuffer : undefined,
-    callsToJson: hasOwn(options, 'callsToJson') && options.callsToJson === true,
-    replacements: undefined,
+    rules,
+    room: maxWeight,
     objects: 0,
     isPatched: 'toJSON' in ArrayPrototype,
     problem: '',
     path: '',
   };
-  walk.root = toJsonNode(walk, value, 0, undefined, '');
+  try {
+    walk.root = toJsonNode(walk, value, 0, undefined, '');
+  } catch (thrown) {
+    if (thrown === TOO_HEAVY) return undefined;
+    throw thrown;
+  }
   if (walk.problem) {
-    const error = new SafeError(`${options.name}${walk.path} ${walk.problem}`);
+    const error = new SafeError(`${rules.name}${walk.path} ${walk.problem}`);
     setOwn(error, 'name', 'DataCloneError', false);
     throw error;
   }
@@ -120,6 +111,11 @@ export const isJsonPrimitive = (value: unknown): boolean =>
   typeof value === 'boolean' ||
   value === null ||
   (typeof value === 'number' && value - value === 0 && !is(value, -0));
+
+function weigh(walk: Walk, weight: number): void {
+  walk.room -= weight;
+  if (walk.room < 0) throw TOO_HEAVY;
+}
 
 function made<T extends object>(walk: Walk, container: T): T {
   if (walk.isPatched) setPrototypeOf(container, null);
@@ -147,6 +143,7 @@ function items(walk: Walk, array: unknown[], depth: number, isOwn: boolean): unk
   let copy = isOwn ? made(walk, array) : undefined;
   for (let i = 0; i < array.length; i++) {
     const item = array[i];
+    if (typeof item === 'string') weigh(walk, item.length / LENGTH_PER_WEIGHT);
     if (isJsonPrimitive(item)) continue;
     const written = toJsonNode(walk, item, depth + 1, array, i);
     if (walk.problem) return notePath(walk, i, depth);
@@ -162,6 +159,7 @@ function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fiel
   let copy = owner ? made(walk, object) : undefined;
   for (const key in object) {
     const field = object[key];
+    weigh(walk, typeof field === 'string' ? 1 + field.length / LENGTH_PER_WEIGHT : 1);
     if (isJsonPrimitive(field) || !hasOwn(object, key)) continue;
     const written = toJsonNode(walk, field, depth + 1, owner ?? object, key);
     if (walk.problem) return notePath(walk, key, depth);
@@ -174,6 +172,7 @@ function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fiel
 }
 
 function array(walk: Walk, value: unknown[], depth: number, hasToJson: boolean): unknown {
+  weigh(walk, value.length);
   const present = values(value);
   let isDense = present.length === value.length;
   for (let i = 0; isDense && i < value.length; i++) isDense = value[i] !== undefined || hasOwn(value, i);
@@ -184,21 +183,21 @@ function array(walk: Walk, value: unknown[], depth: number, hasToJson: boolean):
   return present.length > 0 && present[0] === MARK ? node(walk, [MARK, Tag.Array, written]) : written;
 }
 
-/** Only the bytes in view: the rest of a pooled Node buffer belongs to someone else. */
-function binary(walk: Walk, type: string, buffer: ArrayBufferLike, offset: number, length: number): unknown {
-  if (length === 0 && (buffer as ArrayBuffer).detached) return refuse(walk, 'is detached, and cannot be cloned');
-  const view = new SafeUint8Array(buffer, offset, length);
+function binary(walk: Walk, value: object): unknown {
+  const view = bytesOf(value);
+  if (!view) return refuse(walk, 'is detached, and cannot be cloned');
+  weigh(walk, lengthOfView(view) / LENGTH_PER_WEIGHT);
   const start = walk.byteCount;
   walk.views[walk.viewCount++] = view;
   walk.byteCount += lengthOfView(view);
-  return node(walk, [MARK, Tag.Bytes, type, start, walk.byteCount - start]);
+  return node(walk, [MARK, Tag.Bytes, typeOfBytes(value, walk.rules), start, walk.byteCount - start]);
 }
 
 function error(walk: Walk, value: Error, depth: number): unknown {
   const { stack: _, ...own } = value as unknown as Fields;
   if (hasOwn(value, 'cause')) setOwn(own, 'cause', value.cause);
   if (hasOwn(value, 'errors')) setOwn(own, 'errors', (value as AggregateError).errors);
-  const stack = walk.stacks && typeof value.stack === 'string' ? value.stack : '';
+  const stack = walk.rules.stacks && typeof value.stack === 'string' ? value.stack : '';
   return node(walk, [
     MARK,
     Tag.Error,
@@ -222,37 +221,29 @@ function collection(walk: Walk, value: object, tag: Tag.Map | Tag.Set, depth: nu
 
 /** An object that is neither an array nor a plain one. */
 function instance(walk: Walk, value: object, depth: number): unknown {
-  if (isView(value)) {
-    const { isBuffer } = walk;
-    const type = isBuffer?.(value) ? 'Buffer' : (nameOfView(value) ?? 'DataView');
-    return binary(walk, type, value.buffer, value.byteOffset, value.byteLength);
-  }
-  const type = tagOf(value);
-  switch (type) {
-    case '[object Date]':
+  switch (kindOf(value)) {
+    case Kind.Bytes:
+      return binary(walk, value);
+    case Kind.Date:
       walk.dateCount++;
-      return node(walk, [MARK, Tag.Date, apply(getTime, value, [])]);
-    case '[object RegExp]':
+      return node(walk, [MARK, Tag.Date, timeOf(value)]);
+    case Kind.RegExp:
       return node(walk, [MARK, Tag.RegExp, `${(value as RegExp).source}`, `${(value as RegExp).flags}`]);
-    case '[object ArrayBuffer]':
-    case '[object SharedArrayBuffer]':
-      return binary(walk, 'ArrayBuffer', value as ArrayBuffer, 0, (value as ArrayBuffer).byteLength);
-    case '[object Number]':
-    case '[object String]':
-    case '[object Boolean]':
-    case '[object BigInt]':
+    case Kind.Boxed:
       return node(walk, [MARK, Tag.Boxed, toJsonNode(walk, value.valueOf(), depth + 1, value, '')]);
+    case Kind.Map:
+      return collection(walk, value, Tag.Map, depth);
+    case Kind.Set:
+      return collection(walk, value, Tag.Set, depth);
+    case Kind.Error:
+      return error(walk, value as Error, depth);
+    case Kind.Fields:
+      return fields(walk, { ...value }, depth, value);
+    case Kind.Opaque: {
+      const name = slice(tagOf(value), 8, -1);
+      return refuse(walk, `is ${indexOf('AEIO', name[0] ?? ' ') < 0 ? 'a' : 'an'} ${name}, which cannot be cloned`);
+    }
   }
-  // A subclass may have a tag of its own.
-  if (type === '[object Map]' || value instanceof SafeMap) return collection(walk, value, Tag.Map, depth);
-  if (type === '[object Set]' || value instanceof SafeSet) return collection(walk, value, Tag.Set, depth);
-  if (type === '[object Error]' || value instanceof SafeError) return error(walk, value as Error, depth);
-  // A Promise, a WeakMap or a URL keeps its state out of sight, and would silently become {}.
-  if (type !== '[object Object]' && keys(value).length === 0) {
-    const name = slice(type, 8, -1);
-    return refuse(walk, `is ${indexOf('AEIO', name[0] ?? ' ') < 0 ? 'a' : 'an'} ${name}, which cannot be cloned`);
-  }
-  return fields(walk, { ...value }, depth, value);
 }
 
 /** `hasToJson` rules out passing the object to `stringify` as it is. */
@@ -275,30 +266,19 @@ function object(walk: Walk, value: object, depth: number, hasToJson: boolean): u
   return written;
 }
 
-function replaced(walk: Walk, value: object, key: string | number): unknown {
-  const toJson = authorsToJson(value);
-  if (!toJson) return value;
-  walk.replacements ??= new SafeMap();
-  const replacement = mapGet(walk.replacements, value) ?? { value: callToJson(toJson, value, `${key}`) };
-  mapSet(walk.replacements, value, replacement);
-  return replacement.value;
-}
-
 /** What `stringify` should write for a value. A part that JSON holds exactly is not copied. */
 function toJsonNode(walk: Walk, given: unknown, depth: number, owner: unknown, key: string | number): unknown {
   let value = given;
   if (typeof value === 'object' && value !== null) {
     if ((value as Fields).toJSON === undefined) return object(walk, value, depth, false);
-    // Among the `globals` themselves, `toJSON` is a name like any other.
-    const isGlobals = depth === 0 && walk.onFunction !== undefined;
-    if (walk.callsToJson && !isGlobals) value = replaced(walk, value, key);
+    value = replaced(walk.rules, value, depth, key);
     if (typeof value === 'object' && value !== null) return object(walk, value, depth, 'toJSON' in value);
   }
   if (isJsonPrimitive(value)) return value;
   if (value === undefined) return node(walk, [MARK, Tag.Undefined]);
   if (typeof value === 'number') return node(walk, [MARK, Tag.Number, is(value, -0) ? '-0' : `${value}`]);
   if (typeof value === 'bigint') return node(walk, [MARK, Tag.BigInt, apply(bigintToString, value, [16])]);
-  const { onFunction } = walk;
+  const { onFunction } = walk.rules;
   if (typeof value !== 'function' || !onFunction) return refuse(walk, `is a ${typeof value}, which cannot be cloned`);
   const id = onFunction(value as () => unknown, owner, `${key}`);
   return node(walk, [MARK, Tag.Function, id, `${key}`, isAsyncFunction(value)]);

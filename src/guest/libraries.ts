@@ -2,6 +2,7 @@
 
 import type { CompiledModule, CompiledPackageFile, Scope } from '../protocol/compiled-code.js';
 import { NETWORK_FUNCTION } from '../protocol/limits.js';
+import { mayDelete } from '../protocol/may-delete.js';
 import { now } from '../protocol/primordials.js';
 import { ContextFlag } from '../protocol/turns.js';
 import { cachedCode } from './code-cache.js';
@@ -26,16 +27,17 @@ function loaded(): void {
 
 /** `id` names the code in the cache, where `key` alone could stand for other code in another run. */
 function load(service: string, key: string, url: string, id = key): unknown {
-  // Any library could be made to delete a property of a built-in.
-  suspectDeletes();
-  return cachedCode(
+  const compiled = cachedCode(
     `${service}:${id}`,
     () => {
       isLoading ||= service === 'module' || service === 'package';
       return askCode(service, [key]);
     },
-    (code) => evaluate(named(code, url)),
+    (code) => ({ value: evaluate(named(code, url)), mayDelete: mayDelete(code) }),
   );
+  // A library that deletes anything could be made to delete a property of a built-in.
+  if (compiled.mayDelete) suspectDeletes();
+  return compiled.value;
 }
 
 export function library(name: string): Exports {

@@ -25,6 +25,11 @@ for (const [leave, look] of [
   ['Array.prototype.map = () => 1', '[2].map((n) => n)'],
   ['Math.abs.a = 1', 'Math.abs.a'],
   ['delete Date.now', 'typeof Date.now'],
+  ['try { [...delete Math.abs.name] } catch {}', 'Math.abs.name'],
+  [
+    'try { require("events").prototype.removeAllListeners.call({ _events: Math.abs }, "name") } catch {}',
+    'Math.abs.name',
+  ],
   ['Object.freeze(Math)', 'Object.isFrozen(Math)'],
   ['Object.getPrototypeOf([].values()).next = () => ({ done: true })', '[...[1]]'],
   ['/(secret)/.exec("a secret")', '[RegExp.$1, RegExp.input, RegExp.lastMatch].map((text) => text || "")'],

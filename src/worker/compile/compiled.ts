@@ -1,5 +1,7 @@
 /** What compiling takes and gives. */
+
 import { type Fault, SCOPE } from '../../protocol/compiled-code.js';
+import { mayDelete } from '../../protocol/may-delete.js';
 import type { LineMap, PositionMap, Positions, Shift } from '../../protocol/place.js';
 
 export interface CompileOptions {
@@ -31,9 +33,6 @@ export const positions = (...map: PositionMap): Positions => JSON.stringify(map)
 
 /** Without a byte order mark, and with a shebang as the comment that it is. */
 export const cleaned = (source: string): string => source.replace(/^\uFEFF/, '').replace(/^#!/, '//');
-
-/** A keyword cannot be spelt with escapes, so a source without the word has no `delete`. */
-export const mayDelete = (source: string): boolean => source.includes('delete');
 
 /** The source as it is, for `eval`. */
 export const asScript = (source: string, lineMap: LineMap | null = null): Compiled => ({

@@ -4,8 +4,9 @@
  */
 import type { AnyNode, Program } from 'acorn';
 import { SCOPE } from '../../protocol/compiled-code.js';
+import { mayDelete } from '../../protocol/may-delete.js';
 import type { LineMap } from '../../protocol/place.js';
-import { asScript, type Compiled, type CompileOptions, cleaned, faulty, mayDelete, positions } from './compiled.js';
+import { asScript, type Compiled, type CompileOptions, cleaned, faulty, positions } from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
 import { exportedNames, findMainAssignment, isModuleExports } from './exports.js';

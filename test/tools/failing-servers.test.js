@@ -102,10 +102,11 @@ test('a tool that a server adds is offered', async (t) => {
   equal(await until(() => service.value('await tools.a.grown?.()')), 'new');
 });
 
-for (const mode of ['http', 'sessions']) {
+for (const mode of ['http', 'sessions', 'sse']) {
   test(`a URL (${mode}): it starts late, cancels, dies in a call, restarts and refuses`, async (t) => {
     const server = await httpFixture(t, mode);
     const config = { url: `${server.config.url}?key=in-the-query-1234`, headers: { Authorization: `Bearer ${TOKEN}` } };
+    if (mode === 'sse') config.type = 'sse';
     const service = await started(t, { web: config }, []);
     await server.start();
     await service.has('web');

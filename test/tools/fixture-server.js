@@ -1,10 +1,10 @@
-// An MCP server that fails on request. Arguments: a folder, `stdio`, `modern`, `http` or `sessions`, and a port.
+// An MCP server that fails on request. Arguments: a folder, `stdio`, `modern`, `http`, `sessions` or `sse`, and a port.
 // It appends what happens to FOLDER/events. While FOLDER/crash or FOLDER/hang exists, it does that when it starts.
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createMcpHandler, McpServer, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
@@ -67,6 +67,20 @@ async function withSessions(request) {
   return transport.handleRequest(request);
 }
 
+/** The older HTTP transport, which the server package no longer has: one event stream, and a POST for each message. */
+let eventTransport;
+async function withEventStream(request) {
+  if (request.method === 'POST') {
+    eventTransport.onmessage(await request.json());
+    return new Response(null, { status: 202 });
+  }
+  const events = new PassThrough();
+  const send = async (message) => void events.write(`data: ${JSON.stringify(message)}\n\n`);
+  eventTransport = { start: async () => void events.write('event: endpoint\ndata: /post\n\n'), send, close() {} };
+  await makeServer().connect(eventTransport);
+  return new Response(Readable.toWeb(events), { headers: { 'content-type': 'text/event-stream' } });
+}
+
 function serveHttp(answer) {
   const listener = async (incoming, outgoing) => {
     const { method, headers, url } = incoming;
@@ -86,4 +100,5 @@ function serveHttp(answer) {
 
 if (mode === 'http') serveHttp(createMcpHandler(makeServer).fetch);
 else if (mode === 'sessions') serveHttp(withSessions);
+else if (mode === 'sse') serveHttp(withEventStream);
 else serveStdio(makeServer, mode === 'modern' ? { legacy: 'reject' } : {});

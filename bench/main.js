@@ -9,6 +9,7 @@ const SUITES = [
   'tenants',
   'values',
   'host-calls',
+  'code-mode',
   'libraries',
   'packages',
   'portable',

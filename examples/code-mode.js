@@ -1,5 +1,9 @@
-// An agent's "code mode": the model writes TypeScript that calls tools, and reads back only the result.
+// Code mode with the AI SDK: the model gets one tool, writes TypeScript that calls the others, and reads only the result.
+import { generateText, isStepCount, tool } from 'ai';
+import { MockLanguageModelV4 } from 'ai/test';
 import { Sandbox } from 'glovebox';
+import { codeTool } from 'glovebox/ai';
+import * as z from 'zod';
 
 const tickets = [
   { id: 1, title: 'Refund not received', priority: 2, open: true },
@@ -8,32 +12,54 @@ const tickets = [
 ];
 
 const tools = {
-  listTickets: async () => tickets.map(({ id }) => id),
-  getTicket: async (id) => tickets.find((ticket) => ticket.id === id),
-  async assign(id, team) {
-    if (team !== 'payments') throw Object.assign(new Error(`There is no team "${team}"`), { code: 'NO_TEAM' });
-    return `Ticket ${id} is with ${team}`;
-  },
+  listTickets: tool({
+    description: 'The ids of all tickets.',
+    inputSchema: z.object({}),
+    outputSchema: z.array(z.number()),
+    execute: async () => tickets.map(({ id }) => id),
+  }),
+  getTicket: tool({
+    inputSchema: z.object({ id: z.number() }),
+    outputSchema: z.object({ id: z.number(), title: z.string(), priority: z.number(), open: z.boolean() }),
+    execute: async ({ id }) => tickets.find((ticket) => ticket.id === id),
+  }),
+  assign: tool({
+    description: 'Gives a ticket to a team.',
+    inputSchema: z.object({ id: z.number(), team: z.enum(['payments', 'web']) }),
+    execute: async ({ id, team }) => `Ticket ${id} is with ${team}`,
+  }),
 };
 
-// In an agent these come from the model, one for each of its turns.
+// A scripted model, so that this runs with no API key. Put a real one in its place.
 const turns = [
-  `const all: { id: number; priority: number; open: boolean }[] =
-     await Promise.all((await tools.listTickets()).map(tools.getTicket));
+  `const ids: number[] = await tools.listTickets();
+   const all = await Promise.all(ids.map((id) => tools.getTicket({ id })));
    const urgent = all.filter((ticket) => ticket.open).sort((a, b) => b.priority - a.priority)[0];
    console.log(all.length, 'tickets');
    urgent`,
-  'await tools.assign(urgent.id, "billing")',
-  'await tools.assign(urgent.id, "payments")',
+  'await tools.assign({ id: urgent.id, team: "billing" })',
+  'await tools.assign({ id: urgent.id, team: "payments" })',
 ];
+const model = new MockLanguageModelV4({
+  doGenerate: turns.map((code, turn) => ({
+    content: [{ type: 'tool-call', toolCallId: `call-${turn}`, toolName: 'code', input: JSON.stringify({ code }) }],
+    finishReason: { unified: 'tool-calls' },
+    usage: { inputTokens: {}, outputTokens: {} },
+    warnings: [],
+  })),
+});
 
-const sandbox = new Sandbox({ outputLimit: 16 * 1024 });
-// A session keeps `urgent` from one turn to the next.
-const session = await sandbox.session({ globals: { tools }, timeout: 10_000 });
+const sandbox = new Sandbox();
+// The session keeps `urgent` from one turn to the next.
+const code = codeTool({ sandbox, tools, session: true, timeout: 30_000 });
+console.log(code.description);
 
-for (const code of turns) {
-  const { success, output, error, logs } = await session.run({ lang: 'typescript', code });
-  console.log([...logs.map(({ text }) => text), success ? output : `Failed: ${error}`].join('\n'));
-}
+const { steps } = await generateText({
+  model,
+  tools: { code },
+  prompt: 'Give the most urgent open ticket to the right team.',
+  stopWhen: isStepCount(turns.length),
+});
+for (const { output } of steps.flatMap((step) => step.toolResults)) console.log(JSON.stringify(output));
 
 await sandbox.close();

@@ -11,7 +11,8 @@ const EXAMPLES = {
   'analyst.js':
     /\{'north': 4400, 'south': 2450\}.*KeyError: 'profit'.*Timed out.*<Figure.*Team Polaris.*totals\.xlsx\n\nSaved/s,
   'api-tests.js': /^pass the status is 200\nfail the order is paid: .*checks\.js:4:\d+\)?\n1 host call\n$/,
-  'code-mode.js': /^3 tickets\n\{"id":2,.*\nFailed: There is no team "billing"\nTicket 2 is with payments\n$/,
+  'code-mode.js':
+    /assign: \(input.*\n\{"value":\{"id":2,.*"3 tickets"\}\n\{"error":".*team: Invalid option.*\n.*with payments"\}\n$/s,
   'hello.js': /^Hi Ada.*\n.* 42\n.*timeout: Timed out\n.*Cannot find module 'fs'.*\n.*allowEval/,
   'online-judge.js': /accepted/i,
   'own-package.js': /^\{"GR":2,"DE":1\}\n$/,

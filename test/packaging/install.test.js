@@ -120,6 +120,17 @@ describe('installing', { concurrency: 3 }, () => {
   }
 });
 
+test('glovebox/ai works beside the AI SDK, for both kinds of module and with their types', async () => {
+  const folder = await install('', 'with-ai', '--ignore-scripts', tarball, `ai@${manifest.devDependencies.ai}`);
+  for (const extension of ['mts', 'cts']) cpSync(join(folder, 'agent.ts'), join(folder, `agent.${extension}`));
+  // The SDK's own declarations need packages of types that it does not install.
+  const flags = ['--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2022'];
+  await run('', folder, tool('tsc'), ...flags, 'agent.mts', 'agent.cts');
+  for (const consumer of ['agent.mjs', 'agent.cjs']) {
+    assert.deepEqual(JSON.parse(await run('', folder, process.execPath, consumer)), { value: 42 }, consumer);
+  }
+});
+
 describe('the tarball', () => {
   let folder;
   const installed = (...path) => join(folder, 'node_modules', ...path);
@@ -188,6 +199,8 @@ describe('the tarball', () => {
   });
 
   test("the library runs with none of the service's dependencies there", async () => {
+    assert.ok(!existsSync(installed('ai')), 'the optional peer was installed');
+    for (const path of ['tools', 'ai.js']) rmSync(installed('glovebox/dist', path), { recursive: true });
     const forTheNetwork = ['ipaddr.js', 'socks'];
     for (const name of Object.keys(manifest.dependencies)) {
       if (!forTheNetwork.includes(name)) rmSync(installed(name), { recursive: true });

@@ -1,0 +1,57 @@
+/** A run's result as the model reads it and the SDK stores it: JSON of a bounded size, with no empty field. */
+import type { CellResult, SnippetResult } from '../../index.js';
+import { clip, MAX_PART_CHARS } from '../../service/mcp/clip.js';
+import { plainJson } from '../plain-json.js';
+
+export interface CodeToolOutput {
+  /** The code's value. It is text if JSON cannot hold it, or if it had to be cut. */
+  value?: unknown;
+  /** What the code printed. */
+  logs?: string;
+  /** Present if the run failed. */
+  error?: string;
+  /** Says that the session's variables are gone. */
+  note?: string;
+}
+
+const cellText = ({ displays }: CellResult): string[] =>
+  displays.map((display) => display['text/plain']).filter((text) => typeof text === 'string');
+
+function valueForModel(result: SnippetResult | CellResult): unknown {
+  const { value } = result;
+  if (typeof value === 'string') return clip(value);
+  const asText = 'displays' in result ? cellText(result).at(-1) : result.output;
+  if (value === undefined) return undefined;
+  try {
+    const json = JSON.stringify(plainJson(value));
+    return json.length <= MAX_PART_CHARS ? JSON.parse(json) : clip(json);
+  } catch {
+    return clip(asText ?? '');
+  }
+}
+
+function logsOf(result: SnippetResult | CellResult): string {
+  if ('logs' in result) {
+    return result.logs.map(({ level, text }) => (level === 'log' ? text : `[${level}] ${text}`)).join('\n');
+  }
+  // A value that is not data, such as a DataFrame, is only among the displays. One that is data is the last of them.
+  const shown = cellText(result).slice(0, result.value == null ? undefined : -1);
+  const stderr = result.stderr.replace(result.exception?.stack ?? '', '');
+  return [result.stdout, ...shown, stderr]
+    .map((text) => text.trimEnd())
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function outputOf(result: SnippetResult | CellResult): CodeToolOutput {
+  const value = valueForModel(result);
+  const logs = logsOf(result);
+  const { stack } = result.exception ?? {};
+  // A limit's stack shows where the code was, and only `error` says what stopped it.
+  const error = result.status === 'error' && stack ? stack : [result.error, stack].filter(Boolean).join('\n');
+  return {
+    ...(value !== undefined && { value }),
+    ...(logs && { logs: clip(logs) }),
+    ...(!result.success && { error: clip(error.trimEnd()) }),
+  };
+}

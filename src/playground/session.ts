@@ -129,23 +129,29 @@ export class Session {
   async #list(path: string, signal: AbortSignal): Promise<{ entries: Map<string, Entry>; leftOut: string }> {
     const entries = new Map<string, Entry>();
     const folders = ['.'];
+    let leftOut = '';
     for (let index = 0; index < Math.min(folders.length, MAX_FOLDERS); index++) {
-      const url = `${path}/files?path=${encodeURIComponent(folders[index] as string)}`;
-      for (const entry of await this.#client.json<Entry[]>(url, { signal })) {
+      const url = `${path}/files?path=${inUrl(folders[index] as string)}`;
+      const found = await this.#client.json<Entry[]>(url, { signal }).catch((error) => {
+        // A folder that a run has made unreadable must not keep the next run from starting.
+        if (!(error instanceof Refused) || error.code in GONE) throw error;
+        leftOut = `Some files are not listed. ${error.message}`;
+        return [];
+      });
+      for (const entry of found) {
         if (/(^|\/)\./.test(entry.path) || isClutter(entry.path)) continue;
         if (entry.type === 'directory') folders.push(entry.path);
         else if (entry.type === 'file') entries.set(entry.path, entry);
       }
     }
-    return {
-      entries,
-      leftOut: folders.length > MAX_FOLDERS ? `Only the first ${MAX_FOLDERS} folders are listed.` : '',
-    };
+    if (folders.length > MAX_FOLDERS) leftOut = `Only the first ${MAX_FOLDERS} folders are listed.`;
+    return { entries, leftOut };
   }
 }
 
-const fileUrl = (session: string, path: string): string =>
-  `${session}/files/${path.split('/').map(encodeURIComponent).join('/')}`;
+/** A name that is not UTF-8 comes with lone surrogates, at which `encodeURIComponent` would throw. */
+const inUrl = (path: string): string => path.toWellFormed().split('/').map(encodeURIComponent).join('/');
+const fileUrl = (session: string, path: string): string => `${session}/files/${inUrl(path)}`;
 
 /** A tab's sessions. The snippet languages share one, and the program languages share another. */
 export class Sessions {

@@ -74,7 +74,7 @@ test('every example is coloured, and does what its title says', async (t) => {
     'Loop for ever': ['Time limit', /This line is kept/],
     'Use all the memory': ['Memory limit', /^$/],
     'Keep a count': ['OK', /Map\(1\) \{ '\/home' => 1 \}/],
-    'A notebook cell (needs pandas)': ['OK', /^$/],
+    'Notebook (needs pandas)': ['OK', /^$/],
     'Group words': ['OK', /4 letters: \[pear, plum\]/],
     'Pass numbers down a channel': ['OK', /Received 16$/],
     'Parse numbers': ['OK', /^42 is 0b101010\nforty-two: invalid digit/],

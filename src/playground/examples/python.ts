@@ -47,7 +47,7 @@ print("Saved springs.png")
 `,
   },
   {
-    title: 'A notebook cell (needs pandas)',
+    title: 'Notebook (needs pandas)',
     keepsState: true,
     code: `# With "Keep state" on, Python runs as a notebook cell:
 # its names last, and it shows tables and figures.

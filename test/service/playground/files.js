@@ -62,6 +62,14 @@ test('a file that is too large, in or out, is named with the reason', async (t) 
   assert.match(await page.textContent('#message'), /limit of 65536 bytes.*Keep state/);
 });
 
+test('a folder that cannot be listed hides no other file, and stops no run', async (t) => {
+  const page = await open(t);
+  await page.check('#keep-state');
+  await run(page, 'bash', String.raw`mkdir $'\xff' closed; touch $'\xff/a' closed/a seen; chmod 0 closed`);
+  assert.equal(await run(page, 'bash', ':'), 'OK');
+  assert.match(await page.textContent('#files'), /^Some files are not listed.*seen/);
+});
+
 test('a file that is dropped on the page is added', async (t) => {
   const page = await open(t);
   await type(page, 'sh', 'cat dropped.txt');

@@ -91,7 +91,7 @@ function refuseHidden(given: object, names: Iterable<string>, prefix: string): v
 function unknownOption(field: string, known: string[]): GloveboxError {
   return new GloveboxError(
     'GLOVEBOX_UNKNOWN_OPTION',
-    `Unknown option ${JSON.stringify(field)}. The options here are: ${known.join(', ')}. ` +
+    `Unknown option ${JSON.stringify(field)}. The options here are: ${[...new Set(known)].join(', ')}. ` +
       'If a minifier renamed it, keep these names out of property mangling.',
     { field },
   );

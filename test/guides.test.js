@@ -6,7 +6,7 @@
 //   on a line, for any lines;
 // - code that cannot run here, after the comment `<!-- not run: the reason -->`.
 import { equal, fail, match, ok } from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -95,5 +95,19 @@ for (const guide of guides) {
       } else fail(`This block is neither a file nor a command:\n${text}`);
     }
     ok(transcripts > 0, 'The guide shows no output to check');
+  });
+}
+
+const REFERENCE_PAGES = ['api', 'engines', 'errors', 'install', 'libraries', 'migrating', 'modules', 'snippets'];
+
+for (const name of REFERENCE_PAGES) {
+  test(`the code that opens ${name}.md prints what its comments say`, () => {
+    const [, code] = /^```js\n(.*?)^```$/ms.exec(readFileSync(join(root, `docs/${name}.md`), 'utf8'));
+    const expected = [...code.matchAll(/^console\.log.* \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`);
+    ok(expected.length > 0);
+    equal(
+      execFileSync(process.execPath, ['--input-type=module', '-e', code], { cwd: root, encoding: 'utf8' }),
+      expected.join(''),
+    );
   });
 }

@@ -82,6 +82,8 @@ async function calls() {
       (sandbox) => () => runValue(sandbox, { code, params: CALLS, globals: { next } }),
     );
     deepStrictEqual([await v8(), await quickjs()], [CALLS, CALLS]);
+    // A call passes through three threads' code, which is fully optimised only after some 30,000 calls.
+    for (const work of [v8, quickjs]) await rate(work, { inFlight: 1, seconds: 3 });
     const rates = await compare({ v8, quickjs });
     rows.push([name, rates.v8 * CALLS, target, rates.quickjs * CALLS]);
   }

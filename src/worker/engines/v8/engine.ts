@@ -185,6 +185,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         words[SharedWord.TailLength] = tail.length;
         mailbox.write(head + tail, 'utf16le');
       } else slowAnswer = answer;
+      expectNextCall();
       Atomics.store(words, SharedWord.Answered, 1);
       Atomics.notify(words, SharedWord.Answered);
     }
@@ -219,6 +220,12 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       }
     }
 
+    /** A run that goes on after a wait will often just make its next call. */
+    function expectNextCall(): void {
+      Atomics.store(words, SharedWord.Needed, 0);
+      if (!isBehind) queueMicrotask(linger);
+    }
+
     return {
       reset(contextFlags) {
         if (takeTurn) spent.push(takeTurn);
@@ -231,11 +238,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       turn(...args) {
         if (args[0] === Turn.Start) starts++;
         else if (args[0] === Turn.End) isBehind = args[1] === 1;
-        else if (args[0] === Turn.Settle && starts === 0) {
-          // A run goes on after a wait, and will often just make its next call.
-          Atomics.store(words, SharedWord.Needed, 0);
-          if (!isBehind) queueMicrotask(linger);
-        }
+        else if (args[0] === Turn.Settle && starts === 0) expectNextCall();
         try {
           takeTurn?.applyIgnored(undefined, args.map((part) => toIsolate(part, args[0])) as never);
         } catch {

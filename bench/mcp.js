@@ -48,13 +48,13 @@ export default async function mcp() {
     () => contentOf(client.run({ session, lang: 'python3', code })),
     () => runValue(python, { code }),
   ];
-  for (const side of cell('x = 1')) await side();
+  for (const side of cell('import os\nx = open("huge", "wb").write(os.urandom(100_000_000))')) await side();
 
   const path = 'large';
   const bytes = randomBytes(10e6);
   const write = () => contentOf(client.write({ session, path, content: bytes.toString('base64'), encoding: 'base64' }));
-  async function read() {
-    for (let offset = 0; offset < bytes.length; ) {
+  async function read(path, size) {
+    for (let offset = 0; offset < size; ) {
       const [, { resource }] = await contentOf(client.read({ session, path, offset }));
       offset += Buffer.from(resource.blob, 'base64').length;
     }
@@ -65,7 +65,18 @@ export default async function mcp() {
     await row('a small Python cell in a session', 200, ...cell(CELL)),
     await row('a Python call with no session', 15, ...fresh('python3', '6 * 7', { notebook: true })),
     await row('a 10 MB file in', 3, write, () => python.files.write(path, bytes)),
-    await row('a 10 MB file out', 3, read, () => python.files.read(path)),
+    await row(
+      'a 10 MB file out',
+      3,
+      () => read(path, bytes.length),
+      () => python.files.read(path),
+    ),
+    await row(
+      'a 100 MB file out',
+      1,
+      () => read('huge', 100e6),
+      () => python.files.read('huge'),
+    ),
     await row('a cell that prints 6 MB', 3, ...cell(LINES)),
     await row('a JavaScript value of 100,000 rows', 1, ...fresh('javascript', ROWS)),
   ];

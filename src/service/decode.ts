@@ -88,7 +88,7 @@ class Decoder {
 }
 
 /** `Buffer.from` skips what it cannot read, which would turn a mistake into other bytes. */
-export function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
+function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
   return /^[\w+/\s-]*(={1,2}\s*)?$/.test(text) ? new Uint8Array(Buffer.from(text, 'base64')) : undefined;
 }
 

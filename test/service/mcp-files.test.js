@@ -66,6 +66,13 @@ test('a file that is too large for one message comes in parts, and only when ask
   assert.doesNotMatch(second.content[0].text, /next part/);
   assert.ok(Buffer.concat([first, second].map(({ content }) => bytesOf(content[1]))).equals(bytes));
   assert.match(await refusal(client.read({ session, path: 'large', offset: 11e6 })), /past the end/);
+
+  await client.read({ session, path: 'large', offset: 0 });
+  await client.run({ session, lang: 'sh', code: `rm large; head -c ${offset + 2} /dev/zero > large` });
+  assert.equal((await client.read({ session, path: 'large', offset })).content[1].resource.blob, 'AAA=');
+  await write('large', bytes.toString('base64'), 'base64');
+  const odd = await Promise.all([5, 5 + offset].map((at) => client.read({ session, path: 'large', offset: at })));
+  assert.ok(Buffer.concat(odd.map(({ content }) => bytesOf(content[1]))).equals(bytes.subarray(5)));
 });
 
 test('bad input is refused with its cause, and changes nothing', async () => {

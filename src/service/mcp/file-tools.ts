@@ -2,8 +2,6 @@
 import { posix } from 'node:path';
 import type { CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import type { SessionFiles } from '../../index.js';
-import { fromBase64 } from '../decode.js';
 import { invalid, Refusal } from '../refusal.js';
 import type { Runner } from '../runner.js';
 import { MIB } from '../schemas.js';
@@ -12,6 +10,7 @@ import { answerFailure } from './failure.js';
 import { blobContent, fileContent, MAX_FILE_BYTES } from './file-content.js';
 import type { Offer } from './offer.js';
 import { findEntry } from './snippet-fs.js';
+import type { Workspace } from './workspace.js';
 import { sessionName, type Workspaces } from './workspaces.js';
 
 const MAX_LISTED_ENTRIES = 200;
@@ -41,23 +40,12 @@ const readInput = z.strictObject({
 
 function bytesOf({ content, encoding }: z.output<typeof writeInput>): Uint8Array {
   if (encoding !== 'base64') return Buffer.from(content);
-  const bytes = fromBase64(content);
-  // No bytes end in a lone digit, so such text has been cut short.
-  if (!bytes || content.replace(/[\s=]+/g, '').length % 4 === 1) throw invalid('content', 'is not base64');
-  return bytes;
-}
-
-/** At most one answer's worth of bytes, from `offset` on. */
-async function readPart(files: SessionFiles, path: string, offset: number): Promise<Buffer> {
-  const pieces: Uint8Array[] = [];
-  const end = offset + MAX_FILE_BYTES;
-  let at = 0;
-  for await (const piece of files.stream(path)) {
-    if (at + piece.length > offset) pieces.push(piece.subarray(Math.max(0, offset - at), end - at));
-    at += piece.length;
-    if (at >= end) break;
+  try {
+    // Not `Buffer.from` alone, which skips what it cannot read and so would turn a mistake into other bytes.
+    return Buffer.from(atob(content), 'latin1');
+  } catch {
+    throw invalid('content', 'is not base64');
   }
-  return Buffer.concat(pieces);
 }
 
 /** It names the file for the client. The resource comes whole, so there is nothing to fetch from it. */
@@ -66,8 +54,9 @@ function uriOf(session: string, absolutePath: string): string {
   return `glovebox://sessions/${parts.map((part) => encodeURIComponent(part.toWellFormed())).join('/')}`;
 }
 
-async function readFile(files: SessionFiles, cwd: string, input: z.output<typeof readInput>): Promise<CallToolResult> {
+async function readFile(workspace: Workspace, cwd: string, input: z.output<typeof readInput>): Promise<CallToolResult> {
   const { session, path, offset } = input;
+  const files = await workspace.files();
   const entry = await findEntry(files, cwd, path);
   if (entry?.type === 'directory') {
     return textAnswer(listing(await files.list(path), MAX_LISTED_ENTRIES) || 'The folder is empty.');
@@ -81,7 +70,7 @@ async function readFile(files: SessionFiles, cwd: string, input: z.output<typeof
   }
   const start = offset ?? 0;
   if (entry && start > size) throw invalid('offset', `is past the end of ${path}, which has ${size} bytes`);
-  const bytes = await readPart(files, path, start);
+  const bytes = await workspace.readPart(path, start);
   const end = start + bytes.length;
   const uri = uriOf(session, posix.resolve(cwd, path));
   if (start === 0 && end >= size) {
@@ -125,7 +114,7 @@ export function addFileTools(server: McpServer, { config }: Runner, { cwd }: Off
   server.registerTool('read_file', readTool, async (input, { mcpReq: { signal } }) => {
     try {
       const workspace = workspaces.existing(input.session);
-      return await workspace.call(signal, async () => readFile(await workspace.files(), cwd, input));
+      return await workspace.call(signal, () => readFile(workspace, cwd, input));
     } catch (error) {
       return answerFailure(error);
     }

@@ -11,6 +11,7 @@ import type { IdleTimer } from '../sessions/idle-timer.js';
 import { answer, imagesOf, withNotes } from './answer.js';
 import { ChangedFiles } from './changed-files.js';
 import { answerFailure } from './failure.js';
+import { FileParts } from './file-parts.js';
 import { hasImageName } from './images.js';
 import { isPython } from './language.js';
 import type { Offer } from './offer.js';
@@ -28,6 +29,7 @@ const isSessionLost = (error: unknown): boolean => (error as { code?: unknown })
 interface Jail {
   session: ProgramSession;
   changes: ChangedFiles;
+  parts: FileParts;
 }
 
 export class Workspace {
@@ -70,6 +72,7 @@ export class Workspace {
 
   async run(language: Language, run: Run): Promise<CallToolResult> {
     if (language.kind === 'snippet' || isPython(language)) this.lastLanguage = language;
+    await (await this.#jail)?.parts.drop();
     const result = await (language.kind === 'snippet' ? this.#runSnippet(run) : this.#runProgram(run));
     const mayHaveWritten = language.kind === 'program' || result.hostCalls > 0;
     if (!this.#jail || !mayHaveWritten || run.signal?.aborted) return answer(result);
@@ -82,8 +85,13 @@ export class Workspace {
     return (await this.#openJail()).session.files;
   }
 
-  async write(path: string, data: string | Uint8Array): Promise<void> {
-    const { session, changes } = await this.#openJail();
+  async readPart(path: string, offset: number): Promise<Buffer> {
+    return (await this.#openJail()).parts.read(path, offset);
+  }
+
+  async write(path: string, data: Uint8Array): Promise<void> {
+    const { session, changes, parts } = await this.#openJail();
+    await parts.drop();
     await session.files.write(path, data);
     // The next run did not write it.
     await changes.take();
@@ -137,7 +145,7 @@ export class Workspace {
     const changes = new ChangedFiles(session.files);
     // The working folder may be a mount, whose files no run has written.
     await changes.take();
-    return { session, changes };
+    return { session, changes, parts: new FileParts(session.files) };
   }
 
   async #closeJail(): Promise<void> {

@@ -123,6 +123,7 @@ export function describeTool(runner: Runner, offer: Offer): string {
   const hosts = hostsOf(sandbox);
   const given = describeGlobals(sandbox.globals ?? {}, '', new Set());
   const callers = [...snippets, ...pythons];
+  const toolLanguages = [...new Set(callers.map((each) => (isPython(each) ? 'python' : 'javascript')))];
   return [
     paragraph('Runs code in a sandbox and returns its output.', describeState(runner, offer)),
     snippets.length > 0 && describeSnippets(runner, offer, snippets),
@@ -135,14 +136,15 @@ export function describeTool(runner: Runner, offer: Offer): string {
       : 'There is no network, so nothing can be installed.',
     instructions,
     callers.length > 0 && given.length > 0 && `Globals in ${namesOf(callers)}:\n${given.join('\n')}`,
+    callers.length > 0 && runner.tools?.describe(toolLanguages),
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
 /** A client that is told nothing must assume that a tool is destructive and reaches the whole world. */
-export function annotateTool({ config: { sandbox } }: Runner): ToolAnnotations {
+export function annotateTool({ config: { sandbox }, tools }: Runner): ToolAnnotations {
   // Any global may hold a host function, and nothing here knows what that does.
-  const reachesOut = hostsOf(sandbox).length > 0 || Object.keys(sandbox.globals ?? {}).length > 0;
+  const reachesOut = !!tools || hostsOf(sandbox).length > 0 || Object.keys(sandbox.globals ?? {}).length > 0;
   return { openWorldHint: reachesOut, readOnlyHint: !reachesOut && !sandbox.fs?.rwBind?.length };
 }

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { after, before, test } from 'node:test';
 import { descendants } from '../programs/support/jail.js';
-import { until } from './helpers.js';
+import { saved, until } from './helpers.js';
 import { connect, notesOf, PNG } from './mcp-client.js';
 
 let client;
@@ -84,6 +85,15 @@ test("JavaScript's fs gives what Node's gives", async () => {
   assert.equal(ours.replace('logs', 'stdout'), nodes);
   assert.match(await run('js', 'fs.readFileSync("/etc/passwd")'), /outside the session's working folder/);
   assert.match(await run('js', 'fs.createReadStream("a")'), /use lang 'node'/);
+});
+
+test("the start of a session's jail is not charged to the snippet that first uses fs", async (t) => {
+  const site = dirname(saved('slow.py', 'import time\ntime.sleep(4)'));
+  chmodSync(site, 0o755);
+  const python3 = { preload: ['slow'], mounts: [site], env: { PYTHONPATH: site } };
+  const slow = await connect({ languages: { python3 } });
+  t.after(() => slow.close());
+  assert.equal(await slow.text({ session: 'a', lang: 'js', code: 'require("fs").existsSync(".")' }), 'value:\ntrue');
 });
 
 test('a figure is an image, and a table is text', async () => {

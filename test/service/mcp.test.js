@@ -183,6 +183,12 @@ test('collected images are returned as images, and only real ones', async () => 
   assert.match(text.text, /huge\.png: left out, too large/);
 });
 
+test('null stands for a field that is not given', async () => {
+  assert.equal(await textOf({ code: '1', lang: null, session: null, params: null, stdin: null }), 'value:\n1');
+  const { type, required, additionalProperties } = (await client.listTools()).tools[0].inputSchema;
+  assert.deepEqual([type, required, additionalProperties], ['object', ['code'], false]);
+});
+
 test('a language may be named by an alias, in any letter case', async () => {
   for (const lang of ['python', 'Python3', 'PY']) {
     assert.equal((await call({ lang, code: 'print(7 // 2)' })).content[0].text, 'stdout:\n3');

@@ -8,10 +8,11 @@ import { MIB } from '../schemas.js';
 import { listing, textAnswer } from './answer.js';
 import { answerFailure } from './failure.js';
 import { blobContent, fileContent, MAX_FILE_BYTES } from './file-content.js';
+import { sessionName, toolInput } from './input.js';
 import type { Offer } from './offer.js';
 import { findEntry } from './snippet-fs.js';
 import type { Workspace } from './workspace.js';
-import { sessionName, type Workspaces } from './workspaces.js';
+import type { Workspaces } from './workspaces.js';
 
 const MAX_LISTED_ENTRIES = 200;
 
@@ -20,7 +21,7 @@ const place = {
   path: z.string().describe('From the working folder, such as data/sales.csv'),
 };
 
-const writeInput = z.strictObject({
+const writeInput = toolInput({
   ...place,
   content: z.string(),
   encoding: z
@@ -29,7 +30,7 @@ const writeInput = z.strictObject({
     .describe('Of content. Default: utf8'),
 });
 
-const readInput = z.strictObject({
+const readInput = toolInput({
   ...place,
   offset: z
     .int()

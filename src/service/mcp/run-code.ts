@@ -8,15 +8,14 @@ import { annotateTool, describeTool } from './describe.js';
 import { answerFailure } from './failure.js';
 import { unfence } from './fence.js';
 import { IMAGE_GLOBS, MAX_IMAGE_BYTES } from './images.js';
+import { isRecord, sessionName, toolInput } from './input.js';
 import { defaultLanguage, isPython, named, tagged } from './language.js';
 import type { Offer } from './offer.js';
 import type { Workspace } from './workspace.js';
-import { sessionName, type Workspaces } from './workspaces.js';
-
-const isRecord = (value: unknown): boolean => typeof value === 'object' && value !== null && !Array.isArray(value);
+import type { Workspaces } from './workspaces.js';
 
 const inputSchemaOf = ({ languages }: Offer) =>
-  z.strictObject({
+  toolInput({
     code: z.string().describe('The source text'),
     // The model is shown each language once. An alias is turned into that name before the check.
     lang: z

@@ -117,6 +117,8 @@ const MODULES = {
   'fs/promises': 'module.exports = require("node:fs").promises',
 };
 
+export const mentionsFs = (code: string): boolean => /['"`](node:)?fs(\/promises)?['"`]/.test(code);
+
 const isMissing = (error: unknown): boolean => error instanceof GloveboxError && error.code === 'GLOVEBOX_NO_FILE';
 
 /** Code that is written for Node looks for this code. */

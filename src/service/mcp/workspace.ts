@@ -15,7 +15,7 @@ import { FileParts } from './file-parts.js';
 import { hasImageName } from './images.js';
 import { isPython } from './language.js';
 import type { Offer } from './offer.js';
-import { snippetFs } from './snippet-fs.js';
+import { mentionsFs, snippetFs } from './snippet-fs.js';
 
 const LOST = {
   isolate: "This session's JavaScript variables are gone, since a run had to be killed. Its files are still there.",
@@ -110,6 +110,8 @@ export class Workspace {
 
   async #runSnippet(run: Run): Promise<Result> {
     const { hasSnippetFs, cwd } = this.#offer;
+    // The first jail can take seconds, while Python preloads. Opened from inside the run, it would spend the run's time.
+    if (hasSnippetFs && mentionsFs(run.code)) await this.#openJail();
     this.#isolate ??= await this.#runner.session({
       ...this.#options(run.lang),
       ...(hasSnippetFs && snippetFs(() => this.files(), cwd)),

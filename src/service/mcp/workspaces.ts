@@ -1,12 +1,9 @@
 /** The sessions of one connection, by the names that the model gave them. */
-import * as z from 'zod';
 import { Refusal } from '../refusal.js';
 import type { Runner } from '../runner.js';
 import { SessionStore } from '../sessions/store.js';
 import type { Offer } from './offer.js';
 import { Workspace } from './workspace.js';
-
-export const sessionName = z.string().max(200);
 
 export class Workspaces {
   readonly #runner: Runner;

@@ -1,0 +1,14 @@
+/** What the tools' input schemas share. */
+import * as z from 'zod';
+
+export const sessionName = z.string().max(200);
+
+export const isRecord = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+const withoutNulls = (input: unknown): unknown =>
+  isRecord(input) ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)) : input;
+
+/** Some models fill in every field, and write null for one that they do not mean. */
+export const toolInput = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess(withoutNulls, z.strictObject(shape));

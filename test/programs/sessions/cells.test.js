@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { gunzipSync } from 'node:zlib';
 import { has } from '../support/jail.js';
 import { sessionsOf } from './support.js';
 
@@ -226,6 +227,28 @@ test('notebook: true runs one cell with no session', async () => {
   has(await once('while True: pass', { timeout: 100 }), { status: 'timeout', error: 'Timed out' });
   has(await once('import os; os._exit(4)'), { status: 'error', exitCode: 4, error: 'Exited with code 4' });
   has(await once('1', { signal: AbortSignal.abort() }), { status: 'aborted' });
+});
+
+test('a cell with no session ends as a script does', async () => {
+  const code = `import atexit, gzip, os, threading, time
+from concurrent.futures import ThreadPoolExecutor
+atexit.register(print, "exit")
+pool = ThreadPoolExecutor()
+pool.submit(int).result()
+threading.Thread(target=lambda: (time.sleep(0.1), print("thread", add(1, 2)))).start()
+text = open("out.txt", "w"); text.write("kept")
+packed = gzip.open("out.gz", "wb"); packed.write(b"packed")
+os.path.dirname(__file__) == os.getcwd()`;
+  const once = (code, options) => sandbox.run({ lang: 'python3', notebook: true, code, ...options });
+  const options = { globals: { add: (a, b) => a + b }, collect: ['out.*'] };
+  const result = await once(code, options);
+  has(result, { status: 'ok', value: true, stdout: 'thread 3\nexit\n', stderr: '' });
+  assert.equal(Buffer.from(result.files['out.txt']).toString(), 'kept');
+  assert.equal(gunzipSync(result.files['out.gz']).toString(), 'packed');
+  has(await once(`${code}\nraise SystemExit(3)`, options), { exitCode: 3, stdout: 'thread 3\nexit\n' });
+  const endless = 'import threading, time; threading.Thread(target=time.sleep, args=[60], daemon=DAEMON).start()';
+  has(await once(endless.replace('DAEMON', 'True')), { status: 'ok' });
+  has(await once(endless.replace('DAEMON', 'False'), { timeout: 300 }), { status: 'timeout' });
 });
 
 test('a mistake in the call is refused', async (t) => {

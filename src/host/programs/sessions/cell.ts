@@ -26,6 +26,8 @@ export interface CellInputs {
   /** The packets of the run's own `params` and `globals`. */
   names: Buffer[];
   functions: HostFunctions;
+  /** It has no session, and ends as a script does. */
+  isLone: boolean;
 }
 
 /** Even an empty display costs the host memory. */
@@ -74,9 +76,9 @@ export class Cell {
   /** Gives the packets that start it. */
   start(interpreter: CellInterpreter): Buffer[] {
     this.#interpreter = interpreter;
-    const { request, env, names } = this.#inputs;
+    const { request, env, names, isLone } = this.#inputs;
     const { code, filename = null, args = [] } = request;
-    return [...names, ...packetsOf(Kind.Cell, 0, encode([code, filename, args, env], { name: 'cell' }))];
+    return [...names, ...packetsOf(Kind.Cell, 0, encode([code, filename, args, env, isLone], { name: 'cell' }))];
   }
 
   /** The part of some stdout or stderr that the displays have left room for. */

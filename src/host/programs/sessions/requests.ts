@@ -76,7 +76,7 @@ export class SessionTerms {
   }
 
   /** Call it in the caller's async context. The run's scope must then be ended. */
-  run(given: ProgramSessionRun): SessionRun {
+  run(given: ProgramSessionRun, isLone = false): SessionRun {
     const { names, rest } = split(withLanguage(this.#defaults, given));
     const options: ProgramRun = { ...rest, lang: rest.lang ?? this.opening.lang };
     if (isSnippet(options))
@@ -96,6 +96,7 @@ export class SessionTerms {
       request,
       env: copyInputs(given.env ?? {}),
       functions,
+      isLone,
       names: packetsOfNames(names, functions, false),
     };
     const scope = new RunScope(request.signal);

@@ -82,6 +82,6 @@ export async function runNotebook(settings: Settings, given: NotebookRun, load: 
   const { notebook: _, code, filename, files = settings.files, ...options } = withDefaults({}, given);
   if (!isPython(settings, options.lang)) throw invalidOption('notebook', 'is only for Python');
   const terms = new SessionTerms(settings, options);
-  const run = terms.run({ code, filename, files });
+  const run = terms.run({ code, filename, files }, true);
   return (await load()).runOnce(terms, run);
 }

@@ -8,7 +8,7 @@ import sys
 from types import ModuleType
 from typing import Any, Callable, NoReturn
 
-from . import figures, tracebacks
+from . import figures, lone_cell, tracebacks
 from .capture import flush_output
 from .channel import Channel, Message
 from .decode import decode, host_error
@@ -84,7 +84,9 @@ class Interpreter:
         elif bundle:
             self.channel.send(DISPLAY, encode(bundle, "display"))
 
-    def run_cell(self, request: Message, code: str, filename: str | None, args: list[str], env: dict[str, str]) -> None:
+    def run_cell(
+        self, request: Message, code: str, filename: str | None, args: list[str], env: dict[str, str], is_lone: bool
+    ) -> None:
         self.count += 1
         sys.argv = ["", *args]
         self.run_variables.lay(env)
@@ -98,7 +100,13 @@ class Interpreter:
 
         self.interrupts.start_cell()
         self.channel.start_cell(request)
-        kind, wire, exit_code = self.outcome_of(code, filename or f"<cell {self.count}>")
+        if is_lone:
+            lone_cell.begin(self.names, filename)
+        kind, wire, exit_code = self.outcome_of(lambda: self.execute(code, filename or f"<cell {self.count}>"))
+        if is_lone and exit_code != INTERRUPTED_EXIT_CODE:
+            ending = self.outcome_of(self.end_lone_cell)
+            if ending[0] == RAISED:
+                kind, wire, exit_code = ending
         flush_output()
         if self.channel.is_forked:
             # The cell called fork(), and this is the child, which has run to the cell's end.
@@ -110,11 +118,15 @@ class Interpreter:
             replace_stdin(os.open(os.devnull, os.O_RDONLY))
         self.channel.end_cell(kind, wire, exit_code)
 
-    def outcome_of(self, code: str, filename: str) -> tuple[int, Wire, int]:
+    def end_lone_cell(self) -> Wire:
+        lone_cell.end(self.names)
+        return NOTHING
+
+    def outcome_of(self, work: Callable[[], Wire]) -> tuple[int, Wire, int]:
         try:
             try:
                 self.interrupts.allow()
-                return FINISHED, self.execute(code, filename), 0
+                return FINISHED, work(), 0
             finally:
                 self.interrupts.depth = 1
         except BaseException as error:

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { after, before, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Sandbox } from 'glovebox';
 import { has, openFor, python, runnersOf, scratchFolder } from './support/jail.js';
 
@@ -207,4 +208,15 @@ for line in open("/proc/self/maps").readlines():
 print(found)`;
   assert.equal(await warm.out('python3', search), 'False\n');
   assert.equal(await warm.out('python3', search, { args: [mark] }), 'True\n');
+});
+
+test("Node's clocks do not count the time before its run", async () => {
+  for (const clock of ['process.uptime() * 1000', 'performance.now()']) {
+    const code = `console.log(Date.now() - ${clock})`;
+    // These would leave Nodes started ahead, waiting for the next run.
+    for (let n = 0; n < 3; n++) await warm.run('node', code);
+    await sleep(300);
+    const asked = Date.now();
+    assert.ok(Number((await warm.run('node', code)).stdout) > asked - 50, clock);
+  }
 });

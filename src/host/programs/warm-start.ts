@@ -15,6 +15,14 @@ type Warm = NonNullable<JailSpec['warm']>;
 /** A run that wants a larger stack than this gets a Python of its own. */
 export const WARM_PYTHON_STACK_MIB = 4096;
 
+/** Node's clocks that count from its start. A search that runs until one shows 1.9 s would find its time already spent. */
+const UPTIME_NAMES = ['uptime', 'performance'];
+
+function mentionsUptime(data: string | Uint8Array): boolean {
+  const text = typeof data === 'string' ? data : Buffer.from(data.buffer, data.byteOffset, data.length);
+  return UPTIME_NAMES.some((name) => text.includes(name));
+}
+
 export class WarmStartPolicy {
   readonly #factory: JailFactory;
   readonly #defaultCwd: string;
@@ -58,6 +66,7 @@ export class WarmStartPolicy {
     const { language, request, inputs, command } = task;
     // Node has already looked for this file, and remembers that there was none.
     if (request.processLimit < WARM_NODE_TASKS || inputs.some(({ name }) => name === 'package.json')) return undefined;
+    if (inputs.some(({ name, data }) => /\.[cm]?[jt]s$/.test(name) && mentionsUptime(data))) return undefined;
     // No jail has been built for a first run, so it would gain nothing, and need not wait for the check.
     if (!this.#seen.has(language.name)) return void this.#seen.add(language.name);
     const warm = { argv: command.toSpliced(1, 0, '--require', WARM_NODE_PATH), env, stackBytes: stackBytesOf(request) };

@@ -14,7 +14,7 @@ const { StringDecoder } = libraryHost.library<typeof Decoders>('string-decoder')
 
 const LINE_END = /\r\n|[\n\r\u2028\u2029]/;
 
-class Interface extends events {
+class Interface extends (events as unknown as typeof EventEmitter) {
   readonly input: Input;
   readonly output: Output | undefined;
   readonly terminal = false;

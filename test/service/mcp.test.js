@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, before, test } from 'node:test';
+import { boundedLines } from '../../dist/service/mcp/bounded-lines.js';
 import { unfence } from '../../dist/service/mcp/fence.js';
-import { COMMAND, configFile, scratch, until } from './helpers.js';
+import { COMMAND, scratch, until } from './helpers.js';
 import { connect, notesOf, PNG } from './mcp-client.js';
 
 const config = `
@@ -240,12 +241,26 @@ test('params arrive with every key, and must be an object', async () => {
   assert.equal((await client.listTools()).tools[0].inputSchema.properties.params.type, 'object');
 });
 
-test('a message may be as large as requestLimit, and a larger one ends the command with its cause', async () => {
+test('a message may be as large as requestLimit, and a larger one fails alone', async (t) => {
   assert.equal(await textOf({ code: 'params.text.length', params: { text: 'x'.repeat(12e6) } }), 'value:\n12000000');
-  const args = [COMMAND, 'mcp', '--config', configFile({ requestLimit: 2000 })];
-  const child = spawn(process.execPath, args, { stdio: ['pipe', 'ignore', 'pipe'] });
-  child.stdin.write('x'.repeat(3000));
-  const [said, [code]] = await Promise.all([child.stderr.toArray(), once(child, 'exit')]);
-  assert.equal(code, 2);
-  assert.match(said.join(''), /"requestLimit" of 2000 bytes/);
+  const small = await connect({ requestLimit: 2000 });
+  t.after(() => small.close());
+  await small.run({ lang: 'js', session: 'a', code: 'let kept = 7' });
+  for (const length of [3000, 1e6]) {
+    const tooLong = small.write({ session: 'a', path: 'a.txt', content: '"id":0}'.repeat(length) });
+    await assert.rejects(tooLong, /"requestLimit" of 2000 bytes/);
+  }
+  assert.equal(await small.text({ lang: 'js', session: 'a', code: 'kept' }), 'value:\n7');
+});
+
+test('the id of a message that is too long is found at either end, however the bytes arrive', async () => {
+  const params = { id: 99, text: 'x'.repeat(2000) };
+  const messages = [{ jsonrpc: '2.0', id: 'a', params }, { id: 1 }, { params, id: 2, jsonrpc: '2.0' }, { params }];
+  const bytes = Buffer.from(messages.map((message) => `${JSON.stringify(message)}\n`).join(''));
+  for (const size of [1, 7, 1000, bytes.length]) {
+    const chunks = Array.from({ length: bytes.length / size + 1 }, (_, i) => bytes.subarray(i * size, (i + 1) * size));
+    const seen = [];
+    for await (const line of boundedLines(chunks, 1000, (id) => seen.push(id))) seen.push(`${line}`);
+    assert.deepEqual(seen, ['a', '{"id":1}\n', 2, undefined]);
+  }
 });

@@ -7,7 +7,7 @@ import { describeTools, type GuestLanguage, type Listing } from './describe.js';
 import { byIdentifier, freeName } from './names.js';
 import { plainJson } from './plain-json.js';
 import { searchAmong } from './search.js';
-import { type Tool, ToolError, type ToolGroup } from './tool.js';
+import { type Tool, ToolError, type ToolGroup, unavailable } from './tool.js';
 
 /** Characters of declarations, which is about 4,000 tokens. Past it a description holds only names. */
 export const DECLARATION_LIMIT = 16_000;
@@ -37,6 +37,15 @@ const entriesOf = (tools: Tool[], group?: string): Entry[] =>
 const functionsOf = (entries: Entry[]): Record<string, unknown> =>
   Object.fromEntries(entries.map((entry) => [entry.name, hostFunction(entry)]));
 
+const placeholders = (group: ToolGroup): Tool[] =>
+  [...new Set(group.expected)].map((name) => ({
+    name,
+    description: undefined,
+    inputSchema: {},
+    outputSchema: undefined,
+    call: () => Promise.reject(unavailable(group.name)),
+  }));
+
 export class ToolCatalog {
   readonly #limit: number;
   readonly #listeners = new Set<() => void>();
@@ -60,13 +69,13 @@ export class ToolCatalog {
 
   /** Offers these as `tools.GROUP.TOOL`, in place of all that was offered. */
   setGroups(groups: ToolGroup[]): void {
-    const named = [...byIdentifier(groups)].map(([name, { tools }]) => ({
+    const named = [...byIdentifier(groups)].map(([name, group]) => ({
       name,
-      isKnown: tools !== undefined,
-      entries: entriesOf(tools ?? [], name),
+      isKnown: group.tools !== undefined,
+      entries: entriesOf(group.tools ?? placeholders(group), name),
     }));
     this.#publish(
-      named.flatMap(({ entries }) => entries),
+      named.flatMap(({ isKnown, entries }) => (isKnown ? entries : [])),
       Object.fromEntries(named.map(({ name, entries }) => [name, functionsOf(entries)])),
       named.filter(({ isKnown }) => !isKnown).map(({ name }) => name),
     );
@@ -83,9 +92,9 @@ export class ToolCatalog {
     return () => this.#listeners.delete(listener);
   }
 
-  #publish(entries: Entry[], members: Record<string, unknown>, unavailable: string[]): void {
+  #publish(entries: Entry[], members: Record<string, unknown>, unknownGroups: string[]): void {
     const searchName = freeName('search', new Set(Object.keys(members)));
-    this.#listing = { entries, unavailable, searchName };
+    this.#listing = { entries, unavailable: unknownGroups, searchName };
     this.#functions = { ...members, [searchName]: searchAmong(entries) };
     for (const listener of this.#listeners) listener();
   }

@@ -17,6 +17,8 @@ export interface ToolGroup {
   name: string;
   /** Undefined while they are not known. */
   tools: Tool[] | undefined;
+  /** The names that they are expected to have. Until they are known, a call by one of these fails as unavailable. */
+  expected?: string[] | undefined;
 }
 
 /** A guest sees this `name`, the message and the `code`. */
@@ -29,3 +31,6 @@ export class ToolError extends Error {
     this.code = code;
   }
 }
+
+export const unavailable = (server: string): ToolError =>
+  new ToolError('TOOL_UNAVAILABLE', `The server "${server}" is not available`);

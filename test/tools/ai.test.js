@@ -61,12 +61,18 @@ test('the model is shown the declarations, chains calls, and reads only the answ
 
 test('Python calls the same tools', async () => {
   const code = codeTool({ sandbox, tools: { find }, lang: 'python' });
-  const turns = ['print("a")\n[tools.find(id=n)["text"] for n in (1, 2)]', 'print("b")\ntools.find(id=0)', 'range(3)'];
+  const turns = [
+    'print("a")\n[tools.find(id=n)["text"] for n in (1, 2)]',
+    'print("b")\ntools.find(id=0)',
+    'range(3)',
+    'print(1)',
+  ];
   const { description, outputs } = await converse(code, turns);
   match(description, /^Runs Python.*`tools\.TOOL\(name=value\)`/s);
   deepStrictEqual(outputs[0], { value: ['Hi 1', 'Hi 2'], logs: 'a' });
   equal(outputs[1].logs, 'b');
   match(outputs[1].error, /line 2.*ToolError: Invalid input for find: id: Too small/s);
+  deepStrictEqual(outputs[3], { logs: '1' });
   match(JSON.stringify(outputs[2]), /range\(0, 3\)/);
 });
 

@@ -43,7 +43,7 @@ test('a command that dies fails its own calls, runs none of them twice, and is s
     [settled.map((each) => each.value ?? each.reason.code), await tools.a.pid()]`;
   deepStrictEqual(await service.value(code), [['TOOL_UNAVAILABLE', b.pids()[0], 'TOOL_UNAVAILABLE'], a.pids()[1]]);
   equal(a.count('die'), 1);
-  await until(() => /"a" is down: the connection closed\n.*"a" is back\n/s.test(service.stderr));
+  await until(() => /"a" is down: the connection closed\n.*"a" is up\n/s.test(service.stderr));
 
   a.set('crash');
   await service.failure('tools.a.die()');
@@ -72,12 +72,14 @@ test('the service starts without servers that crash, hang or do not exist, and t
     crashing: crashing.config,
     hanging: { ...hanging.config, startTimeout: 10_000 },
     stuck: stuck.config,
-    absent: { command: 'no-such-command-here' },
+    absent: { command: 'no-such-command-here', tools: ['get-it'] },
     good: good.config,
   };
   const service = await started(t, servers, ['good']);
   equal(await service.value('await tools.good.pid()'), good.pids()[0]);
   match(service.stderr, /"absent" is down: spawn no-such-command-here ENOENT/);
+  match(service.stderr, /"stuck" is still starting/);
+  equal((await service.failure('tools.absent.get_it()'))[2], 'The server "absent" is not available');
   const sessions = [];
   for (const lang of ['javascript', 'python']) sessions.push((await service.send('/v1/sessions', { lang })).body.id);
 
@@ -125,7 +127,7 @@ for (const mode of ['http', 'sessions', 'sse']) {
     server.set('refuse');
     const [, code, message] = await service.failure('tools.web.pid()');
     equal(code, 'TOOL_UNAVAILABLE');
-    await until(() => /is down: .*(Bad key|401)/.test(service.stderr));
+    await until(() => /is down: .*(Bad key|HTTP 401)/.test(service.stderr));
     ok(!/127\.0|Bad key/.test(message), message);
     for (const secret of [TOKEN, 'in-the-query']) ok(!service.stderr.includes(secret), service.stderr);
 
@@ -142,7 +144,7 @@ test('a call to a session that the server has forgotten is sent again in a new o
   const service = await started(t, { web: server.config });
   await service.value('await tools.web.forget()');
   equal(await service.value('await tools.web.pid()'), server.pids()[0]);
-  await until(() => service.stderr.includes('"web" is back'));
+  await until(() => service.stderr.includes('"web" is up'));
 });
 
 test("a credential is taken out of a command's results, errors and descriptions", async (t) => {

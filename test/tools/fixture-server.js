@@ -40,6 +40,7 @@ function makeServer() {
   add('freeze', {}, freeze);
   add('wait', {}, (_, { mcpReq }) => {
     record('wait');
+    if (mcpReq.signal.aborted) record('cancelled');
     return new Promise(() => mcpReq.signal.addEventListener('abort', () => record('cancelled')));
   });
   add('grow', {}, () => {

@@ -61,7 +61,8 @@ test('sessions have the tools, and may keep one in a variable', async () => {
 
 test('an uncaught failure names the line, and an image keeps its parts', async () => {
   const { exception } = await service.result('1;\nawait tools.everything.get_sum({ a: "one" })', { filename: 'a.js' });
-  match(exception.stack, /^ToolError: .*expected number.*a\.js:2:/s);
+  equal(exception.name, 'ToolError');
+  match(exception.stack, /expected number.*a\.js:2:/s);
   ok(await service.value('(await tools.everything.get_tiny_image()).content.some((c) => c.mimeType === "image/png")'));
 });
 

@@ -21,7 +21,8 @@ function valueForModel(result: SnippetResult | CellResult): unknown {
   const { value } = result;
   if (typeof value === 'string') return clip(value);
   const asText = 'displays' in result ? cellText(result).at(-1) : result.output;
-  if (value === undefined) return undefined;
+  // Python's None is the value of any statement that is only a call, such as `print`.
+  if (value === undefined || (value === null && 'displays' in result)) return undefined;
   try {
     const json = JSON.stringify(plainJson(value));
     return json.length <= MAX_PART_CHARS ? JSON.parse(json) : clip(json);

@@ -57,6 +57,7 @@ export class McpTools {
   async start(): Promise<void> {
     const started = Promise.all(this.#upstreams.map((upstream) => upstream.start()));
     await Promise.race([started, sleep(START_WAIT_MS, undefined, { ref: false })]);
+    for (const upstream of this.#upstreams) upstream.reportIfLate();
   }
 
   async close(): Promise<void> {
@@ -64,7 +65,7 @@ export class McpTools {
   }
 
   #add(name: string, config: ServerConfig): Upstream {
-    const group: ToolGroup = { name, tools: undefined };
+    const group: ToolGroup = { name, tools: undefined, expected: config.tools };
     this.#groups.push(group);
     let known: Definition[] | undefined;
     const notice = (text: string): void => {

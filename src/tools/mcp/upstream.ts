@@ -9,7 +9,7 @@ import {
   SdkErrorCode,
   SdkHttpError,
 } from '@modelcontextprotocol/client';
-import { ToolError } from '../tool.js';
+import { ToolError, unavailable } from '../tool.js';
 import type { ServerConfig } from './config.js';
 import { connect, endSession } from './connect.js';
 
@@ -70,6 +70,13 @@ export class Upstream {
     setTimeout(() => this.start(Math.min(2 * retryMs, LAST_RETRY_MS)), retryMs).unref();
   }
 
+  /** Tells the operator if the first attempt is still going on. */
+  reportIfLate(): void {
+    if (this.#state.is !== 'connecting' || this.#failure !== undefined) return;
+    this.#failure = 'late';
+    this.#events.notice('is still starting. Its tools will be added when it is ready.');
+  }
+
   /** Rejects with a ToolError, which never holds the server's command or address. */
   async call(tool: Definition, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
     const deadline = performance.now() + this.#config.timeout;
@@ -107,7 +114,7 @@ export class Upstream {
     const late = sleep(deadline - performance.now(), undefined, { ref: false });
     const client = await Promise.race([this.#client(), late]);
     if (client) return client;
-    throw new ToolError('TOOL_UNAVAILABLE', `The server "${this.#name}" is not available`);
+    throw unavailable(this.#name);
   }
 
   async #connect(): Promise<void> {
@@ -140,7 +147,7 @@ export class Upstream {
       // HTTP has no end of the connection. When the server dies, a broken stream is all that its calls get.
       if ('url' in this.#config && this.#state.is === 'up' && this.#state.check === 'idle') this.#checkSoon();
     };
-    if (this.#failure !== undefined) this.#events.notice('is back');
+    if (this.#failure !== undefined) this.#events.notice('is up');
     this.#failure = undefined;
     this.#events.listed(tools);
   }

@@ -26,8 +26,8 @@ function bigintText(value: bigint): string {
 export class TooMuchText extends Error {}
 
 export class Encoder {
-  /** The containers around the value in hand, and their depths. */
-  readonly #open = new Map<object, number>();
+  /** The containers around the value in hand. There are few, so a search is quicker than a Map. */
+  readonly #open: object[] = [];
   #charsLeft: number;
 
   constructor(maxChars: number) {
@@ -67,12 +67,12 @@ export class Encoder {
   }
 
   #object(value: object): unknown {
-    const depth = this.#open.get(value);
-    if (depth !== undefined) return this.#tag('cycle', this.#open.size - depth);
+    const depth = this.#open.indexOf(value);
+    if (depth >= 0) return this.#tag('cycle', this.#open.length - depth);
     this.#spend(8);
-    this.#open.set(value, this.#open.size);
+    this.#open.push(value);
     const encoded = this.#contents(value);
-    this.#open.delete(value);
+    this.#open.pop();
     return encoded;
   }
 

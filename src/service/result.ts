@@ -30,15 +30,20 @@ function withValues(result: SnippetResult | CellResult, outputLimit: number): Re
 }
 
 /**
- * An encoded result as JSON. `output` is often the very text of `value` or `stdout`, and a long one is escaped and
- * turned into bytes only once.
+ * The result as JSON, with its values encoded. `output` is often the very text of `value` or `stdout`, or the JSON of
+ * `value`, and a long one is written and turned into bytes only once.
  */
-export function resultJson(result: Result): string | Buffer {
-  if (result.output.length < LONG_OUTPUT) return JSON.stringify(result);
-  const { output, ...rest } = result as Result & Record<string, unknown>;
+export function resultJson(result: Result, outputLimit?: number): string | Buffer {
+  const encoded = encodeResult(result, outputLimit);
+  if (encoded.output.length < LONG_OUTPUT) return JSON.stringify(encoded);
+  const { output, ...rest } = encoded as Result & Record<string, unknown>;
   const quoted = Buffer.from(JSON.stringify(output));
-  const repeats = ['value', 'stdout'].filter((name) => rest[name] === output);
-  for (const name of repeats) rest[name] = undefined;
-  const fields = ['output', ...repeats].flatMap((name) => [Buffer.from(`,"${name}":`), quoted]);
+  const known = new Map([['output', quoted]]);
+  for (const name of ['value', 'stdout']) if (rest[name] === output) known.set(name, quoted);
+  // The encoder gives back the same object only if JSON holds all of it.
+  const isJson = !('files' in result) && typeof rest.value === 'object' && rest.value === result.value;
+  if (isJson) known.set('value', Buffer.from(output));
+  for (const name of known.keys()) rest[name] = undefined;
+  const fields = [...known].flatMap(([name, json]) => [Buffer.from(`,"${name}":`), json]);
   return Buffer.concat([Buffer.from(JSON.stringify(rest)).subarray(0, -1), ...fields, Buffer.from('}')]);
 }

@@ -141,8 +141,17 @@ test('each typed array that this Node has is read', () => {
 
 test('a long result is the same JSON as a short one would be', () => {
   const output = '"é\n😀\ud800\\'.repeat(5000);
-  for (const own of [{ value: output }, { value: [output] }, { stdout: output, stderr: '' }, { stdout: 'other' }]) {
+  const json = JSON.stringify([output]);
+  for (const own of [
+    { value: output },
+    { value: [output], output: json },
+    { stdout: output, stderr: '', files: {} },
+    { stdout: 'other', files: {} },
+    { stdout: output, files: {}, displays: [], value: ['of a cell'] },
+  ]) {
     const result = { success: true, output, ...own };
     assert.deepEqual(JSON.parse(resultJson(result)), result);
   }
+  const dated = { value: [output, new Date(0)], output: JSON.stringify([output, new Date(0)]) };
+  assert.deepEqual(JSON.parse(resultJson(dated)).value, [output, tag('Date', '1970-01-01T00:00:00.000Z')]);
 });

@@ -23,7 +23,7 @@ function stream(reply: FastifyReply, run: Run, policy: Policy, runFor: RunFor): 
 /** Gives the result as JSON, or as events if the client asks for those. */
 export async function answerRun(reply: FastifyReply, run: Run, policy: Policy, runFor: RunFor): Promise<unknown> {
   if (wantsEvents(reply.request)) return stream(reply, run, policy, runFor);
-  const json = resultJson(encodeResult(await runFor(reply.request, run), run.outputLimit));
+  const json = resultJson(await runFor(reply.request, run), run.outputLimit);
   reply.type('application/json; charset=utf-8');
   return json;
 }

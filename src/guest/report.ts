@@ -9,7 +9,7 @@ import type { Settlement } from './outcome.js';
 import { contextFlags } from './port.js';
 import { halt, type Run, spend } from './state.js';
 import { valueText } from './value-text.js';
-import { writeValue } from './values.js';
+import { treeOf, writeValue } from './values.js';
 
 export interface Report {
   kind: Post.Value | Post.Throw;
@@ -53,8 +53,7 @@ function describe(thrown: unknown): Record<string, unknown> {
   const copy = (key: string): void => {
     if (key in exception) return;
     const value = source[key];
-    // With no room to pack, this only checks that it can cross.
-    writeValue(value, key, 0);
+    treeOf(value, key);
     exception[key] = value;
   };
   // A field that cannot be read or cloned is left out: the error itself matters more.
@@ -83,8 +82,8 @@ function reportThrown(run: Run, thrown: unknown): Report {
   // An error has a little room of its own, so that a small output limit does not hide it.
   run.room += EXCEPTION_ALLOWANCE;
   const wire =
-    attempt(() => spendOn(run, writeValue(exception, 'exception', run.room))) ??
-    spendOn(run, writeValue(describe(new SafeError('Unreadable error')), 'exception', run.room));
+    attempt(() => spendOn(run, treeOf(exception, 'exception'))) ??
+    spendOn(run, treeOf(describe(new SafeError('Unreadable error')), 'exception'));
   return { kind: Post.Throw, wire, output: '', warning: '' };
 }
 

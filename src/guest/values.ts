@@ -3,7 +3,10 @@ import type { Makers } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { type Draft, draftOf } from '../protocol/value/encode.js';
 import type { Wire } from '../protocol/value/format.js';
+import { type EncodeOptions, rulesOf } from '../protocol/value/rules.js';
+import { type Tree, toTree } from '../protocol/value/tree.js';
 import { library } from './libraries.js';
+import { isQuickJs } from './port.js';
 import { state } from './state.js';
 
 interface BufferClass {
@@ -20,9 +23,11 @@ const makeBuffer = (bytes: ArrayBuffer): object => (library('buffer').Buffer as 
 export const readValue = (wire: Wire, makeFunction?: Makers['makeFunction']): unknown =>
   decode(wire, { makeBuffer, makeFunction });
 
-/**
- * The value is packed only if its wire is no longer than `maxLength`. Throws an error named `DataCloneError`, with a
- * path that starts at `name`, if a part cannot cross.
- */
+const optionsFor = (name: string): EncodeOptions => ({ name, stacks: true, callsToJson: true, isBuffer });
+
+/** Throws an error named `DataCloneError`, with a path that starts at `name`, if a part cannot cross. */
+export const treeOf = (value: unknown, name: string): Tree => toTree(value, rulesOf(optionsFor(name)));
+
+/** As `treeOf`, but it packs a large value within `maxLength`. QuickJS has no compiler, so there JSON is the quicker. */
 export const writeValue = (value: unknown, name: string, maxLength: number): Draft =>
-  draftOf(value, { name, stacks: true, callsToJson: true, isBuffer }, maxLength);
+  isQuickJs ? treeOf(value, name) : draftOf(value, optionsFor(name), maxLength);

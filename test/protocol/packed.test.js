@@ -68,7 +68,7 @@ test('a large value comes back the same whichever form it takes', () => {
   const forms = new Set();
   fc.assert(
     fc.property(fc.anything({ ...rare, withNullPrototype: true, withTypedArray: true }), (item) => {
-      const value = [...list(1100, (id) => id), item];
+      const value = [...list(5000, (id) => id), item];
       const wire = encodeOrPack(value, OPTIONS);
       forms.add(isPacked(wire));
       deepStrictEqual(decode(wire), structuredClone(value));
@@ -86,9 +86,9 @@ test('what the packed form cannot hold is left to JSON', () => {
   delete holed[0];
   for (const value of [cycle, named(2), named(20), holed, Array(3), 2n ** 200n, { ['k'.repeat(2000)]: 1 }]) {
     equal(packed([value]), undefined);
-    deepStrictEqual(decode(encodeOrPack([value, ...list(2000, String)], OPTIONS))[0], value);
+    deepStrictEqual(decode(encodeOrPack([value, ...list(5000, String)], OPTIONS))[0], value);
   }
-  throws(() => encodeOrPack([...list(2000, String), { save() {} }], OPTIONS), /value\[2000\]\.save is a function/);
+  throws(() => encodeOrPack([...list(5000, String), { save() {} }], OPTIONS), /value\[5000\]\.save is a function/);
 });
 
 test('values that fill many batches, and wide or countless shapes, come back', () => {

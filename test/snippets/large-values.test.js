@@ -8,7 +8,7 @@ const sandbox = makeSandbox({ timeout: 30_000 });
 const list = (length, make) => Array.from({ length }, (_, index) => make(index));
 const rows = () => list(1500, (id) => ({ id, name: `Zoë ${id}`, at: new Date(id), note: id % 2 ? null : undefined }));
 /** Code for a list that makes any value large. */
-const PADDING = 'Array(2000).fill(0)';
+const PADDING = 'Array(5000).fill(0)';
 
 test('rows cross in every direction', async () => {
   const seen = [];
@@ -33,7 +33,7 @@ test('a part has the same value and output in a large result as in a small one',
     const large = await sandbox.run({ code: `[${part}, ${PADDING}]` });
     equal(large.status, 'ok', part);
     deepStrictEqual(large.value[0], small.value[0], part);
-    equal(large.output, `${small.output.slice(0, -2)}${Array(2000).fill(0)}]]`, part);
+    equal(large.output, `${small.output.slice(0, -2)}${Array(5000).fill(0)}]]`, part);
   }
 });
 
@@ -65,8 +65,8 @@ test('output is the value as it arrived, however the result is read', async () =
 
 test('the output limit is the length of the JSON, to the byte', async () => {
   for (const params of [
-    list(2000, (id) => ({ größe: id / 7, name: `Zoë ${id}`, state: '開', isNew: id % 2 === 0 })),
-    list(2000, (id) => id % 10),
+    list(5000, (id) => ({ größe: id / 7, name: `Zoë ${id}`, state: '開', isNew: id % 2 === 0 })),
+    list(5000, (id) => id % 10),
   ]) {
     const bytes = Buffer.byteLength(JSON.stringify(params));
     const statusWithin = async (outputLimit) => (await sandbox.run({ code: 'params', params, outputLimit })).status;
@@ -79,7 +79,7 @@ test('the output limit is the length of the JSON, to the byte', async () => {
 test('a part that cannot cross is named, and a large exception arrives', async () => {
   match((await sandbox.run({ code: `return [${PADDING}, { f() {} }]` })).error, /^value\[1\]\.f is a function/);
   const { exception } = await sandbox.run({ code: `throw Object.assign(Error('bad'), { rows: ${PADDING} })` });
-  deepStrictEqual([exception.message, exception.rows.length], ['bad', 2000]);
+  deepStrictEqual([exception.message, exception.rows.length], ['bad', 5000]);
 });
 
 test("a guest's changes to the built-ins do not reach a large value", async () => {

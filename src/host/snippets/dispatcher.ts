@@ -60,7 +60,7 @@ export class Dispatcher {
   }
 
   run(request: SnippetRequest, isCheck = false): Promise<SnippetResult> {
-    const run = new Run(request, { isCheck });
+    const run = new Run(request, { engine: this.pool.engine, isCheck });
     this.accept(run);
     this.submit(run);
     return run.result;

@@ -1,5 +1,6 @@
 /** Copies a run's inputs when the call is made, so that the caller may change them afterwards. */
 import { GloveboxError } from '../../protocol/errors.js';
+import type { Engine } from '../../protocol/types.js';
 import { encode, encodeOrPack } from '../../protocol/value/encode.js';
 import { NOTHING, type Wire } from '../../protocol/value/format.js';
 import type { EncodeOptions } from '../../protocol/value/rules.js';
@@ -12,8 +13,10 @@ const EMPTY_OBJECT = encode({}, { name: 'params' });
 
 type OnFunction = EncodeOptions['onFunction'];
 
-/** `encodeOrPack` for a snippet, and `encode` for a guest that knows only JSON. */
 export type Encoder = typeof encode;
+
+/** QuickJS reads the packed form too, but it has no compiler, so its own JSON parser is the quicker. */
+export const encoderFor = (engine: Engine): Encoder => (engine === 'v8' ? encodeOrPack : encode);
 
 /** Writes one of the host's values: `params`, `globals`, or what a host function gives. */
 export const encodeForGuest = (encoder: Encoder, value: unknown, name: string, onFunction?: OnFunction): Wire =>
@@ -33,9 +36,10 @@ export function copyOption(value: unknown, field: string, onFunction?: OnFunctio
   }
 }
 
-export function encodeInputs({ params, globals, ocpvars, preset }: SnippetRequest, functions: HostFunctions): Inputs {
+export function encodeInputs(request: SnippetRequest, functions: HostFunctions, encoder: Encoder): Inputs {
+  const { params, globals, ocpvars, preset } = request;
   const copy = (value: unknown, field: string, onFunction?: OnFunction): Wire =>
-    value === undefined ? EMPTY_OBJECT : copyOption(value, field, onFunction, encodeOrPack);
+    value === undefined ? EMPTY_OBJECT : copyOption(value, field, onFunction, encoder);
   return [
     copy(params, 'params'),
     globals ? copy({ ...globals }, 'globals', (fn, owner, name) => functions.add(fn, owner, name)) : NOTHING,

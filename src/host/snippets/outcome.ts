@@ -4,7 +4,7 @@ import type { Exception } from '../../protocol/types.js';
 import { BYTES_MARK, isPacked, isTagged, lengthOf, type Wire } from '../../protocol/value/format.js';
 import { decodeInSlices, newBudget } from '../../protocol/value/from-guest.js';
 import type { Cause } from '../run-scope.js';
-import { readPacked } from './packed-value.js';
+import { MAX_UTF8_BYTES, readPacked } from './packed-value.js';
 
 export interface Outcome extends Cause {
   value?: unknown;
@@ -32,11 +32,12 @@ export function* readOutcome(
   const room = roomBytes + (status === 'error' ? EXCEPTION_ALLOWANCE : 0);
   let value: unknown;
   try {
-    if (isPacked(untrustedWire)) {
+    if (isPacked(untrustedWire) && status === 'ok') {
       const packed = yield* readPacked(untrustedWire, room, outputLimit);
-      return !packed ? { status: 'output' } : status === 'ok' ? { status, ...packed } : thrownOutcome(packed.value);
+      return packed ? { status, ...packed } : { status: 'output' };
     }
-    if (lengthOf(untrustedWire, Buffer.byteLength) > room) return { status: 'output' };
+    const mayPass = MAX_UTF8_BYTES * lengthOf(untrustedWire) > room;
+    if (mayPass && lengthOf(untrustedWire, Buffer.byteLength) > room) return { status: 'output' };
     value = yield* decodeInSlices(untrustedWire, newBudget());
   } catch (error) {
     return thrownOutcome({

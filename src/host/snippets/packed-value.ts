@@ -1,6 +1,6 @@
 /** Reads a result in the packed form: its value, its size as the output limit counts it, and later its `output`. */
 import { constants } from 'node:buffer';
-import { EXCEPTION_ALLOWANCE, outputTextLimit } from '../../protocol/limits.js';
+import { outputTextLimit } from '../../protocol/limits.js';
 import { Form, lengthOf, MAX_DEPTH, type Wire } from '../../protocol/value/format.js';
 import { MAKERS, unpackInSlices } from '../../protocol/value/from-guest.js';
 import {
@@ -16,6 +16,8 @@ export interface PackedValue {
   output: string | (() => string);
 }
 
+/** For one UTF-16 unit. Counting a long text's bytes takes as long as to receive it, so it is done only near the limit. */
+export const MAX_UTF8_BYTES = 3;
 /** As in -0.0000012345678901234567. */
 const MAX_DOUBLE_LENGTH = 25;
 /** How many times longer than its `textLength` a value's text can be. A double is the worst. */
@@ -37,6 +39,7 @@ function textOf(wire: Wire): string {
 function* fits(wire: Wire, unpacker: Unpacker, roomBytes: number): Generator<void, boolean> {
   const { textLength, repeatedLength, lengthInHead } = unpacker;
   const { doubles, batchCount } = unpacker.reader;
+  if (MAX_UTF8_BYTES * wire.head.length + textLength + doubles.length * MAX_DOUBLE_LENGTH <= roomBytes) return true;
   // Besides its items the head has its form, and a bracket and a line end for each batch.
   const wideBytes = Buffer.byteLength(wire.head) - Form.Packed.length - 2 * batchCount - lengthInHead;
   let bytes = textLength - repeatedLength + wideBytes;
@@ -55,7 +58,7 @@ export function* readPacked(
   roomBytes: number,
   outputLimit: number,
 ): Generator<void, PackedValue | undefined> {
-  if (lengthOf(untrustedWire) > outputLimit + EXCEPTION_ALLOWANCE) return undefined;
+  if (lengthOf(untrustedWire) > outputLimit) return undefined;
   const unpacker = yield* unpackInSlices(untrustedWire);
   const { textLength, root } = unpacker;
   if (textLength > outputTextLimit(outputLimit) || !(yield* fits(untrustedWire, unpacker, roomBytes))) return undefined;

@@ -3,7 +3,6 @@ import { AsyncResource } from 'node:async_hooks';
 import { Reply } from '../../protocol/host-calls.js';
 import { MIB } from '../../protocol/limits.js';
 import type { Engine, LogLine, SnippetResult } from '../../protocol/types.js';
-import { encodeOrPack } from '../../protocol/value/encode.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
 import { HostCalls } from '../host-calls.js';
 import type { SnippetRequest } from '../options.js';
@@ -11,7 +10,7 @@ import { baseResult, setOutput } from '../result.js';
 import { type Cause, RunScope } from '../run-scope.js';
 import { DecodeQueue } from './decode-queue.js';
 import { currentRun, HostFunctions } from './host-functions.js';
-import { encodeInputs, type Inputs } from './inputs.js';
+import { encodeInputs, encoderFor, type Inputs } from './inputs.js';
 import { type Outcome, readOutcome } from './outcome.js';
 import type { SessionState } from './session-state.js';
 import { CallTimer } from './stall-clock.js';
@@ -50,6 +49,8 @@ export interface Encoded {
 export type ReplyTo = (call: number, kind: Reply, tookMs: number, wire: Wire) => void;
 
 export interface RunTerms {
+  /** The one that is likely to run it. */
+  engine: Engine;
   session?: SessionState;
   /** Look for syntax errors, and run nothing. */
   isCheck?: boolean;
@@ -90,7 +91,7 @@ export class Run {
   /** `inCalls` runs a function in the async context that the run's host functions are to have. */
   constructor(
     request: SnippetRequest,
-    { session, isCheck = false }: RunTerms = {},
+    { engine, session, isCheck = false }: RunTerms,
     inCalls = <T>(make: () => T) => make(),
   ) {
     this.request = request;
@@ -101,14 +102,14 @@ export class Run {
     this.isCheck = isCheck;
     // The functions that a session is opened with last as long as it does.
     const functions = session?.isOpening ? session.functions : new HostFunctions(session?.functions);
-    this.inputs = encodeInputs(request, functions);
+    this.inputs = encodeInputs(request, functions, encoderFor(engine));
     this.#calls = inCalls(
       () =>
         new HostCalls(functions, {
           id: request.runId,
           tenant: this.tenant,
           limit: request.hostCallLimit ?? Number.POSITIVE_INFINITY,
-          encoder: encodeOrPack,
+          encoder: encoderFor(engine),
           network: () => this.scope.network,
           reply: (call, kind, wire) => this.#reply(call, kind, wire),
           overLimit: () => this.scope.stop({ status: 'error', limit: 'hostCallLimit' }),

@@ -96,7 +96,7 @@ export class SnippetSession implements Session {
       const message = 'A host function cannot run code in the session that called it: each would wait for the other';
       throw new GloveboxError('GLOVEBOX_UNSUPPORTED', message);
     }
-    const run: Run = new Run(request, { session: this.#state }, (make) =>
+    const run: Run = new Run(request, { engine: this.#dispatcher.pool.engine, session: this.#state }, (make) =>
       waitingRuns.run([...callers, () => run], make),
     );
     this.#runs.add(run);

@@ -5,8 +5,11 @@ import { pack } from './packed/pack.js';
 import { type EncodeOptions, rulesOf } from './rules.js';
 import { isJsonPrimitive, type Tree, toTree } from './tree.js';
 
-/** A value of more members than this is quicker to pack than to write as JSON. */
-const MAX_JSON_WEIGHT = 1024;
+/**
+ * A heavier value is packed. In a context that has been used a few times that is the quicker way from a quarter of this,
+ * but in a new one, where the packer has yet to be compiled, JSON is the quicker up to about a megabyte.
+ */
+const MAX_JSON_WEIGHT = 4096;
 
 /** A packed wire, or a tree whose bytes have yet to be copied. */
 export type Draft = Wire | Tree;

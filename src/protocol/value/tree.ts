@@ -65,7 +65,8 @@ const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const MAX_PATH_DEPTH = 20;
 
 /** A member weighs 1, and so do this many characters or bytes. */
-const LENGTH_PER_WEIGHT = 32;
+const LENGTH_PER_WEIGHT = 16;
+const SAMPLE_ITEMS = 8;
 const TOO_HEAVY = {};
 
 /**
@@ -141,7 +142,10 @@ function notePath(walk: Walk, key: string | number, depth: number): null {
 /** `isOwn` says that the array is the encoder's, and may be written to. */
 function items(walk: Walk, array: unknown[], depth: number, isOwn: boolean): unknown[] | null {
   let copy = isOwn ? made(walk, array) : undefined;
+  const { room } = walk;
   for (let i = 0; i < array.length; i++) {
+    // Rows are alike, so the first few tell the weight of all, and little of the walk is wasted.
+    if (i === SAMPLE_ITEMS && (room - walk.room) * array.length > room * i) throw TOO_HEAVY;
     const item = array[i];
     if (typeof item === 'string') weigh(walk, item.length / LENGTH_PER_WEIGHT);
     if (isJsonPrimitive(item)) continue;

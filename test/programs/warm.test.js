@@ -220,3 +220,9 @@ test("Node's clocks do not count the time before its run", async () => {
     assert.ok(Number((await warm.run('node', code)).stdout) > asked - 50, clock);
   }
 });
+
+test("a warm Python's code is not left writable", async () => {
+  const { stdout } = await warm.run('python3', 'print(open("/proc/self/maps").read())');
+  assert.match(stdout, /r-xp .*libc/);
+  assert.doesNotMatch(stdout, /rwxp .*(libc|python)/);
+});

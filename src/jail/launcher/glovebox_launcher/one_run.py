@@ -117,3 +117,5 @@ class OneRun:
         # What the peer still writes is dropped. With a broken pipe, its fate would depend on which was quicker.
         while self.peer and select.select(self.peer[:1], [], []) and os.read(self.peer[0], wire.CHUNK_BYTES):
             pass
+        # To return would free this run's objects, which writes to pages that would first have to be copied.
+        wire.exit_with_link(inbox.file)

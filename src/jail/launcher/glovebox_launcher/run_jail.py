@@ -86,9 +86,4 @@ def run_jail(number: int, inherited: Inheritance, peer: tuple[int, ...]) -> NoRe
         except OSError:
             # The host has dropped this jail, or never had it. The launcher reports this exit.
             os._exit(1)
-    try:
-        # If the host were still writing input, closing now would fail its write and lose it our last frames.
-        while os.read(link, wire.CHUNK_BYTES):
-            pass
-    finally:
-        os._exit(0)
+    wire.exit_with_link(link)

@@ -68,7 +68,7 @@ class Server:
         modules = sorted({name.partition(".")[0] for name in sys.modules})
         resident = size(read("/proc/self/status"), b"VmRSS")
         self.tell({"ready": {"modules": modules, "canHandOver": can_hand_over, "residentBytes": resident}})
-        prefork.freeze_heap()
+        prefork.prepare_for_forks()
 
     def tell(self, message: object) -> None:
         wire.write_all(self.control, b"\n%s\n" % json.dumps(message).encode())

@@ -5,7 +5,7 @@ import json
 import os
 import struct
 from collections import deque
-from typing import Any, Iterator
+from typing import Any, Iterator, NoReturn
 
 # What a pipe holds. A larger read would also make malloc() map and unmap its buffer each time.
 CHUNK_BYTES = 64 * 1024
@@ -56,6 +56,15 @@ def parse(data: bytes) -> Any:
 def write_all(file: int, data: bytes) -> None:
     while data:
         data = data[os.write(file, data):]
+
+
+def exit_with_link(link: int) -> NoReturn:
+    """Waits for the host to close the link. Closing first could fail its write, and lose it our last frames."""
+    try:
+        while os.read(link, CHUNK_BYTES):
+            pass
+    finally:
+        os._exit(0)
 
 
 class Inbox:

@@ -7,7 +7,7 @@ import { encode } from '../protocol/value/encode.js';
 import { COMPILING, grant } from './compile/allowance.js';
 import { JAVASCRIPT, parseBounded, TYPESCRIPT } from './compile/bounded-parse.js';
 import { asScript, type Compiled, type CompileOptions } from './compile/compiled.js';
-import { needsParser } from './compile/needs-parser.js';
+import { mayBeJavaScript, needsParser } from './compile/needs-parser.js';
 import { type Ending, failure, type Run } from './run.js';
 
 const COMPILE_FLAGS = RunFlag.TypeScript | RunFlag.AllowEval | RunFlag.CheckOnly;
@@ -33,6 +33,11 @@ const variantOf = (run: Run, { session, hasModules, liveImports }: CompileOption
 function parse(run: Run, options: CompileOptions): Compiled | Promise<Compiled> {
   const { text } = run.source;
   if (!options.typescript) return parseBounded(run, JAVASCRIPT, 'snippet', text, options);
+  if (mayBeJavaScript(text)) {
+    // That spares a trip to the compiler's thread, and half a second if the compiler has yet to be loaded.
+    const compiled = parseBounded<Compiled>(run, JAVASCRIPT, 'snippet', text, { ...options, mustParse: true });
+    if (!(compiled instanceof Promise) && !compiled.fault) return compiled;
+  }
   const endGrant = grant(run, COMPILING, text.length);
   return Promise.resolve(parseBounded<Compiled>(run, TYPESCRIPT, 'snippet', text, options)).finally(endGrant);
 }

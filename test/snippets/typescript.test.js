@@ -33,6 +33,20 @@ test(`${PROGRAMS.length} small programs give what they give after tsc`, async (t
   }
 });
 
+test('text that is valid JavaScript too has the meaning that tsc gives it', async (t) => {
+  const endings = ['f<T>(5)', 'f<T> /* */ (5)', 'f<T>`a`', 'f<f<T>>(5)', 'const g = f<T>\nT\ntypeof g', 'T<T> -1'];
+  endings.push('[1].map((n) => (n < T))', 'T ? (T) : n => 2');
+  const sources = endings.map((ending) => `const T = 1, f = (x) => [x].flat().length; ${ending}`);
+  const compiled = await compileWithTsc(sources, t);
+  for (const [index, code] of sources.entries()) {
+    deepStrictEqual(
+      await valueFrom(sandbox, code, typescript),
+      structuredClone(runInNewContext(compiled[index])),
+      code,
+    );
+  }
+});
+
 test('a cast binds as it does in the compiler', async () => {
   equal(await valueFrom(sandbox, '1 + 1 as number * 2', typescript), 4);
 });
@@ -184,7 +198,7 @@ test('a source that overflows the compiler is an error, and the next one compile
 test('parsing spends the budget, and holds up no other run', async (t) => {
   const one = makeSandbox({ workers: 1 }, t);
   // Each level makes the parser read the rest twice.
-  const code = `${'async(a = '.repeat(40)}1${')'.repeat(40)}`;
+  const code = `${'async(a = '.repeat(40)}1 as number${')'.repeat(40)}`;
   const controller = new AbortController();
   const slow = one.run({ code, ...typescript, timeout: 60_000, signal: controller.signal, tenant: 'slow' });
   equal(await valueFrom(one, '1', { tenant: 'quick' }), 1);

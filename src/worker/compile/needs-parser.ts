@@ -39,3 +39,14 @@ export function needsParser(source: string, options: CompileOptions): boolean {
   const loops = /\b(?:for|while)\b/.test(source) && (source.length <= 4 * SHORT_LENGTH || /\bvar\b/.test(source));
   return loops && !doGlobalsShow(source, options);
 }
+
+/** Where type arguments can end, in text that JavaScript reads as comparisons: `f<T>(x)`, or `f<T>` at a line's end. */
+const ENDS_TYPE_ARGUMENTS = /(?<!=)>[^\S\r\n\u2028\u2029]*[(`/\r\n\u2028\u2029]/;
+/** The TypeScript compiler drops the imports that are not used, and rewrites the rest of these. */
+const REWRITTEN_BY_TYPESCRIPT = /\b(?:import|export|using|accessor)\b/;
+/** The JavaScript parser is always quick on this much. */
+const MAX_LENGTH_TO_TRY = 8 * 1024;
+
+/** Whether a TypeScript source, if it parses as JavaScript, surely means the same in both. Models write many such. */
+export const mayBeJavaScript = (source: string): boolean =>
+  source.length <= MAX_LENGTH_TO_TRY && !ENDS_TYPE_ARGUMENTS.test(source) && !REWRITTEN_BY_TYPESCRIPT.test(source);

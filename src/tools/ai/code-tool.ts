@@ -14,7 +14,6 @@ import { anything, integer, isRecord, must, record, shape, text } from '../../pr
 import { invalidOption } from '../../protocol/errors.js';
 import { unfence } from '../../service/mcp/fence.js';
 import { ToolCatalog } from '../catalog.js';
-import { callIfFunction } from '../model-code.js';
 import { type CodeToolOutput, outputOf } from './output.js';
 import { type AnySession, type Outcome, OwnSession, type Result } from './own-session.js';
 import { executions, toolOf } from './sdk-tool.js';
@@ -127,7 +126,7 @@ export function codeTool<Context = unknown>(options: CodeToolOptions): CodeTool<
     const signal = given?.abortSignal;
     const { code } = unfence(input.code);
     const { result, isStateLost } = await executions.run({ options: { ...given }, callsMade: 0 }, () =>
-      runner.run({ code: lang === 'python3' ? code : callIfFunction(code), signal }),
+      runner.run({ code, signal }),
     );
     signal?.throwIfAborted();
     return { ...outputOf(result), ...(isStateLost && { note: STATE_LOST }) };

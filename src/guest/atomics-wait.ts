@@ -2,10 +2,10 @@
  * No other thread shares a guest's memory, so `Atomics.wait` can only be a sleep. The worker keeps it, and so knows that
  * the run needs no core meanwhile.
  */
+
+import { MAX_SLEEP_MS } from '../protocol/limits.js';
 import { askValue } from './port.js';
 import { tripWire } from './trip-wire.js';
-
-const MAX_SLEEP_MS = 2 ** 31 - 1;
 
 export function installAtomicsWait(): void {
   // The portable engine has no Atomics.

@@ -14,3 +14,6 @@ export const MIN_ARGUMENT_LIMIT = MIB;
 export const EXCEPTION_ALLOWANCE = 16 * 1024;
 /** A value's `output` repeats its shared parts, so it may be longer than the value, up to this. */
 export const outputTextLimit = (outputLimit: number): number => 2 * outputLimit + 1024;
+
+/** The longest sleep that a guest can ask of its worker. Node's timers fire at once if given more. */
+export const MAX_SLEEP_MS = 2 ** 31 - 1;

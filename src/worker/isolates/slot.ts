@@ -1,6 +1,6 @@
 /** An isolate with its context, and the batch of runs that is in it. It turns the engine's events into its own. */
 import { Reply } from '../../protocol/host-calls.js';
-import { MIB } from '../../protocol/limits.js';
+import { MAX_SLEEP_MS, MIB } from '../../protocol/limits.js';
 import { TICK_MS } from '../../protocol/timings.js';
 import { type Answer, HOST_CALL, Post, Turn } from '../../protocol/turns.js';
 import { lengthOf, type Wire } from '../../protocol/value/format.js';
@@ -35,7 +35,6 @@ export interface SlotEvents {
 }
 
 const MAX_BATCH_SIZE = 16;
-const MAX_SLEEP_MS = 2 ** 31 - 1;
 const NO_HEAP: Heap = { usedBytes: 0, residentBytes: 0 };
 const NO_VALUE = answerOf(1);
 
@@ -261,6 +260,7 @@ export class IsolateSlot implements Guest {
       this.#inbox.answerAfter(Math.min(MAX_SLEEP_MS, numberIn(args) || 0), NO_VALUE);
       return this.#block('blocked');
     }
+    // `pause` holds the guest back until the host has read what it has sent.
     const isPause = name === 'pause';
     const answered = isPause ? written().then(() => NO_VALUE) : run.charge(() => answer(run, name, args, outOfMemory));
     if (!(answered instanceof Promise) || this.#disposal) return answered;

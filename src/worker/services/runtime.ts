@@ -1,9 +1,11 @@
-/** The services that the guest runtime itself uses. */
+/**
+ * The services that the guest runtime itself uses. `sleep` and `pause` block the guest, so isolates/slot.ts answers
+ * those.
+ */
 import { endGrants } from '../compile/allowance.js';
 import { moduleCode } from '../compile/modules.js';
 import { packageFileCode } from '../compile/packages.js';
 import { readGuestFile } from '../engine.js';
-import { written } from '../outbox.js';
 import { endsInFunction, prepareAgain } from '../prepare.js';
 import type { Run } from '../run.js';
 import type { CodeService, Service } from './service.js';
@@ -19,14 +21,10 @@ export function library(_run: Run, name: string): string {
 
 export const longCode = (run: Run): string | undefined => run.compiled?.code;
 
-/** Holds a guest back until the host has taken what it has sent. */
-export const pause = (): Promise<void> => written();
-
 export const RUNTIME_SERVICES: Record<string, Service> = {
   'ends-in-function': endsInFunction,
   loaded: endGrants,
   'long-code': longCode,
-  pause,
   'prepare-again': prepareAgain,
 };
 

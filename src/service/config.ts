@@ -5,7 +5,7 @@ import { mcpServersConfig } from '../tools/mcp/config.js';
 import { isModule, loadModule } from './config-module.js';
 import { parseJsonText, readBytes, toText } from './files.js';
 import { check, invalid } from './refusal.js';
-import { anyLimits, MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
+import { MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
 import { sessionsConfig } from './sessions/config.js';
 
 const isPlainObject = (value: unknown): boolean => Object.prototype.toString.call(value) === '[object Object]';
@@ -15,7 +15,7 @@ const apiKey = z.string().regex(/^[!-~]{16,512}$/, 'expected a key of 16 or more
 /** What one tenant has in place of the service's own settings. */
 const tenantOptions = z.strictObject({
   key: z.union([apiKey, z.array(apiKey).min(1)], 'expected a key, or a list of keys'),
-  ...anyLimits.shape,
+  ...programLimits.shape,
   snippets: snippetLimits.optional(),
   programs: programLimits.optional(),
   // The sandbox checks its fields.

@@ -7,11 +7,11 @@ import { newBudget } from '../protocol/value/build.js';
 import type { Config, TenantOptions } from './config.js';
 import { decode } from './decode.js';
 import { check, invalid, Refusal } from './refusal.js';
-import { type anyLimits, programRun, snippetRun } from './schemas.js';
+import { type programLimits, programRun, snippetRun } from './schemas.js';
 
 type Kind = LanguageInfo['kind'];
-type LimitName = keyof typeof anyLimits.shape;
-export type Ceilings = Record<keyof Limits, number> & Partial<Record<LimitName, number>>;
+type CeilingName = keyof typeof programLimits.shape;
+export type Ceilings = Record<keyof Limits, number> & Partial<Record<CeilingName, number>>;
 export type Language = LanguageInfo & { limits: Ceilings };
 /** A run of either kind, with every limit filled in. */
 export type Run = Omit<SnippetRun, 'lang'> & ProgramRun & Ceilings;
@@ -48,7 +48,7 @@ function ceilings(config: Config, kind: Kind, own: TenantOptions | undefined): C
   // The first of these that sets a limit decides it.
   const layers: (Partial<Ceilings> | undefined)[] = [own?.[section], own, config[section], config.sandbox, defaults];
   const limits: Partial<Ceilings> = {};
-  for (const name of Object.keys(defaults) as LimitName[]) {
+  for (const name of Object.keys(defaults) as CeilingName[]) {
     limits[name] = layers.find((layer) => layer?.[name] !== undefined)?.[name];
   }
   limits.cpuTimeout ??= limits.timeout;
@@ -113,11 +113,12 @@ export class Policy {
     if (kind === 'snippet' || run.notebook) run.runId = randomUUID();
 
     for (const limit in limits) {
-      (run as Partial<Ceilings>)[limit as LimitName] ??= limits[limit as LimitName];
+      (run as Partial<Ceilings>)[limit as CeilingName] ??= limits[limit as CeilingName];
       // With no ceiling of its own, `collectLimit` could be used to get past `outputLimit`.
       const ceiling =
-        limits[limit as LimitName] ?? (limit === 'collectLimit' ? limits.outputLimit : Number.POSITIVE_INFINITY);
-      if ((run[limit as LimitName] ?? 0) > ceiling) throw invalid(limit, `is above this service's limit of ${ceiling}`);
+        limits[limit as CeilingName] ?? (limit === 'collectLimit' ? limits.outputLimit : Number.POSITIVE_INFINITY);
+      if ((run[limit as CeilingName] ?? 0) > ceiling)
+        throw invalid(limit, `is above this service's limit of ${ceiling}`);
     }
     if (tenant !== undefined) {
       if ((run.tenant ?? tenant) !== tenant) throw invalid('tenant', 'is decided by the API key');

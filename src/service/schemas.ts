@@ -22,6 +22,7 @@ export const snippetLimits = commonLimits.extend({
   hostCallLimit: z.int().min(0).optional().describe('Calls of host functions'),
 });
 
+/** Every limit there is: a program takes all of a snippet's, since a Python cell can call host functions too. */
 export const programLimits = snippetLimits.extend({
   processLimit: z.int().min(1).max(32768).optional().describe('Processes and threads'),
   stackLimit: z.number().min(1).max(65536).optional().describe('MiB, within memoryLimit'),
@@ -33,8 +34,6 @@ export const programLimits = snippetLimits.extend({
     .describe('Bytes of collected files. Those that do not fit are left out.'),
   diskLimit: z.int().min(1).max(65536).optional().describe('MiB of files'),
 });
-
-export const anyLimits = programLimits;
 
 export const tenantName = z.string().regex(/^[^\p{Cc}\u2028\u2029]{1,1024}$/u, 'expected one line of text');
 

@@ -4,14 +4,14 @@ import type { ProgramSession, Session, SessionFiles } from '../../index.js';
 import type { Language, Run } from '../policy.js';
 import { invalid, Refusal } from '../refusal.js';
 import type { Result, Runner } from '../runner.js';
-import { anyLimits } from '../schemas.js';
+import { programLimits } from '../schemas.js';
 import type { IdleTimer } from './idle-timer.js';
 
 /**
  * The policy fills these in with the operator's values where a request has none. A session's run has to be given what
  * the session was opened with first, or it would undo a lower limit or a narrower network.
  */
-const INHERITED = [...Object.keys(anyLimits.shape), 'lang', 'tenant', 'network', 'allowEval'];
+const INHERITED = [...Object.keys(programLimits.shape), 'lang', 'tenant', 'network', 'allowEval'];
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,6 +1,6 @@
 /** The routes that run code, and those about the service itself. */
 import * as z from 'zod';
-import { anyLimits, anyValue, bytes, programRun, snippetRun } from '../../schemas.js';
+import { anyValue, bytes, programLimits, programRun, snippetRun } from '../../schemas.js';
 import { type ApiPart, json, operation, post, text } from './describe.js';
 
 const baseResult = {
@@ -80,7 +80,7 @@ export const RUNS: ApiPart = {
         available: z.boolean(),
         version: z.string().optional(),
         packages: z.record(z.string(), z.string()).optional().describe('For a Python: name to version'),
-        limits: anyLimits,
+        limits: programLimits,
       }),
     ),
     Health: z.object({ status: z.literal('ok') }),

@@ -1,13 +1,13 @@
 /** The OpenAPI document. Requests are described by the schemas that check them. */
 import * as z from 'zod';
 import { VERSION } from '../../version.js';
-import { SESSIONS } from '../sessions-openapi.js';
 import { uri } from './describe.js';
 import { FOREIGN } from './foreign.js';
 import { JOBS } from './jobs.js';
 import { JUDGING } from './judging.js';
 import { PISTON } from './piston.js';
 import { RUNS } from './runs.js';
+import { SESSIONS } from './sessions.js';
 
 const PARTS = [RUNS, SESSIONS, JUDGING, PISTON, FOREIGN];
 

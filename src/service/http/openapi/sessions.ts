@@ -1,7 +1,7 @@
 /** How the OpenAPI document describes the routes under `/v1/sessions`. */
 import * as z from 'zod';
-import { programRun, snippetRun } from '../schemas.js';
-import { type ApiPart, json, operation, post, text } from './openapi/describe.js';
+import { programRun, snippetRun } from '../../schemas.js';
+import { type ApiPart, json, operation, post, text } from './describe.js';
 
 const parameter = (name: string, where: 'path' | 'query', description: string): object => ({
   name,

@@ -18,6 +18,10 @@ import { mcpToolsOf, sessionOpener, withTools } from './tools.js';
 
 export type Result = SnippetResult | ProgramResult;
 
+/** Whether a run ended through no fault of its code, so that another try may give another result. */
+export const wasCutShort = ({ status }: Pick<Result, 'status'>): boolean =>
+  status === 'crashed' || status === 'aborted';
+
 export interface Runner {
   config: Config;
   policy: Policy;

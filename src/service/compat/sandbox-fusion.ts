@@ -9,6 +9,7 @@ import type { RunFor } from '../http/run.js';
 import type { Policy } from '../policy.js';
 import { check, parseBody, Refusal } from '../refusal.js';
 import { RunBound } from '../run-bound.js';
+import { wasCutShort } from '../runner.js';
 import { admitForeign, type ForeignProgram, relativePath, rowOf, whenRoom } from './program.js';
 
 /** Its names that are not ours. */
@@ -58,13 +59,11 @@ const toProgram = (body: RunCodeRequest, lang: string): ForeignProgram => ({
   limits: { timeout: body.run_timeout * 1000, memoryLimit: body.memory_limit_MB || undefined },
 });
 
-const isOurFault = ({ status }: ProcessResult): boolean => status === 'crashed' || status === 'aborted';
-
 function stage(result: ProcessResult): object {
   const { status, signal, exitCode, durationMs, stdout, stderr } = result;
   // Python gives the end by a signal as a negative code. A program that passed a limit was killed.
   const killer = status === 'ok' || status === 'error' ? signal : 'SIGKILL';
-  const isFinished = status !== 'timeout' && !isOurFault(result);
+  const isFinished = status !== 'timeout' && !wasCutShort(result);
   return {
     status: isFinished ? 'Finished' : status === 'timeout' ? 'TimeLimitExceeded' : 'Error',
     execution_time: durationMs / 1000,
@@ -84,8 +83,8 @@ function toAnswer(body: RunCodeRequest, result: ProgramResult): object {
   const fetched = body.fetch_files.filter((path) => Object.hasOwn(result.files, pathOf(path)));
   return {
     ...NOTHING_RAN,
-    status: result.success ? 'Success' : isOurFault(result) ? 'SandboxError' : 'Failed',
-    message: isOurFault(result) || result.status === 'memory' || result.status === 'output' ? result.error : '',
+    status: result.success ? 'Success' : wasCutShort(result) ? 'SandboxError' : 'Failed',
+    message: wasCutShort(result) || result.status === 'memory' || result.status === 'output' ? result.error : '',
     compile_result: result.compile ? stage(result.compile) : null,
     run_result: result.compile?.success === false ? null : stage(result),
     files: Object.fromEntries(fetched.map((path) => [path, base64(result.files[pathOf(path)] as Uint8Array)])),

@@ -5,7 +5,7 @@ import { admitJudging } from '../judging.js';
 import { judgingFacts, runFacts } from '../log.js';
 import { parseBody, unlessBusy } from '../refusal.js';
 import { encodeResult } from '../result.js';
-import type { Runner } from '../runner.js';
+import { type Runner, wasCutShort } from '../runner.js';
 import type { StoredJob } from './format.js';
 
 export interface Performed {
@@ -15,8 +15,6 @@ export interface Performed {
   /** It ended through a fault of ours, so another try may do better. */
   isOurFault: boolean;
 }
-
-const wasCutShort = ({ status }: { status: string }): boolean => status === 'crashed' || status === 'aborted';
 
 export async function perform(
   runner: Runner,

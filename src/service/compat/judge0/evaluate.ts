@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { ProcessResult, ProgramResult } from '../../../index.js';
 import type { Policy, Run } from '../../policy.js';
 import { invalid } from '../../refusal.js';
-import type { Result } from '../../runner.js';
+import { type Result, wasCutShort } from '../../runner.js';
 import { admitForeign, type ForeignProgram, gatherOutput, relativePath } from '../program.js';
 import { unzip } from './archive.js';
 import type { Submission } from './submission.js';
@@ -84,7 +84,7 @@ function messageOf({ status, signal, exitCode, error, limit }: ProcessResult): s
 }
 
 function ofFailedBuild({ status, error, stdout, stderr }: ProcessResult): Evaluation {
-  if (status === 'crashed' || status === 'aborted') return internalError(error);
+  if (wasCutShort({ status })) return internalError(error);
   const said = status === 'error' ? stdout + stderr : `${error} while compiling`;
   return { status_id: Status.compileError, compile_output: encoded(said) };
 }

@@ -24,7 +24,8 @@ import { machine } from './machine.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
 import { copyInputs } from './run-scope.js';
 
-const DAY_MS = 86_400_000;
+export const MAX_TIMEOUT_MS = 86_400_000;
+export const MAX_OUTPUT_BYTES = 256 * MIB;
 const MAX_SOURCE_CHARS = 16 * MIB;
 
 /** The limits of a run that names none. `cpuTimeout` is then its `timeout`. */
@@ -80,10 +81,10 @@ const timezone = must('an IANA time zone such as "Europe/Athens"', (value) => {
 });
 
 const COMMON_FIELDS: Fields = [
-  ['timeout', between(1, DAY_MS)],
-  ['cpuTimeout', between(1, DAY_MS)],
+  ['timeout', between(1, MAX_TIMEOUT_MS)],
+  ['cpuTimeout', between(1, MAX_TIMEOUT_MS)],
   ['memoryLimit', between(8, 65536)],
-  ['outputLimit', integer(0, 256 * MIB)],
+  ['outputLimit', integer(0, MAX_OUTPUT_BYTES)],
   ['hostCallLimit', integer(0, Number.MAX_SAFE_INTEGER)],
   ['tenant', label],
   ['runId', label],
@@ -218,7 +219,7 @@ export function isSnippet(options: SnippetRun | ProgramRun): options is SnippetR
 function fromEnvironment(name: string, otherwise: number, min: number): number {
   const given = process.env[name];
   if (!given) return otherwise;
-  if (Number(given) >= min && Number(given) <= DAY_MS) return Number(given);
+  if (Number(given) >= min && Number(given) <= MAX_TIMEOUT_MS) return Number(given);
   throw invalidOption(
     'preset',
     `reads ${name} from the environment, and ${JSON.stringify(given)} is not a number from ${min} up`,

@@ -1,5 +1,5 @@
 /** The packages of one sandbox. Each is prepared once, when a run first names it, and before that run's clock starts. */
-import { GloveboxError } from '../protocol/errors.js';
+import { type GloveboxError, sandboxClosed } from '../protocol/errors.js';
 import type { SnippetResult } from '../protocol/types.js';
 import { DEFAULT_LIMITS, type SnippetRequest } from './options.js';
 
@@ -57,7 +57,7 @@ export class Packages {
 
   /** Resolves once no bundling is under way. */
   async close(): Promise<void> {
-    this.#closing.abort(new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed'));
+    this.#closing.abort(sandboxClosed());
     await this.#queue;
   }
 

@@ -96,3 +96,7 @@ export function baseResult(
     connections: traffic?.connections ?? [],
   };
 }
+
+/** Whether a run ended for a reason outside its code, so that its result says nothing about that code. */
+export const wasInterrupted = ({ status }: BaseResult): boolean =>
+  status === 'busy' || status === 'aborted' || status === 'crashed';

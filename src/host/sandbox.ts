@@ -1,5 +1,5 @@
 /** The public face: it checks options, and passes snippets to the dispatcher and programs to the jail. */
-import { GloveboxError } from '../protocol/errors.js';
+import { GloveboxError, sandboxClosed } from '../protocol/errors.js';
 import type { JudgeOptions, JudgeReport } from '../protocol/judge-types.js';
 import type { CellResult, NotebookRun, ProgramSession, ProgramSessionOptions } from '../protocol/session-types.js';
 import type {
@@ -40,6 +40,7 @@ import { probeSnippets } from './probe.js';
 import type { ProgramRunner } from './programs/runner.js';
 import { openSession, runNotebook } from './programs/sessions/session.js';
 import type { Sessions } from './programs/sessions/sessions.js';
+import { wasInterrupted } from './result.js';
 import { RunScope } from './run-scope.js';
 import { Dispatcher } from './snippets/dispatcher.js';
 import { currentRun } from './snippets/host-functions.js';
@@ -119,7 +120,7 @@ export class Sandbox implements AsyncDisposable {
     }
     const { result } = script;
     if (result.success) return script;
-    if (['busy', 'aborted', 'crashed'].includes(result.status)) {
+    if (wasInterrupted(result)) {
       throw new GloveboxError('GLOVEBOX_COMPILE_INTERRUPTED', `The code was not compiled: ${result.error}`, { result });
     }
     const where = 'exception' in result ? /\n {4}at (.*)$/.exec(result.exception?.stack ?? '')?.[1] : undefined;
@@ -200,7 +201,7 @@ export class Sandbox implements AsyncDisposable {
   }
 
   #checkOpen(): void {
-    if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    if (this.#closing) throw sandboxClosed();
   }
 
   /** What a snippet's run needs before it is queued. Undefined if it need not wait; otherwise it gives any network. */

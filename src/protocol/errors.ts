@@ -50,3 +50,7 @@ export function invalidOption(field: string, problem: string): GloveboxError {
 export function tooLarge(field: string, limit: string): GloveboxError {
   return new GloveboxError('GLOVEBOX_TOO_LARGE', `Option "${field}" is past the limit of ${limit}`, { field });
 }
+
+export function sandboxClosed(): GloveboxError {
+  return new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+}

@@ -1,5 +1,5 @@
 /** The only way out for a sandbox's guests. It is loaded on first use, so a sandbox with no network never pays for it. */
-import { GloveboxError, invalidOption } from '../../protocol/errors.js';
+import { invalidOption, sandboxClosed } from '../../protocol/errors.js';
 import type { NetworkOptions, ProxyOptions, SandboxOptions } from '../../protocol/types.js';
 import { type Resolver, systemResolver } from './direct.js';
 import type { Target } from './hosts.js';
@@ -40,7 +40,7 @@ export class Gateway {
       throw error;
     });
     await this.#verified;
-    if (this.#closed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    if (this.#closed) throw sandboxClosed();
 
     const run: RunNetwork = new RunNetwork(network ?? {}, this.#uplink, () => this.#runs.delete(run));
     this.#runs.add(run);

@@ -20,6 +20,8 @@ import type { Comparison, JudgeCase, JudgeOptions, JuryProgram } from '../../pro
 import type { ProgramRun } from '../../protocol/types.js';
 import {
   isSnippet,
+  MAX_OUTPUT_BYTES,
+  MAX_TIMEOUT_MS,
   type ProgramRequest,
   programRequest,
   type Settings,
@@ -29,7 +31,6 @@ import {
 import { copyInputs } from '../run-scope.js';
 
 const MAX_CASES = 10_000;
-const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
 const CASES_PER_WORKER = 4;
 
 /** What a checker and an interactor find in their working folder. */
@@ -136,7 +137,7 @@ export function judgeRequest(settings: Settings, options: JudgeOptions): JudgeRe
   const solution = requestOf(settings, program);
   // Verdicts go by CPU time, so the default wall time must not be what runs out first.
   if ((program.timeout ?? settings.timeout) === undefined)
-    solution.timeout = Math.max(solution.timeout, Math.min(2 * solution.cpuTimeout, 86_400_000));
+    solution.timeout = Math.max(solution.timeout, Math.min(2 * solution.cpuTimeout, MAX_TIMEOUT_MS));
   if ((program.outputLimit ?? settings.outputLimit) === undefined) {
     const longest = own.cases.reduce((most, { expected = '' }) => Math.max(most, Buffer.byteLength(expected)), 0);
     solution.outputLimit = Math.max(solution.outputLimit, Math.min(2 * longest, MAX_OUTPUT_BYTES));

@@ -2,6 +2,7 @@
 import { Worker } from 'node:worker_threads';
 import { GloveboxError } from '../../protocol/errors.js';
 import type { SnippetResult } from '../../protocol/types.js';
+import { wasInterrupted } from '../result.js';
 import type { Bundled } from './bundle.js';
 import { readCached, writeCached } from './cache.js';
 import type { BundleRequest } from './import-graph.js';
@@ -52,7 +53,7 @@ async function findProblem(
   if (isNative) return 'it is a native addon';
   const load = async (subpath: string): Promise<SnippetResult> => {
     const result = await trial(`require(${JSON.stringify(name + subpath)}); 0`, text);
-    if (!['busy', 'aborted', 'crashed'].includes(result.status)) return result;
+    if (!wasInterrupted(result)) return result;
     throw new GloveboxError('GLOVEBOX_COMPILE_INTERRUPTED', `The package "${name}" was not loaded: ${result.error}`);
   };
   const [first, second] = subpaths.filter((subpath) => !subpath.endsWith('.json'));

@@ -1,6 +1,6 @@
 /** A session: one context in one worker, whose runs take turns. */
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { GloveboxError, invalidOption } from '../../protocol/errors.js';
+import { GloveboxError, invalidOption, sandboxClosed } from '../../protocol/errors.js';
 import type { Session, SnippetOptions, SnippetResult, SnippetRun } from '../../protocol/types.js';
 import {
   isSnippet,
@@ -90,7 +90,7 @@ export class SnippetSession implements Session {
   }
 
   #queue(request: SnippetRequest): Promise<SnippetResult> {
-    if (this.#dispatcher.isClosed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    if (this.#dispatcher.isClosed) throw sandboxClosed();
     const callers = (waitingRuns.getStore() ?? []).filter((caller) => caller().state !== 'done');
     if (callers.some((caller) => caller().session === this.#state)) {
       const message = 'A host function cannot run code in the session that called it: each would wait for the other';

@@ -3,7 +3,7 @@ import type { ProgramResult, SnippetResult, Status } from '../index.js';
 export const USAGE_ERROR = 2;
 
 /** 124 and 125 are those of timeout(1), and 130 is a shell's for Ctrl-C. */
-const CODES: Record<Status, number> = {
+export const EXIT_CODES: Record<Status, number> = {
   ok: 0,
   error: 1,
   output: 122,
@@ -22,4 +22,4 @@ export const EXIT_CODES_HELP = `Exit codes:
   125  a fault of Glovebox's own            130  interrupted`;
 
 export const exitCodeOf = (result: SnippetResult | ProgramResult): number =>
-  (result.status === 'error' && 'exitCode' in result && result.exitCode) || CODES[result.status];
+  (result.status === 'error' && 'exitCode' in result && result.exitCode) || EXIT_CODES[result.status];

@@ -13,3 +13,9 @@ export function parseFlags<const Options extends ParseArgsOptionsConfig>(
   console.log(help);
   return undefined;
 }
+
+export function numberFlag(flag: string, given: string | undefined): number | undefined {
+  if (given === undefined) return undefined;
+  if (!/^-?\d+(\.\d+)?$/.test(given)) throw new Error(`--${flag} must be a number, not ${JSON.stringify(given)}`);
+  return Number(given);
+}

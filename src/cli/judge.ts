@@ -10,9 +10,11 @@ import {
   languageNamed,
   Sandbox,
 } from '../index.js';
+import { EXIT_CODES } from './exit-codes.js';
+import { numberFlag } from './flags.js';
+import { interruptSignal } from './interrupt.js';
 import { isSnippet, languageOf } from './language.js';
 import { readInput, readText } from './read-input.js';
-import { number } from './run-options.js';
 import { inert } from './terminal.js';
 import { listFiles, pairFiles, readCases } from './test-folder.js';
 
@@ -127,14 +129,14 @@ export default async function judge(args: string[]): Promise<number> {
   if (file === undefined || folder === undefined || positionals.length > 2) {
     throw new Error('Give a solution and a folder of tests. See "glovebox judge --help".');
   }
-  const timeout = number('timeout', flags.timeout);
-  const cpuTimeout = number('cpu-timeout', flags['cpu-timeout']) ?? timeout ?? DEFAULT_CPU_MS;
+  const timeout = numberFlag('timeout', flags.timeout);
+  const cpuTimeout = numberFlag('cpu-timeout', flags['cpu-timeout']) ?? timeout ?? DEFAULT_CPU_MS;
   const options = {
     ...(await readProgram(file, flags.lang)),
     cpuTimeout,
     timeout: timeout ?? 3 * cpuTimeout + 1000,
-    memoryLimit: number('memory-limit', flags['memory-limit']),
-    outputLimit: number('output-limit', flags['output-limit']),
+    memoryLimit: numberFlag('memory-limit', flags['memory-limit']),
+    outputLimit: numberFlag('output-limit', flags['output-limit']),
     compare: comparison(flags.compare, flags.tolerance),
     checker: flags.checker === undefined ? undefined : await readProgram(flags.checker),
     interactor: flags.interactor === undefined ? undefined : await readProgram(flags.interactor),
@@ -150,15 +152,15 @@ export default async function judge(args: string[]): Promise<number> {
   }
   const cases = await readCases(folder, tests);
 
-  const interrupt = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
+  const signal = interruptSignal();
   const sandbox = new Sandbox();
   try {
     const onCase = flags.json ? undefined : tablePrinter(tests.pairs.map(({ name }) => name));
-    const report = await sandbox.judge({ ...options, cases, onCase, signal: interrupt.signal });
+    const report = await sandbox.judge({ ...options, cases, onCase, signal });
     console.log(flags.json ? JSON.stringify(report) : summary(report, cases.length));
-    if (interrupt.signal.aborted) return 130;
-    return report.verdict === 'accepted' ? 0 : report.verdict === 'judge-error' ? 125 : 1;
+    if (signal.aborted) return EXIT_CODES.aborted;
+    if (report.verdict === 'judge-error') return EXIT_CODES.crashed;
+    return report.verdict === 'accepted' ? EXIT_CODES.ok : EXIT_CODES.error;
   } finally {
     await sandbox.close();
   }

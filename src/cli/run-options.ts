@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { languageNamed, type ProgramRun, type SandboxOptions, type SnippetRun } from '../index.js';
+import { numberFlag } from './flags.js';
 import { isSnippet, languageOf } from './language.js';
 import { ownInput } from './own-input.js';
 import { readInput, readModule, readText, readValue } from './read-input.js';
@@ -48,12 +49,6 @@ export interface Invocation {
   run: SnippetRun | ProgramRun;
   /** The file of each module, by its name. */
   moduleFiles: Map<string, string>;
-}
-
-export function number(flag: string, given: string | undefined): number | undefined {
-  if (given === undefined) return undefined;
-  if (!/^-?\d+(\.\d+)?$/.test(given)) throw new Error(`--${flag} must be a number, not ${JSON.stringify(given)}`);
-  return Number(given);
 }
 
 function pairs(flag: string, given: string[]): [string, string][] {
@@ -120,13 +115,13 @@ export async function parseInvocation(given: string[]): Promise<Invocation | und
     lang,
     code,
     tenant: flags.tenant,
-    timeout: number('timeout', flags.timeout),
-    cpuTimeout: number('cpu-timeout', flags['cpu-timeout']),
-    memoryLimit: number('memory-limit', flags['memory-limit']),
-    outputLimit: number('output-limit', flags['output-limit']),
-    processLimit: number('process-limit', flags['process-limit']),
-    diskLimit: number('disk-limit', flags['disk-limit']),
-    stackLimit: number('stack-limit', flags['stack-limit']),
+    timeout: numberFlag('timeout', flags.timeout),
+    cpuTimeout: numberFlag('cpu-timeout', flags['cpu-timeout']),
+    memoryLimit: numberFlag('memory-limit', flags['memory-limit']),
+    outputLimit: numberFlag('output-limit', flags['output-limit']),
+    processLimit: numberFlag('process-limit', flags['process-limit']),
+    diskLimit: numberFlag('disk-limit', flags['disk-limit']),
+    stackLimit: numberFlag('stack-limit', flags['stack-limit']),
     network: flags['allow-net'] && {
       allow: flags['allow-net'].flatMap((list) => list.split(',')).map((host) => host.trim()),
     },

@@ -10,6 +10,7 @@ import {
 } from '../index.js';
 import { exitCodeOf } from './exit-codes.js';
 import type { Source } from './failure.js';
+import { interruptSignal } from './interrupt.js';
 import { isSnippet } from './language.js';
 import { parseInvocation } from './run-options.js';
 import { flushOutput, inert, writeOutput } from './terminal.js';
@@ -62,9 +63,8 @@ export default async function run(args: string[]): Promise<number> {
     console.log((await import('./run-help.js')).HELP);
     return 0;
   }
-  const interrupt = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
-  const sandbox = new Sandbox({ ...invocation.sandbox, signal: interrupt.signal });
+  const signal = interruptSignal();
+  const sandbox = new Sandbox({ ...invocation.sandbox, signal });
   const { run, moduleFiles } = invocation;
   try {
     if (invocation.json) {

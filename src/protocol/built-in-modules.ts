@@ -55,7 +55,7 @@ export const useNodeInstead = (what: string): string =>
   `A snippet has no ${what}: use lang: 'node' to run this code as a Node program`;
 
 /** Whether a name that `builtInModule` does not know is one of Node's own. */
-export const needsNodeProcess = (name: string): boolean =>
+const needsNodeProcess = (name: string): boolean =>
   name.startsWith('node:') || PROGRAMS_ONLY.split(' ').includes(name.replace(/\/.*/, ''));
 
 export function missingModule(name: string, miniapps: boolean): Error {

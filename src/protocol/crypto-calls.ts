@@ -48,7 +48,7 @@ const CIPHERS = 'RSA-OAEP AES-CTR AES-CBC AES-GCM';
 const AGREEMENTS = 'ECDH X25519 X448';
 
 /** The algorithms of each operation. A newer Node has more, such as Argon2, whose cost nothing here would bound. */
-export const WEB_ALGORITHMS = {
+const WEB_ALGORITHMS = {
   digest: 'SHA-1 SHA-256 SHA-384 SHA-512',
   sign: SIGNATURES,
   encrypt: CIPHERS,

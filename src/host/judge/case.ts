@@ -7,7 +7,7 @@ import type { ProgramRequest } from '../options.js';
 import type { DetailedResult } from '../programs/runner.js';
 import { firstDifference } from './compare.js';
 import { JURY_FILES } from './options.js';
-import { type Program, patiently } from './program.js';
+import { type Program, retryWhileBusy } from './program.js';
 import { ACCEPTED, type JudgeRole, ofInteraction, ofJury, ofSolution, type Ruling } from './verdicts.js';
 
 const STDERR_BYTES = 64 * 1024;
@@ -67,7 +67,7 @@ async function check(
   }
   const files = { [JURY_FILES.input]: stdin, [JURY_FILES.output]: output, [JURY_FILES.answer]: expected };
   const run = { ...juryRun(checker, files, Object.keys(files)), signal };
-  const { result } = await patiently(
+  const { result } = await retryWhileBusy(
     () => checker.run(run),
     (ran) => ran.result,
   );
@@ -123,7 +123,7 @@ async function interact(
 ): Promise<[DetailedResult, DetailedResult]> {
   for (let played = 1, extraMs = 0; ; played++) {
     const once = () => interactOnce(context, interactor, testCase, extraMs);
-    const [own, other] = await (context.waitsForRoom ? patiently(once, ([ran]) => ran.result) : once());
+    const [own, other] = await (context.waitsForRoom ? retryWhileBusy(once, ([ran]) => ran.result) : once());
     const othersMs = other.result.cpuMs + other.waitedMs;
     const wasHeldUp = own.result.limit === 'timeout' && othersMs - extraMs > context.solution.request.timeout / 4;
     if (!wasHeldUp || other.result.limit || played === MAX_INTERACTIONS) return [own, other];
@@ -137,7 +137,7 @@ async function play(context: CaseContext, testCase: JudgeCase): Promise<[Detaile
   if (!interactor) {
     const once = () =>
       solution.run({ stdin: testCase.stdin ?? '', stderrLimit: STDERR_BYTES, keepStdoutBytes: true, signal });
-    const own = await (context.waitsForRoom ? patiently(once, ({ result }) => result) : once());
+    const own = await (context.waitsForRoom ? retryWhileBusy(once, ({ result }) => result) : once());
     if (own.result.status === 'output' && Buffer.byteLength(testCase.expected ?? '') > solution.request.outputLimit) {
       return [own, { verdict: 'judge-error', message: 'The expected answer is itself longer than outputLimit' }];
     }

@@ -8,7 +8,7 @@ import type { ProgramRunner } from '../programs/runner.js';
 import { RunScope } from '../run-scope.js';
 import { type CaseContext, judgeCase, notBuilt } from './case.js';
 import type { JudgeRequest } from './options.js';
-import { Program, patiently } from './program.js';
+import { Program, retryWhileBusy } from './program.js';
 import { ACCEPTED, ofFailedBuild, type Ruling } from './verdicts.js';
 
 /** The cases share this many characters of output in the report, or `outputLimit` if that is more. */
@@ -69,7 +69,7 @@ class Judging {
       (program) =>
         program &&
         this.#start(
-          patiently(
+          retryWhileBusy(
             () => build(program),
             ({ failure }) => failure,
           ),

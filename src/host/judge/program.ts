@@ -11,7 +11,7 @@ const FULL_QUEUE_PAUSE_MS = 50;
  * Repeats a step that found the sandbox's queue full. Only the first step of a judging is turned away for that: to give
  * up later would waste the steps before it, and tie the verdict to the load.
  */
-export async function patiently<Value>(
+export async function retryWhileBusy<Value>(
   step: () => Promise<Value>,
   resultOf: (value: Value) => ProcessResult | undefined,
 ): Promise<Value> {
@@ -71,7 +71,7 @@ export class Program {
    */
   async syntaxError(): Promise<ProgramResult | undefined> {
     if (this.built) return undefined;
-    this.#checked ??= patiently(
+    this.#checked ??= retryWhileBusy(
       async () => (await this.#runner.compile(this.request)).result,
       (result) => result,
     );

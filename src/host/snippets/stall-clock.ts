@@ -5,7 +5,7 @@ let lookedAt = performance.now();
 let totalMs = 0;
 
 /** The length of all stalls up to `now`. Only differences mean anything, and only while a patrol keeps looking. */
-export function stalledMs(now: number): number {
+function stalledMs(now: number): number {
   if (now - lookedAt > STALL_MS) totalMs += now - lookedAt - PATROL_MS;
   lookedAt = now;
   return totalMs;

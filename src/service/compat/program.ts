@@ -68,7 +68,7 @@ export function gatherOutput(run: Run): () => string {
 }
 
 /** Repeats an attempt for as long as the queue is full. One whose run has been aborted never finds it full. */
-export async function whenRoom<Result>(attempt: () => Promise<Result>): Promise<Result> {
+export async function retryWhileBusy<Result>(attempt: () => Promise<Result>): Promise<Result> {
   for (;;) {
     try {
       return await attempt();

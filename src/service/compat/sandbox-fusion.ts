@@ -10,7 +10,7 @@ import type { Policy } from '../policy.js';
 import { check, parseBody, Refusal } from '../refusal.js';
 import { RunBound } from '../run-bound.js';
 import { wasCutShort } from '../runner.js';
-import { admitForeign, type ForeignProgram, relativePath, rowOf, whenRoom } from './program.js';
+import { admitForeign, type ForeignProgram, relativePath, retryWhileBusy, rowOf } from './program.js';
 
 /** Its names that are not ours. */
 const LANGUAGES = new Map([
@@ -124,7 +124,7 @@ export function sandboxFusionRoutes(app: FastifyInstance, policy: Policy, runFor
     const line = lines.get(tenant) ?? new RunBound(IN_SANDBOX, Number.POSITIVE_INFINITY);
     lines.set(tenant, line);
     try {
-      const result = await line.within(1, run.signal, () => whenRoom(() => runFor(request, run)));
+      const result = await line.within(1, run.signal, () => retryWhileBusy(() => runFor(request, run)));
       if (result.status === 'aborted') throw NO_ROOM;
       return toAnswer(body, result as ProgramResult);
     } finally {

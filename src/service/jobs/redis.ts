@@ -23,7 +23,7 @@ const CLUSTER =
 const isFailedSelect = (error: Error): boolean => (error as { command?: { name: string } }).command?.name === 'select';
 
 /** Why this Redis can never hold the queue, if that is so. */
-async function unfitness(redis: Redis): Promise<string | undefined> {
+async function whyUnusable(redis: Redis): Promise<string | undefined> {
   // These two keys are in different slots, which only a cluster minds.
   const error: Error | undefined = await redis.exists(`${PREFIX}:a`, `${PREFIX}:b`).then(
     () => undefined,
@@ -53,10 +53,10 @@ export async function connect(
     retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
   });
   let down = false;
-  let fitness: Promise<string | undefined> | undefined;
+  let problemFound: Promise<string | undefined> | undefined;
   redis.on('error', (error: NodeJS.ErrnoException) => {
     if (isFailedSelect(error)) {
-      fitness = Promise.resolve(/cluster/i.test(error.message) ? CLUSTER : NO_DATABASE);
+      problemFound = Promise.resolve(/cluster/i.test(error.message) ? CLUSTER : NO_DATABASE);
       redis.stream.destroy();
     }
     if (!down) log.warn({ reason: error.message || error.code }, 'Redis does not answer');
@@ -65,13 +65,13 @@ export async function connect(
   redis.on('ready', () => {
     log.info('Redis is connected');
     down = false;
-    fitness = unfitness(redis);
-    void fitness.then((problem) => problem && log.error(problem));
+    problemFound = whyUnusable(redis);
+    void problemFound.then((problem) => problem && log.error(problem));
   });
 
   const signal = AbortSignal.timeout(REDIS_PATIENCE_MS);
   await once(redis, 'ready', { signal }).catch(() => {});
-  const problem = await Promise.race([fitness, signal.aborted || once(signal, 'abort')]);
+  const problem = await Promise.race([problemFound, signal.aborted || once(signal, 'abort')]);
   if (typeof problem !== 'string') return redis;
   redis.disconnect();
   throw new Error(problem);

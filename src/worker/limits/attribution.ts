@@ -42,7 +42,7 @@ export interface MeteredGuest extends Bounds {
 }
 
 /** What the worker's own buffers and helper threads may add meanwhile. */
-const WORKER_BYTES = 256 * 2 ** 20;
+const OWN_GROWTH_BYTES = 256 * 2 ** 20;
 
 /**
  * The guest that has passed its limit, if one has. Others' frees can keep a lower bound down for ever, so there is a
@@ -53,7 +53,7 @@ export function overLimit<Guest extends MeteredGuest>(guests: readonly Guest[]):
   const allowedBytes = guests.reduce((sum, guest) => sum + Math.min(guest.atMostBytes, guest.allowedBytes), 0);
   const isOver = (guest: Guest): boolean =>
     guest.atLeastBytes > guest.allowedBytes ||
-    (guest.atMostBytes > guest.allowedBytes && guest.workerGrowthBytes > allowedBytes + WORKER_BYTES);
+    (guest.atMostBytes > guest.allowedBytes && guest.workerGrowthBytes > allowedBytes + OWN_GROWTH_BYTES);
   const excess = (guest: Guest): number => guest.atLeastBytes - guest.allowedBytes;
   return guests.filter(isOver).sort((a, b) => excess(b) - excess(a))[0];
 }

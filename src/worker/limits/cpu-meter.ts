@@ -74,7 +74,7 @@ function ownCpuMs(): number {
   return (user + system) / 1000;
 }
 
-export class CpuMeter {
+class CpuMeter {
   /** The process's page faults at the last sample. The memory meter needs them, and they come from the same call. */
   pageFaults = 0;
   readonly #readings = new Set<Reading>();

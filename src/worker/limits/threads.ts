@@ -47,7 +47,7 @@ export function statusOf(thread: number): ThreadStatus | undefined {
 /** A kernel that is built without these counts, or an emulated one, gives no file or zero. */
 export const hasThreadCounts = Boolean(cpuMsOf(process.pid));
 
-export const listThreads = (): number[] => (hasThreadCounts ? readdirSync(TASKS).map(Number) : []);
+const listThreads = (): number[] => (hasThreadCounts ? readdirSync(TASKS).map(Number) : []);
 
 function findPageBytes(): number {
   const pages = Number(statOf(process.pid)?.[1][21]);

@@ -6,7 +6,7 @@ import type { Log } from '../../log.js';
 import { unlessBusy } from '../../refusal.js';
 import type { Runner } from '../../runner.js';
 import { MIB } from '../../schemas.js';
-import { whenRoom } from '../program.js';
+import { retryWhileBusy } from '../program.js';
 import type { Evaluation } from './evaluate.js';
 import type { Submission } from './submission.js';
 import { DEFAULT_FIELDS, view } from './view.js';
@@ -41,7 +41,9 @@ export async function callBack(
   };
   let result: { status: string; connections?: { error?: string }[] } | undefined;
   for (let tries = 0; tries < CALLBACK_TRIES && result?.status !== 'ok'; tries++) {
-    result = await whenRoom(async () => unlessBusy(await sandbox.run(options))).catch(() => ({ status: 'aborted' }));
+    result = await retryWhileBusy(async () => unlessBusy(await sandbox.run(options))).catch(() => ({
+      status: 'aborted',
+    }));
   }
   // Not the URL, which may hold a secret.
   if (result?.status !== 'ok')

@@ -5,7 +5,7 @@ import type { JobQueue } from '../../jobs/queue.js';
 import type { Log } from '../../log.js';
 import { asRefusal, BUSY, Refusal } from '../../refusal.js';
 import type { Runner } from '../../runner.js';
-import { whenRoom } from '../program.js';
+import { retryWhileBusy } from '../program.js';
 import { callBack } from './callback.js';
 import { type Evaluation, evaluate, internalError, type RunProgram } from './evaluate.js';
 import { MemoryStore } from './memory-store.js';
@@ -42,7 +42,7 @@ export class SubmissionDispatcher {
     this.#memory.add(submissions, tenant);
     // It has been accepted, so it outlives the connection, and waits out a full queue.
     const { signal } = new AbortController();
-    const runProgram: RunProgram = (run) => whenRoom(() => this.#runFor(request, { ...run, signal }));
+    const runProgram: RunProgram = (run) => retryWhileBusy(() => this.#runFor(request, { ...run, signal }));
     for (const submission of submissions) {
       void this.#run(submission, tenant, runProgram).then(({ status_id: status, time }) =>
         this.#log.info(

@@ -16,7 +16,7 @@ const FINISHED_BYTES = 64 * MIB;
 const sizeOf = (fields: object): number =>
   Object.values(fields).reduce((sum, value) => sum + (typeof value === 'string' ? value.length : 0), 1024);
 
-interface Shelf {
+interface TenantResults {
   bytes: number;
   /** By token, oldest first. */
   finished: Map<string, { stored: Stored; expiresAt: number }>;
@@ -26,7 +26,7 @@ export class MemoryStore {
   readonly #keepMs: number;
   readonly #unfinished = new Map<string, { tenant: string | undefined; submission: Submission }>();
   readonly #held = new HeldBytes(UNFINISHED_BYTES);
-  readonly #shelves = new Map<string | undefined, Shelf>();
+  readonly #byTenant = new Map<string | undefined, TenantResults>();
   #finishedBytes = 0;
 
   constructor(keepSeconds: number) {
@@ -51,19 +51,21 @@ export class MemoryStore {
     const stored = { ...submission, ...evaluation };
     const bytes = sizeOf(stored);
     while (this.#finishedBytes > 0 && this.#finishedBytes + bytes > FINISHED_BYTES) {
-      this.#dropOldest([...this.#shelves.values()].reduce((most, shelf) => (shelf.bytes > most.bytes ? shelf : most)));
+      this.#dropOldest(
+        [...this.#byTenant.values()].reduce((most, results) => (results.bytes > most.bytes ? results : most)),
+      );
     }
-    const shelf = this.#shelves.get(tenant) ?? { bytes: 0, finished: new Map() };
-    this.#shelves.set(tenant, shelf);
-    shelf.finished.set(stored.token, { stored, expiresAt: Date.now() + this.#keepMs });
-    shelf.bytes += bytes;
+    const results = this.#byTenant.get(tenant) ?? { bytes: 0, finished: new Map() };
+    this.#byTenant.set(tenant, results);
+    results.finished.set(stored.token, { stored, expiresAt: Date.now() + this.#keepMs });
+    results.bytes += bytes;
     this.#finishedBytes += bytes;
   }
 
   find(token: string, tenant: string | undefined): Stored | undefined {
     const entry = this.#unfinished.get(token);
     if (entry) return entry.tenant === tenant ? { ...entry.submission, status_id: Status.processing } : undefined;
-    const found = this.#shelves.get(tenant)?.finished.get(token);
+    const found = this.#byTenant.get(tenant)?.finished.get(token);
     return found && found.expiresAt > Date.now() ? found.stored : undefined;
   }
 
@@ -73,11 +75,11 @@ export class MemoryStore {
     this.#unfinished.delete(token);
   }
 
-  #dropOldest(shelf: Shelf): void {
-    const [oldest] = shelf.finished.values();
+  #dropOldest(results: TenantResults): void {
+    const [oldest] = results.finished.values();
     const { stored } = oldest as { stored: Stored };
-    shelf.finished.delete(stored.token);
-    shelf.bytes -= sizeOf(stored);
+    results.finished.delete(stored.token);
+    results.bytes -= sizeOf(stored);
     this.#finishedBytes -= sizeOf(stored);
   }
 }

@@ -63,7 +63,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-// Only a person needs this. Elsewhere, standard error may be taken for the program's own.
+// The notice is shown only on a terminal: a script may take all of standard error for the program's own.
 subscribe('glovebox:shared-build', (build) => {
   const { lang } = build as { lang: string };
   if (process.stderr.isTTY) console.error(`glovebox: building ${lang}'s libraries for later runs. This is done once.`);

@@ -6,7 +6,7 @@ import { setFlagsFromString } from 'node:v8';
 
 /** From Node 24 the young generation grows to 128 MiB. This makes it 16. */
 const YOUNG = '--max-semi-space-size=8';
-/** The old one is otherwise collected only at up to four times what is live. */
+/** V8 otherwise collects the old generation only when it is up to four times the size of what is live. */
 const OLD = '--heap-growing-percent=50';
 
 function isChosen(flag: string): boolean {
@@ -17,7 +17,8 @@ function isChosen(flag: string): boolean {
 /** Call it before any work, since it may replace the process with another of the same id and streams. */
 export function steadyHeap(): void {
   const { execPath, execArgv, argv, env } = process;
-  // V8 reads this one only at its start. A channel to the parent, such as a cluster's, would not survive.
+  // V8 reads YOUNG only at its start, so the process is replaced. A channel to the parent, such as a cluster's, would
+  // not survive that.
   if (!isChosen(YOUNG) && !process.channel && process.platform !== 'win32') {
     process.execve?.(execPath, [execPath, YOUNG, ...execArgv, ...argv.slice(1)], env);
   }

@@ -38,7 +38,7 @@ function guardWebAssembly(): void {
 
 export function installGlobals(): void {
   const miniapps = (contextFlags & ContextFlag.Miniapps) !== 0;
-  // `start` gives these two their values. Loops read `params`, and a getter would be several times slower.
+  // `start` gives these two their values. `params` is a plain property, as a getter would slow loops several times.
   setOwn(global, 'params', undefined, false);
   if (miniapps) inject('ocpvars', () => undefined);
   for (const [from, names, only] of LIBRARY_GLOBALS) {

@@ -66,7 +66,9 @@ function evaluateAgain(thrown: unknown, setup: RunSetup, url: string): unknown {
   throw error;
 }
 
-/** To copy it in for each run would cost more than the run, and soon fill the heap. */
+/**
+ * Long code is fetched once for a context. To copy it in for each run would cost more than the run, and fill the heap.
+ */
 const longCode = (id: number, url: string): string =>
   cachedCode(
     `snippet:${id}`,

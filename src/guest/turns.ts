@@ -118,7 +118,8 @@ const wireAt = (parts: Part[], index: number): Wire => ({
 });
 
 function begin(id: number, parts: Part[]): void {
-  // First, since the worker takes this run as started once it hears the result of the one before.
+  // The run is claimed before the previous run's result is posted, since on hearing that result the worker takes this
+  // run as started.
   const isClaimed = claim();
   postDeferred();
   scrub();

@@ -1,7 +1,10 @@
 /** Many runs may share one signal. Each signal gets one listener, so that Node warns of no leak. */
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** A function of its own, so that the signal's listener does not keep the first caller's, and with it a whole run. */
+/**
+ * This is a separate function so that the listener's closure does not capture the first caller's `listener`, which
+ * would keep that caller's whole run alive for as long as the signal lives.
+ */
 function listenTo(signal: AbortSignal): Set<() => void> {
   const waiting = new Set<() => void>();
   listeners.set(signal, waiting);

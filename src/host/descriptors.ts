@@ -3,11 +3,15 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { devNull } from 'node:os';
 
-/** Each socket also holds buffers, so a limit in the millions is not used up. */
+/**
+ * The most descriptors that are shared out. Each socket also holds buffers, so a limit in the millions is not used up.
+ */
 const MOST = 32_768;
-/** Where there is no /proc. It is macOS's OPEN_MAX. */
+/** The limit that is assumed where there is no /proc to read it from. It is macOS's OPEN_MAX. */
 const ASSUMED = 10_240;
-/** A run that has fewer sockets than this may use the half of them that is kept back. */
+/**
+ * Half of the gateway's descriptors are kept for runs with fewer sockets than this, so that hoarders cannot take all.
+ */
 const FEW_SOCKETS = 16;
 
 let limit: number | undefined;

@@ -11,7 +11,10 @@ import { machine } from './machine.js';
 export interface BudgetUser {
   /** Whether it has a run that will end, and so give memory back, without being granted any more. */
   isWorking(): boolean;
-  /** Requests wait, the next for want of `shortBytes`: let go of idle isolates, spare jails and unused reservations. */
+  /**
+   * Called while requests wait: let go of idle isolates, spare jails and unused reservations. The first request in line
+   * lacks `shortBytes`.
+   */
   trim(shortBytes: number): void;
 }
 
@@ -41,7 +44,10 @@ export interface Holding {
 
 /** How long idle things get to give way before a request that nothing else can satisfy is let past the budget. */
 const TRIM_MS = 100;
-/** For this long after that, all that could give way has done so, and the next such request need not wait again. */
+/**
+ * For this long after a request was let past the budget, idle things are taken to have given way already, so the next
+ * such request does not wait TRIM_MS again.
+ */
 const OVERDRAWN_MS = 2000;
 
 interface Waiter {

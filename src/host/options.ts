@@ -49,9 +49,9 @@ export type SnippetRequest = Filled<SnippetRun, keyof Limits | 'lang' | 'allowEv
 export type ProgramRequest = Filled<ProgramRun, keyof Limits | 'processLimit' | 'diskLimit' | 'cwd'> & {
   /** Defines ONLINE_JUDGE, in the way that each language's solutions look for it. Not an option: the judge sets it. */
   onlineJudge?: boolean;
-  /** Bytes of stderr to keep, apart from `outputLimit`. The rest is dropped and fails nothing. Not an option either. */
+  /** Bytes of stderr to keep, apart from `outputLimit`. The rest is dropped and fails nothing. The judge sets it. */
   stderrLimit?: number;
-  /** Also gives stdout as the bytes that were written. Nor is this an option. */
+  /** Also gives stdout as the bytes that were written. The judge sets it. */
   keepStdoutBytes?: boolean;
   /** How many such runs come together, so that their jails can be built ahead. The judge sets it. */
   burst?: number;
@@ -156,7 +156,7 @@ const PROGRAM_RUN_FIELDS: Fields = [
     'is for snippets and Python cells: see the option "notebook"',
   ),
   ...PROGRAM_FIELDS,
-  // `run` has taken a true one away by now.
+  // `Sandbox.run` handles `notebook: true` before these checks, so a true value here came by `compile` or `judge`.
   ['notebook', must('false here: a cell is run by sandbox.run() or in a session', (value) => value === false)],
 ];
 

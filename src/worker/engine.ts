@@ -57,7 +57,10 @@ export interface Isolate {
   dispose(): void;
 }
 
-/** Being woken for each result of a batch costs more than the run does. So from this size on the worker naps. */
+/**
+ * Waking the worker for each result of a batch costs more than a run does. So for a batch of at least BATCH runs, the
+ * worker's thread sleeps until the batch is done or needs it, for up to NAP_MS.
+ */
 export const BATCH = 3;
 export const NAP_MS = 2;
 

@@ -28,8 +28,11 @@ function every(bytes: number, then: () => void): (more: number) => void {
   };
 }
 
-/** For something that has lived long, such as a WebAssembly memory. */
+/** Counts the bytes of something long-lived that was let go, such as a WebAssembly memory, toward a full collection. */
 export const dropped = every(48 * MIB, () => collect());
 
-/** For a message. A pile of them would stay resident even once it was freed. */
+/**
+ * Counts the bytes of a message that has crossed, toward a collection of the young generation. Left to pile up,
+ * messages would raise the worker's resident size even after they were freed.
+ */
 export const passed = every(4 * MIB, () => collect({ type: 'minor' }));

@@ -8,7 +8,8 @@ import type { Run } from './run.js';
 const SEED_WORDS = 4;
 /** Random words are fetched for many runs at once. */
 const words = new Int32Array(256 * SEED_WORDS);
-// Loading node:crypto would delay the first result. Until a guest has seen some of it, `Math.random` is as secret.
+// The first run's seed comes from `Math.random`, because loading node:crypto would delay the first result. That
+// generator can be predicted only from its output, and no guest has seen any yet.
 let used = words.length - SEED_WORDS;
 for (let i = used; i < words.length; i++) words[i] = Math.random() * 2 ** 32;
 
@@ -23,6 +24,7 @@ function nextSeed(): number[] {
   return [words[used - 4], words[used - 3], words[used - 2], words[used - 1]] as number[];
 }
 
+/** Code of this length is not sent with each run. The guest runtime asks for it once, and keeps it by a number. */
 const LONG_CODE = 32 * 1024;
 const longCodes = new WeakMap<Compiled, number>();
 let lastLongCode = 0;

@@ -24,7 +24,7 @@ import { makeComparison } from './comparison.js';
 import { type AuditPlan, followPlan, readDeletable } from './plan.js';
 import { suspectDefinition, suspicion } from './suspicion.js';
 
-/** It takes a millisecond and some memory, so it is for contexts that are in steady use. */
+/** `giveFastLayout` takes a millisecond and some memory, so only a context that is in steady use gets it. */
 const AUDITS_BEFORE_FAST_LAYOUT = 64;
 
 /** Owner, method names, and whether the object that they change is `this` or the first argument. */

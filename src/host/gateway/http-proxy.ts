@@ -11,7 +11,9 @@ import { http } from './node-http.js';
 import { SlicedSocket } from './sliced-socket.js';
 import { dismiss, type Tunnel } from './tunnel.js';
 
-/** A slice is parsed to its end, and this many bytes can be 200 requests. */
+/**
+ * How much of a program's input is parsed at once. The parser cannot pause in a slice, and this can be 200 requests.
+ */
 const SLICE_BYTES = 4096;
 /** The host holds each request until its turn. A client that pipelines must expect a close (RFC 9112 section 9.3.2). */
 const MAX_UNANSWERED = 16;

@@ -9,7 +9,10 @@ import { SOCKS_VERSION } from './socks.js';
 import { serveSocks } from './socks-proxy.js';
 import { tunnels } from './tunnel.js';
 
-/** Each costs the host a descriptor, even one that never asks for anything and so meets no other limit. */
+/**
+ * The most connections that a program may have open to the proxy. Each costs the host a descriptor, even one that never
+ * asks for anything and so meets no other limit.
+ */
 const MAX_OPEN = 256;
 
 export function programProxy(dialer: Dialer, ledger: Ledger): (program: Socket) => void {

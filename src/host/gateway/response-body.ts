@@ -43,7 +43,10 @@ if ('createZstdDecompress' in zlib) {
   DECODERS.set('zstd', { create: () => zlib.createZstdDecompress(zstdOptions), bytes: 9 * KIB * KIB });
 }
 
-/** The others are unpacked if they come. Servers disagree on what deflate is, and the rest take megabytes each. */
+/**
+ * Only gzip is asked for: servers disagree on what deflate is, and the other decoders take megabytes each. A body that
+ * comes in another coding of DECODERS is still unpacked.
+ */
 export const ACCEPT_ENCODING = 'gzip';
 
 /** In the order to apply them. As the Fetch standard says, a body with an unknown coding is left as it is. */

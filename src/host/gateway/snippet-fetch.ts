@@ -13,7 +13,10 @@ import { Semaphore } from './semaphore.js';
 
 const MAX_REDIRECTS = 20;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
-/** More wait for a turn and reuse the connections. A turn ends with the head, so unread bodies hold up nothing. */
+/**
+ * How many requests may wait for a response's head at once. Later ones queue, and then reuse the connections. A place
+ * is freed when the head arrives, so unread bodies hold up nothing.
+ */
 const AWAITING_HEAD_AT_ONCE = 64;
 
 /** One fetch, from its call until its body is read or it is cancelled. */

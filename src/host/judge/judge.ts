@@ -111,13 +111,15 @@ class Judging {
       if (index >= concurrency) await new Promise<void>((resolve) => turns.push(resolve));
       try {
         if (context.signal.aborted || (stopOnFailure && hasFailed)) return undefined;
-        // With no compiler, the first case is the judging's first step.
+        // Only a judging's first step may be refused for a full queue (see `retryWhileBusy`). That step is the build
+        // or, in a language with no compiler, the first case.
         const waitsForRoom = index > 0 || context.solution.built !== undefined;
         const result = await judgeCase({ ...context, waitsForRoom }, testCase);
         hasFailed ||= result.verdict !== 'accepted';
         return result;
       } finally {
-        // Never in this turn, in which later cases have yet to join the line.
+        // The next case is released in a microtask, because this one may end at once, before later cases have joined
+        // `turns`.
         queueMicrotask(() => turns[nextTurn++]?.());
       }
     });

@@ -28,7 +28,9 @@ export interface WorkerView {
   holds(tenant: string | undefined): boolean;
 }
 
-/** Each run that waits has an isolate. */
+/**
+ * The bound on a worker's runs. It is there for memory: each run that waits for a reply or a timer holds an isolate.
+ */
 const MAX_RUNS_IN_WORKER = 512;
 /** Results must not pile up faster than the host reads them. */
 const MAX_UNREAD_LENGTH = 16 * MIB;

@@ -14,7 +14,7 @@ const MAX_SLOWDOWN = 50;
 /** What parsers and an operator's modules may take that no run is charged. */
 const PREPARATION_MS = 30_000;
 const LONG_SOURCE = 8 * 1024;
-/** Node itself, the sources and the parsers. */
+/** What a worker may hold apart from its guests: Node itself, the sources and the parsers. */
 const BASE_BYTES = 512 * MIB;
 /** isolated-vm lets a heap pass its limit by this much while it stops a guest. */
 const OVERRUN_BYTES = 1280 * MIB;

@@ -58,15 +58,18 @@ export class Worker {
   readonly busy: Run[] = [];
   /** Runs that it has not reported as started. */
   unstarted = 0;
-  /** How many of those it may have. Many keep it fed; few keep runs from waiting behind a slow one. */
+  /**
+   * The most unstarted runs that it may hold. This grows while its runs end promptly, which keeps it supplied, and
+   * drops to 1 when one is slow, so that few runs wait behind that one.
+   */
   maxUnstarted = 1;
   /** The size of the results that it has sent and the host has yet to read. */
   unreadLength = 0;
-  /** Of the run that it was given last. */
+  /** The tenant of the run that it was given last. */
   lastTenant: string | undefined;
   /** Set once it has booted. */
   hello: { engine: Engine; whyNotV8: string; pid: number | undefined } | undefined;
-  /** By its own last word. */
+  /** The size of its process, as it last reported it. */
   residentBytes = WORKER_BYTES;
   /** Guests whose threads it could not stop. */
   stuckGuests = 0;
@@ -94,7 +97,7 @@ export class Worker {
       },
     });
     this.channel.exited.then(() => this.#holding.release());
-    // So that its first run need not ask.
+    // The worker starts with a grant of memory where there is room, so that its first run need not wait for one.
     const slackBytes = this.#takeSlack();
     if (slackBytes > 0) this.#grant(slackBytes);
   }

@@ -12,7 +12,7 @@ import { RunBound } from '../run-bound.js';
 import { wasCutShort } from '../runner.js';
 import { admitForeign, type ForeignProgram, relativePath, retryWhileBusy, rowOf } from './program.js';
 
-/** Its names that are not ours. */
+/** SandboxFusion's name for a language → ours, where the two differ. */
 const LANGUAGES = new Map([
   ['python', 'python3'],
   ['nodejs', 'node'],

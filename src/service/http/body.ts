@@ -41,7 +41,7 @@ export class Bodies {
       const { headers, method, routeOptions } = request;
       if (method === 'GET' || routeOptions.config.streamsBody) return done(null, payload);
       const length = headers['transfer-encoding'] === undefined ? Number(headers['content-length'] ?? 0) : undefined;
-      // Fastify refuses this one unread.
+      // Fastify refuses a body that is announced as too long without reading it, so it needs no room.
       if (length !== undefined && length > requestLimit) return done(null, payload);
       const arriving = (isCounted: boolean): Readable => {
         this.#uploads.set(request, performance.now());

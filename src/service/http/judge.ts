@@ -15,7 +15,7 @@ export function judgeRoutes(app: FastifyInstance, runner: Runner, metrics: Metri
     options.signal = request.hangUp;
     options.onCase = (result, index) => {
       metrics.run({ ...result, lang: options.lang });
-      // That one becomes a 429, which needs the stream not to have begun.
+      // A `busy` case is answered with a 429, which is possible only while no event has been sent.
       if (result.status !== 'busy') events?.send('case', { index, ...result });
     };
     const judged = runner.judge(options).then((report) => {

@@ -86,7 +86,7 @@ export async function startServer(
     done();
   });
   app.addHook('onSend', (_request, reply, _payload, done) => {
-    // Or the client would send its next request into a connection that is about to close.
+    // Without this header the client would send its next request into a connection that is about to close.
     if (stopping) reply.header('connection', 'close');
     done();
   });

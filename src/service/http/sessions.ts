@@ -80,7 +80,7 @@ export function sessionRoutes(app: FastifyInstance, runner: Runner, runFor: RunF
 
   app.post<TextBody>('/v1/sessions', async (request) => {
     const id = await sessions.open(parseBody(request.body || '{}'), request.tenant);
-    // Nobody would ever learn its id.
+    // The client hung up while the session was opening, so nobody would ever learn its id or close it.
     if (request.over) await sessions.close(id, request.tenant);
     return { id };
   });

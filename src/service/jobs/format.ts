@@ -3,7 +3,7 @@
  * stays readable.
  *
  *   1  A run.
- *   2  Adds `kind`. A run is still written as version 1, so that a worker of that time can take it.
+ *   2  Adds `kind`. A run is still written as version 1, so that in an upgrade older workers can take it.
  */
 import { Refusal, type RefusalBody } from '../refusal.js';
 

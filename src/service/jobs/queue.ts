@@ -38,7 +38,7 @@ export interface NewJob extends Pick<StoredJob, 'kind' | 'request'> {
   key?: string | undefined;
 }
 
-/** Tries of a job whose run ended through a fault of ours. */
+/** How many times a job is tried, if its runs end through a fault of ours. */
 const ATTEMPTS = 3;
 const SWEEP_BATCH = 1000;
 /** BullMQ builds a key from the id, so any other text could name one of its own keys. */

@@ -7,8 +7,9 @@ import type { Log } from '../log.js';
 import { PREFIX } from './format.js';
 
 /**
- * Fractions of `maxmemory`. Anyone may store up to the first. The room from there to the second is kept for tenants
- * that have lately stored less than an equal share of it. Results get more than requests, so that a full queue drains.
+ * Two fractions of Redis's `maxmemory`, for requests and for results. Any tenant may store until Redis is as full as
+ * the first. From there to the second, only tenants that have lately stored less than an equal share of that room may.
+ * Results have the higher marks, so that a queue that is full of requests can still drain.
  */
 const MARKS = { request: [0.5, 0.75], result: [0.8, 0.9] } as const;
 /** About what BullMQ stores beside the text. */

@@ -105,7 +105,7 @@ export async function startWorker(
     stalledInterval: leaseMs,
     maxStalledCount: MAX_STALLS,
   });
-  // Only once the result is stored, since whoever is called may ask for it.
+  // A Judge0 callback is sent only once the result is stored, since whoever is called may ask for it at once.
   const callbacks = new Set<Promise<unknown>>();
   worker.on('completed', ({ data }, { result, error }) => {
     if (data.kind !== 'judge0' || error?.code === CANCELLED.code) return;

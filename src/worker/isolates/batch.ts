@@ -12,7 +12,7 @@ export interface Finished {
   spanMs: number;
 }
 
-/** What a run that began and ended within one millisecond is taken to have had. */
+/** The time that is assumed for a run that began and ended within one millisecond of `Date.now`. */
 const BRIEF_MS = 0.1;
 
 export class Batch {

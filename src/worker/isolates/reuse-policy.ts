@@ -2,9 +2,9 @@
 import { MIB } from '../../protocol/limits.js';
 
 /**
- * First-time tenants get this much of the cache, so that a stream of them cannot fill it. A worker that is behind with
- * its runs keeps more of them, since making their isolates twice is what it can least afford, until so many have been
- * evicted unused.
+ * A first-time tenant's isolate is cached only while the cache holds less than BYTES_FOR_NEWCOMERS, so that a stream of
+ * one-off tenants cannot fill it. A worker that is behind with its runs ignores that bound, since it can least afford
+ * to make an isolate twice, until MAX_WASTED_NEWCOMERS such isolates have been evicted unused.
  */
 const BYTES_FOR_NEWCOMERS = 128 * MIB;
 const MAX_WASTED_NEWCOMERS = 64;

@@ -11,7 +11,10 @@ import { PAGE_BYTES, statusOf, threadsByKind } from './threads.js';
 const OVERHEAD_BYTES = 24 * MIB;
 /** The engine and the runtime make this many copies of a message that crosses. */
 const COPIES_OF_MESSAGE = 6;
-/** Reading every thread's count costs about as much as touching a tenth of this, so it waits for this much. */
+/**
+ * A sample waits until this much memory has been touched. It reads every thread's count, which costs about as much as
+ * touching a tenth of this does.
+ */
 const SAMPLE_BYTES = 2 * MIB;
 
 interface Limited {

@@ -60,7 +60,10 @@ export const PAGE_BYTES = findPageBytes();
 const ownSchedstat = hasThreadCounts ? openSync(`${TASKS}/${process.pid}/schedstat`, 'r') : undefined;
 const line = Buffer.alloc(96);
 
-/** Work that is over this soon has hardly been preempted, and to ask would take a tenth of its time. */
+/**
+ * Work shorter than this is charged its wall time. It has hardly been preempted, and asking the kernel would add a
+ * tenth to its cost.
+ */
 const BRIEF_MS = 0.25;
 let ownWaitMs = 0;
 

@@ -11,7 +11,7 @@ import { RUNTIME_CODE_SERVICES, RUNTIME_SERVICES } from './runtime.js';
 import type { CodeService, Service } from './service.js';
 import { GENERATORS, LIBRARY_SERVICES } from './table.js';
 
-/** Reading it holds up the worker. Libraries send long data in pieces. */
+/** The longest arguments of one call, since decoding them holds up the worker. Libraries send long data in pieces. */
 const MAX_WIRE_LENGTH = 8 * MIB;
 
 const generators = new Map(Object.entries(GENERATORS));

@@ -33,7 +33,7 @@ function standIn(tree: InspectTree): unknown {
       return withFields(new (named(tree[2], class {}))(), tree[1]);
     case 'Error': {
       const error = new (named(tree[2], class extends Error {}))();
-      // Its own has the worker's paths.
+      // The stack that this error was made with holds the worker's paths.
       delete error.stack;
       return withFields(withFields(error, tree[3], false), tree[1]);
     }

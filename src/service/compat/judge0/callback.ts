@@ -30,7 +30,7 @@ export async function callBack(
     code: SEND,
     params: { url, body },
     tenant,
-    // The operator's own are for clients' snippets.
+    // The operator's prelude and limits are meant for clients' snippets, so this run sets its own.
     prelude: '',
     hostCallLimit: Number.MAX_SAFE_INTEGER,
     network: { allow: config.judge0.callbacks },
@@ -45,7 +45,7 @@ export async function callBack(
       status: 'aborted',
     }));
   }
-  // Not the URL, which may hold a secret.
+  // The URL is not logged, since it may hold a secret.
   if (result?.status !== 'ok')
     log.warn({ tenant, token, reason: result?.connections?.at(-1)?.error ?? result?.status }, 'A callback failed');
 }

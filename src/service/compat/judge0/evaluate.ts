@@ -49,7 +49,8 @@ function wordsOf(line: string | null): string[] {
 
 /** Judge0's rule for comparing: white space at the end of each line and of the text does not count. */
 function comparable(bytes: Buffer): string {
-  // As Latin-1 each byte is a character. Only this one of them is white space to `trimEnd` and not to Judge0.
+  // As Latin-1 each byte is a character. `trimEnd` takes the byte 0xA0 for white space and Judge0 does not, so it is
+  // swapped for a character that no byte gives.
   const lines = bytes.toString('latin1').replaceAll('\xa0', '\u0100').split('\n');
   return lines
     .map((line) => line.trimEnd())

@@ -8,9 +8,9 @@ import { overLimit } from '../arguments.js';
 /** An RSA key of 8192 bits fits. */
 const MAX_KEY_BYTES = 5000;
 export const MAX_JWK_BYTES = 7000;
-/** One of 4096 bits does. What is inside cannot be seen beforehand, so its size is all that bounds its cost. */
+/** An encrypted RSA key of 4096 bits fits. Its contents cannot be seen beforehand, so only its size bounds its cost. */
 const MAX_ENCRYPTED_BYTES = 2600;
-/** OpenSSL writes 2048. */
+/** The most rounds of derivation that an encrypted key may name. OpenSSL's own keys name 2048. */
 const MAX_ROUNDS = 100_000;
 /** Looking for primes cannot be stopped. It takes about a second for a key of this size, and minutes for twice that. */
 const MAX_GENERATED_BITS = 4096;

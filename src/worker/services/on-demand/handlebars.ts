@@ -28,9 +28,9 @@ function checked(untrustedJson: string): object {
 export const precompile = (template: string, options: string): unknown =>
   Handlebars.precompile(template, checked(options));
 
-/** As JSON, so that the worker has no large tree to walk outside the tool's time. */
+/** As JSON, so that the worker has no large tree to walk outside the parser's time. */
 export const parse = (template: string, options: string): string =>
   JSON.stringify(Handlebars.parse(template, checked(options)));
 
-/** Deep nesting makes it quadratic, but not yet at this length. */
+/** A template up to this long is parsed with no timer. Deep nesting takes quadratic time, but little at this length. */
 export const QUICK_LENGTH = 512;

@@ -28,6 +28,19 @@ test('the OpenAPI document is valid, and real answers fit it', async () => {
   await fits('/v1/run', { code: 'console.log(1); 2' });
   await fits('/v1/run', { code: 'throw new Error("boom")' });
   await fits('/v1/run', { lang: 'c', code: 'int main() {}', files: { a: 'b' }, collect: ['a'] });
+  for (const [name, request] of [
+    ['SnippetResult', { code: 'throw 1' }],
+    ['ProgramResult', { lang: 'sh', code: 'exit 1' }],
+    ['CellResult', { lang: 'python', notebook: true, code: '1' }],
+  ]) {
+    const fields = Object.keys(await fits('/v1/run', request));
+    const { properties } = document.components.schemas[name];
+    assert.deepEqual(
+      fields.filter((field) => !(field in properties)),
+      [],
+      `fields that ${name} does not describe`,
+    );
+  }
   await fits('/v1/run', { code: 1 });
   await fits('/api/v2/runtimes');
   await fits('/api/v2/execute', { language: 'c', files: [{ content: 'int main() {}' }] });

@@ -15,6 +15,7 @@ const baseResult = {
   durationMs: z.number(),
   cpuMs: z.number(),
   memoryBytes: z.number(),
+  hostCalls: z.int().optional().describe('How many host functions it called'),
   torEnabled: z.boolean(),
   connections: z.array(
     z.object({
@@ -40,7 +41,6 @@ const snippetResult = z.object({
   value: anyValue.optional(),
   logs: z.array(z.object({ level: z.enum(['log', 'info', 'warn', 'error', 'debug']), text: z.string() })),
   exception: z.looseObject({ name: z.string(), message: z.string(), stack: z.string() }).optional(),
-  hostCalls: z.int().optional(),
   engine: z.enum(['v8', 'quickjs']),
 });
 

@@ -6,7 +6,7 @@ const root = new URL('..', import.meta.url);
 const read = (path) => readFileSync(new URL(path, root), 'utf8');
 
 test('each promise of the threat model names a test that exists', () => {
-  const rows = [...read('docs/threat-model.md').matchAll(/\| `(\S+\.test\.js)` \| (.+) \|$/gm)];
+  const rows = [...read('docs/threat-model.md').matchAll(/\| `(\S+\.js)` \| (.+) \|$/gm)];
   ok(rows.length > 30);
   deepStrictEqual(
     rows.filter(([, file, name]) => !read(`test/${file}`).includes(name)).map(([row]) => row),

@@ -48,6 +48,7 @@ const data = treeOf(
   fc.constantFrom(undefined, null, true, false, -0, 2 ** 27, 2 ** 27 - 1, -(2 ** 27), -(2 ** 27) - 1),
   fc.bigInt({ min: -(2n ** 128n), max: 2n ** 128n }),
   fc.date({ noInvalidDate: true }),
+  fc.array(fc.oneof(fc.double(), fc.nat(9))),
   fc.uint8Array(),
   fc.float64Array(),
 );
@@ -115,7 +116,13 @@ test('nesting has the same limit as in JSON', () => {
 
 test('the output limit counts a packed result as its JSON', () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'é', '語', '😀'), maxLength: 3 });
-  const cell = fc.oneof(text, fc.integer(), fc.double({ noNaN: true, min: 1e-9, max: 1e30 }), fc.boolean());
+  const cell = fc.oneof(
+    text,
+    fc.integer(),
+    fc.double({ noNaN: true, min: 1e-9, max: 1e30 }),
+    fc.boolean(),
+    fc.nat(9).map((digit) => [digit, 0.25]),
+  );
   const rows = fc.array(fc.dictionary(text, cell, { noNullPrototype: true }), { minLength: 20, maxLength: 40 });
   fc.assert(
     fc.property(rows, (value) => {
@@ -192,6 +199,7 @@ test('a short packed wire cannot ask for much memory, a cycle or a long parse', 
     forged(list(500, () => [Op.Array, 400])),
     forged([...list(2000, () => [Op.Array, 1]), [Op.Integer, 0]]),
     forged([[Op.Bytes, 2 ** 27 - 1]]),
+    forged([[Op.Numbers, 2]]),
     forged([[Op.LongString, 5]]),
     forged([
       [Op.Array, 1],

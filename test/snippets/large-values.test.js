@@ -76,6 +76,11 @@ test('the output limit is the length of the JSON, to the byte', async () => {
   equal((await sandbox.run({ code: doubled })).status, 'output');
 });
 
+test('params of short numbers fit in the memory that their JSON fits in', async () => {
+  const params = list(1_500_000, (id) => (id % 7) + 0.5);
+  equal(await valueFrom(sandbox, 'params.length', { params, memoryLimit: 28 }), params.length);
+});
+
 test('a part that cannot cross is named, and a large exception arrives', async () => {
   match((await sandbox.run({ code: `return [${PADDING}, { f() {} }]` })).error, /^value\[1\]\.f is a function/);
   const { exception } = await sandbox.run({ code: `throw Object.assign(Error('bad'), { rows: ${PADDING} })` });

@@ -1,5 +1,6 @@
 /** Copies a run's inputs when the call is made, so that the caller may change them afterwards. */
 import { GloveboxError } from '../../protocol/errors.js';
+import { MIB } from '../../protocol/limits.js';
 import type { Engine } from '../../protocol/types.js';
 import { encode, encodeOrPack } from '../../protocol/value/encode.js';
 import { NOTHING, type Wire } from '../../protocol/value/format.js';
@@ -15,8 +16,15 @@ type OnFunction = EncodeOptions['onFunction'];
 
 export type Encoder = typeof encode;
 
+/**
+ * A wire counts as its guest's memory, and short numbers are up to three times longer packed than as JSON. So a value
+ * that would take more than this share of `memoryLimit` is left to JSON.
+ */
+const MAX_PACKED_SHARE = 1 / 4;
+
 /** QuickJS reads the packed form too, but it has no compiler, so its own JSON parser is the quicker. */
-export const encoderFor = (engine: Engine): Encoder => (engine === 'v8' ? encodeOrPack : encode);
+export const encoderFor = (engine: Engine, { memoryLimit }: SnippetRequest): Encoder =>
+  engine === 'v8' ? (value, options) => encodeOrPack(value, options, MAX_PACKED_SHARE * memoryLimit * MIB) : encode;
 
 /** Writes one of the host's values: `params`, `globals`, or what a host function gives. */
 export const encodeForGuest = (encoder: Encoder, value: unknown, name: string, onFunction?: OnFunction): Wire =>

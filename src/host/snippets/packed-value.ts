@@ -3,13 +3,8 @@ import { constants } from 'node:buffer';
 import { outputTextLimit } from '../../protocol/limits.js';
 import { Form, lengthOf, MAX_DEPTH, type Wire } from '../../protocol/value/format.js';
 import { MAKERS, unpackInSlices } from '../../protocol/value/from-guest.js';
-import {
-  DOUBLE_LENGTH,
-  type Leaves,
-  startUnpacking,
-  type Unpacker,
-  unpackAll,
-} from '../../protocol/value/packed/unpack.js';
+import { DOUBLE_LENGTH, unpackAll } from '../../protocol/value/packed/unpack.js';
+import { type Leaves, startUnpacking, type Unpacker } from '../../protocol/value/packed/unpacker.js';
 
 export interface PackedValue {
   value: unknown;
@@ -45,7 +40,7 @@ function* fits(wire: Wire, unpacker: Unpacker, roomBytes: number): Generator<voi
   let bytes = textLength - repeatedLength + wideBytes;
   // Writing a double as text is slow, so it is done only where the answer depends on it.
   if (bytes + doubles.length * MAX_DOUBLE_LENGTH <= roomBytes) return true;
-  for (let i = 0; i < doubles.length && bytes <= roomBytes; i++) {
+  for (let i = 0; i < doubles.length; i++) {
     bytes += `${doubles[i]}`.length - DOUBLE_LENGTH;
     if (i % DOUBLES_PER_SLICE === 0) yield;
   }

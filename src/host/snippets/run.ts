@@ -102,14 +102,15 @@ export class Run {
     this.isCheck = isCheck;
     // The functions that a session is opened with last as long as it does.
     const functions = session?.isOpening ? session.functions : new HostFunctions(session?.functions);
-    this.inputs = encodeInputs(request, functions, encoderFor(engine));
+    const encoder = encoderFor(engine, request);
+    this.inputs = encodeInputs(request, functions, encoder);
     this.#calls = inCalls(
       () =>
         new HostCalls(functions, {
           id: request.runId,
           tenant: this.tenant,
           limit: request.hostCallLimit ?? Number.POSITIVE_INFINITY,
-          encoder: encoderFor(engine),
+          encoder,
           network: () => this.scope.network,
           reply: (call, kind, wire) => this.#reply(call, kind, wire),
           overLimit: () => this.scope.stop({ status: 'error', limit: 'hostCallLimit' }),

@@ -16,7 +16,8 @@ import {
 import { type Budget, type Makers, makeBytes, makeError, makeRegExp, malformed, meterKeys } from './build.js';
 import { bigIntOf, Form, isPacked, MARK, MAX_DEPTH, type Part, Tag, type Wire } from './format.js';
 import { parseJson } from './json.js';
-import { startUnpacking, unpackAll } from './packed/unpack.js';
+import { unpackAll } from './packed/unpack.js';
+import { startUnpacking } from './packed/unpacker.js';
 
 const NO_MAKERS: Makers = { makeBuffer: undefined, makeFunction: undefined };
 

@@ -55,5 +55,5 @@ export const encode = (value: unknown, options: EncodeOptions): Wire =>
   primitiveWire(value) ?? toWire(toTree(value, rulesOf(options)));
 
 /** As `encode`, for a reader in JavaScript, which also knows the packed form. */
-export const encodeOrPack = (value: unknown, options: EncodeOptions): Wire =>
-  primitiveWire(value) ?? toWire(draftOf(value, options, 1 / 0));
+export const encodeOrPack = (value: unknown, options: EncodeOptions, maxPackedLength = 1 / 0): Wire =>
+  primitiveWire(value) ?? toWire(draftOf(value, options, maxPackedLength));

@@ -3,7 +3,8 @@ import { type Budget, type Makers, withoutStacks } from './build.js';
 import { advance, decode, startWalk } from './decode.js';
 import { Form, isPacked, isTagged, type Wire } from './format.js';
 import { parseInSlices } from './long-json.js';
-import { startUnpacking, type Unpacker, unpackAll, unpackSome } from './packed/unpack.js';
+import { unpackAll, unpackSome } from './packed/unpack.js';
+import { startUnpacking, type Unpacker } from './packed/unpacker.js';
 
 /** Each takes a few milliseconds at worst. */
 const SLICE_LENGTH = 64 * 1024;

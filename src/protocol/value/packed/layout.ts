@@ -29,6 +29,8 @@ export enum Op {
   Date,
   /** Operand: its length. The items follow. */
   Array,
+  /** An array of numbers that are not all small integers. Operand: how many doubles they are. */
+  Numbers,
   /** Operand: the number of its shape. The values follow. */
   Object,
   /** Operand: the number of an earlier object that is complete. So a packed value has no cycles. */

@@ -87,10 +87,26 @@ function string(packer: Packer, text: string): void {
   }
 }
 
+/** Whether V8 would hold the items as bare doubles. A copy that was filled like any other array would box each one. */
+function areDoubles(items: unknown[], length: number): boolean {
+  let hasDouble = false;
+  for (let i = 0; i < length; i++) {
+    const item = items[i];
+    if (typeof item !== 'number') return false;
+    hasDouble ||= (item | 0) !== item;
+  }
+  return hasDouble;
+}
+
 function array(packer: Packer, items: unknown[], depth: number): void {
   const length = +items.length;
   // It has holes or named properties.
   if ((length < LONG_ARRAY ? keys(items) : values(items)).length !== length) throw UNFIT;
+  if (areDoubles(items, length)) {
+    writeWord(packer.out, Op.Numbers, length);
+    for (let i = 0; i < length; i++) writeDouble(packer.out, items[i] as number);
+    return;
+  }
   writeWord(packer.out, Op.Array, length);
   for (let i = 0; i < length; i++) {
     const item = items[i];

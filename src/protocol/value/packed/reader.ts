@@ -4,6 +4,7 @@ import {
   isArray,
   lengthOfBuffer,
   parse,
+  SafeArray,
   SafeFloat64Array,
   SafeInt32Array,
   SafeUint8Array,
@@ -40,6 +41,9 @@ export interface Reader {
   copied: number;
 }
 
+/** It starts at the end of a batch like the real ones, so that compiled code meets only one kind of array. */
+const sectionAt = (nextLine: number): Batches => ({ batch: [''], nextItem: 1, nextLine });
+
 export function newReader({ head, tail }: Wire): Reader {
   if (typeof tail === 'string' || lengthOfBuffer(tail) < HEADER_BYTES) malformed();
   const header = new SafeInt32Array(tail, 0, Header.Count);
@@ -64,8 +68,8 @@ export function newReader({ head, tail }: Wire): Reader {
     nextDouble: 0,
     head,
     batchCount: 0,
-    shapes: { batch: [], nextItem: 0, nextLine: Form.Packed.length },
-    strings: { batch: [], nextItem: 0, nextLine: stringsAt },
+    shapes: sectionAt(Form.Packed.length),
+    strings: sectionAt(stringsAt),
     nextLongString: longStringsAt,
     tail,
     nextByte: bytesAt,
@@ -75,6 +79,16 @@ export function newReader({ head, tail }: Wire): Reader {
 
 export function readDouble(reader: Reader): number {
   return reader.nextDouble < reader.doubleCount ? (reader.doubles[reader.nextDouble++] as number) : malformed();
+}
+
+export function readDoubles(reader: Reader, count: number): number[] {
+  const { doubles, nextDouble } = reader;
+  if (count < 0 || nextDouble + count > reader.doubleCount) malformed();
+  reader.nextDouble += count;
+  reader.copied += count;
+  const numbers = new SafeArray<number>(count);
+  for (let i = 0; i < count; i++) numbers[i] = doubles[nextDouble + i] as number;
+  return numbers;
 }
 
 function readBatch(reader: Reader, section: Batches): void {

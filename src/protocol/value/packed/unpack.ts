@@ -2,96 +2,12 @@
  * Reads the packed form, some steps at a time. The wire may be hostile: the result is then plain data, or it throws.
  * It runs in guests too, so it uses only captured built-ins.
  */
-import {
-  bufferOfView,
-  charCodeAt,
-  create,
-  ObjectPrototype,
-  SafeArray,
-  SafeBigInt,
-  SafeDate,
-  SafeUint8Array,
-  setOwn,
-} from '../../primordials.js';
-import { type Makers, makeBytes, malformed } from '../build.js';
-import { MAX_DEPTH, type Wire } from '../format.js';
+import { charCodeAt, ObjectPrototype, SafeArray, SafeDate, setOwn } from '../../primordials.js';
+import { malformed } from '../build.js';
+import { MAX_DEPTH } from '../format.js';
 import { CONSTANTS, Constant, MAX_BIGINT_LENGTH, OP_BITS, OP_MASK, Op, SLOTS } from './layout.js';
-import { newReader, type Reader, readBytes, readDouble, readKey, readLongString, readString } from './reader.js';
-import { privateList } from './writer.js';
-
-type Container = Record<string | number, unknown>;
-
-/** Makes the leaves that `JSON.stringify` cannot write, so that a caller can have text in their place. */
-export interface Leaves {
-  bigInt(decimal: string): unknown;
-  /** `bytes` is a view of the wire. */
-  bytes(type: string, bytes: Uint8Array, makers: Makers): unknown;
-}
-
-interface Shape {
-  keys: string[];
-  /** Of its keys as JSON, with their colons. */
-  textLength: number;
-  /** Assigning to a key that Object.prototype has could call a setter, such as that of `__proto__`. */
-  hasInheritedKey: boolean;
-  isUsed: boolean;
-}
-
-/** A container that is being filled. There is one frame for each depth, which is used again and again. */
-interface Frame {
-  container: Container;
-  /** Undefined for an array. */
-  keys: string[] | undefined;
-  /** Its keys are defined, not assigned. */
-  defines: boolean;
-  next: number;
-  count: number;
-  number: number;
-  depth: number;
-  /** The greatest depth in it so far, and the unpacker's `textLength` where it began. */
-  deepest: number;
-  textStart: number;
-  outer: Frame | undefined;
-  inner: Frame | undefined;
-}
-
-/** An object that is complete, with what it adds to a value each time that it is repeated. */
-interface Repeatable {
-  object: unknown;
-  textLength: number;
-  height: number;
-}
-
-export interface Unpacker {
-  reader: Reader;
-  /** Holds the value as its item 0. Its `deepest` is the value's depth, with every repeat written out. */
-  root: Frame;
-  frame: Frame | undefined;
-  /** The least length that the value can have as JSON. */
-  textLength: number;
-  /** How much of that is for repeats. */
-  repeatedLength: number;
-  /** What the head's items, with their commas, would take if no character were escaped or had more than one byte. */
-  lengthInHead: number;
-  /** Words that no container has yet claimed for its members. So a short wire cannot ask for much memory. */
-  freeWords: number;
-  shapes: Shape[];
-  /** The shape whose keys are being read. */
-  newShape: Shape;
-  /** By slot: a string, and its `textLength` once it has come again. */
-  recent: (string | undefined)[];
-  recentLengths: number[];
-  /** By number, if the wire has repeats. */
-  objects: Record<number, Repeatable | undefined> | undefined;
-  objectCount: number;
-  makers: Makers;
-  leaves: Leaves;
-}
-
-const LEAVES: Leaves = {
-  bigInt: (decimal) => SafeBigInt(decimal),
-  bytes: (type, bytes, makers) => makeBytes(type, bufferOfView(new SafeUint8Array(bytes)), makers),
-};
+import { readBytes, readDouble, readDoubles, readKey, readLongString, readString } from './reader.js';
+import { type Container, type Frame, newFrame, newShape, type Shape, type Unpacker } from './unpacker.js';
 
 /** What `textLength` counts for a double, and for a date. */
 export const DOUBLE_LENGTH = 3;
@@ -105,45 +21,6 @@ const LENGTH_PER_STEP = 16;
  */
 const MAX_ASSIGNED_KEYS = 16;
 const MAX_FAST_KEYS = 128;
-
-const newFrame = (outer?: Frame): Frame => ({
-  container: [undefined] as never,
-  keys: undefined,
-  defines: false,
-  next: 0,
-  count: 1,
-  number: -1,
-  depth: outer ? outer.depth + 1 : 0,
-  deepest: 0,
-  textStart: 0,
-  outer,
-  inner: undefined,
-});
-
-const newShape = (): Shape => ({ keys: privateList(), textLength: 0, hasInheritedKey: false, isUsed: false });
-
-/** It leaves the wire as it is, and the value shares no bytes with it. */
-export function startUnpacking(wire: Wire, makers: Makers, leaves = LEAVES): Unpacker {
-  const reader = newReader(wire);
-  const root = newFrame();
-  return {
-    reader,
-    root,
-    frame: root,
-    textLength: 0,
-    repeatedLength: 0,
-    lengthInHead: 0,
-    freeWords: reader.wordCount - 1,
-    shapes: privateList(),
-    newShape: newShape(),
-    recent: privateList(SLOTS),
-    recentLengths: privateList(SLOTS),
-    objects: reader.hasRepeats ? create(null) : undefined,
-    objectCount: 0,
-    makers,
-    leaves,
-  };
-}
 
 function counted(unpacker: Unpacker, text: string): string {
   unpacker.textLength += text.length + 2;
@@ -167,7 +44,7 @@ function digits(integer: number): number {
   return count;
 }
 
-/** Numbers an object that has no members. */
+/** Numbers an object that is complete once it is made. */
 function leaf(unpacker: Unpacker, object: unknown, textLength: number): unknown {
   const number = unpacker.objectCount++;
   unpacker.textLength += textLength;
@@ -271,6 +148,9 @@ function readRare(unpacker: Unpacker, frame: Frame, op: Op, operand: number): un
       const decimal = counted(unpacker, readString(reader));
       return decimal.length > MAX_BIGINT_LENGTH ? malformed() : leaves.bigInt(decimal);
     }
+    case Op.Numbers:
+      if (frame.depth === MAX_DEPTH) malformed();
+      return leaf(unpacker, readDoubles(reader, operand), operand * (DOUBLE_LENGTH + 1) + 1);
     case Op.Repeat:
       return repeat(unpacker, frame, operand);
     case Op.Bytes:
@@ -335,6 +215,7 @@ export function unpackSome(unpacker: Unpacker, steps: number): boolean {
 }
 
 export function unpackAll(unpacker: Unpacker): unknown {
-  while (!unpackSome(unpacker, 2 ** 16));
+  // In short calls, since V8 compiles a long loop while it runs, and then compiles its function all over again.
+  while (!unpackSome(unpacker, 256));
   return unpacker.root.container[0];
 }

@@ -35,6 +35,18 @@ warmAndCold('output', ({ run, out }) => {
     });
   }
 
+  test('listeners hear first the stream that was written first', async () => {
+    for (let round = 0; round < 10; round++) {
+      const order = round % 2 ? '12' : '21';
+      let heard = '';
+      const hear = (text) => {
+        heard += text;
+      };
+      await python(`for file in "${order}": os.write(int(file), file.encode())`, { onStdout: hear, onStderr: hear });
+      assert.equal(heard, order);
+    }
+  });
+
   test('the end of a flood is kept at a timeout, even inside a long call in C', async () => {
     const result = await python('for n in range(3000): print(n)\nsum(range(10**13))', { timeout: 600 });
     has(result, { status: 'timeout', signal: 'SIGKILL', stdout: lines(3000), stderr: '' });

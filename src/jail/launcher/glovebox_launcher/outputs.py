@@ -3,8 +3,9 @@ from __future__ import annotations
 
 import fcntl
 import os
+import select
 import signal
-from typing import Any
+from typing import Any, Iterable
 
 from . import wire
 from .process import Process
@@ -32,8 +33,24 @@ class Outputs:
         self.has_overflowed = False
         # How many more lines a program that was told to flush each may write so.
         self.lines_left: int | None = FLUSHED_LINES if job["flushesLines"] else None
+        # A listener should hear first the stream that was written first. select() does not say which that was, but an
+        # edge-triggered epoll lists its descriptors in the order in which they became readable.
+        self.arrivals = None if job.get("isUnheard") else select.epoll()
+        self.unread: list[int] = []
         for pipe in pipes:
             os.set_blocking(pipe, False)
+            if self.arrivals:
+                self.arrivals.register(pipe, select.EPOLLIN | select.EPOLLET)
+
+    def note_arrivals(self) -> None:
+        if self.arrivals:
+            self.unread += [pipe for pipe, _ in self.arrivals.poll(0, 2) if pipe not in self.unread]
+
+    def oldest_first(self, descriptors: Iterable[int]) -> list[int]:
+        """Those of them that are our pipes, in the order in which they were written to."""
+        self.note_arrivals()
+        ours = [pipe for pipe in descriptors if pipe in self.pipes]
+        return [pipe for pipe in self.unread if pipe in ours] + [pipe for pipe in ours if pipe not in self.unread]
 
     def read(self, pipe: int) -> int:
         """Returns how many bytes the pipe held."""
@@ -41,6 +58,10 @@ class Outputs:
             data = os.read(pipe, wire.CHUNK_BYTES)
         except BlockingIOError:
             return 0
+        if pipe in self.unread:
+            self.unread.remove(pipe)
+        # A write that this read has taken would otherwise keep its place in the epoll's list.
+        self.note_arrivals()
         if not data:
             del self.pipes[pipe]
             return 0
@@ -59,7 +80,7 @@ class Outputs:
         return len(data)
 
     def drain(self) -> None:
-        for pipe in list(self.pipes):
+        for pipe in self.oldest_first(self.pipes):
             while self.read(pipe):
                 pass
 

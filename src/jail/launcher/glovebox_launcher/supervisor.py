@@ -204,9 +204,8 @@ class Supervisor:
         if live_input and live_input.writer in writable:
             live_input.flush()
         self.take_frames()
-        for pipe in readable:
-            if pipe in self.outputs.pipes:
-                self.take_output(pipe, now)
+        for pipe in self.outputs.oldest_first(readable):
+            self.take_output(pipe, now)
         self.check_limits()
         # The last frames of a run go in one write.
         if self.status is None and may_send:

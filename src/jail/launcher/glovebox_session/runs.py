@@ -72,7 +72,7 @@ class SessionRun(Supervisor):
         """Stops every process, and takes the sample that closes the run's account."""
         signal_all(signal.SIGSTOP)
         # A writer that has been woken again must not keep the supervisor reading, so it reads only what a pipe holds.
-        for pipe in list(self.outputs.pipes):
+        for pipe in self.outputs.oldest_first(self.outputs.pipes):
             for _ in range(LARGEST_PIPE_BYTES // wire.CHUNK_BYTES):
                 if not self.outputs.read(pipe):
                     break

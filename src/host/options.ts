@@ -18,14 +18,13 @@ import {
 import { invalidOption, tooLarge } from '../protocol/errors.js';
 import { MIB } from '../protocol/limits.js';
 import type { Limits, ProgramRun, SandboxOptions, SnippetRun } from '../protocol/types.js';
+import { MAX_OUTPUT_BYTES, MAX_TIMEOUT_MS } from './bounds.js';
 import { checkNetwork, checkProxy, checkTor } from './gateway/options.js';
 import { languageNamed } from './languages.js';
 import { machine } from './machine.js';
 import { JAIL_FIELDS, PROGRAM_FIELDS } from './programs/options.js';
 import { copyInputs } from './run-scope.js';
 
-export const MAX_TIMEOUT_MS = 86_400_000;
-export const MAX_OUTPUT_BYTES = 256 * MIB;
 const MAX_SOURCE_CHARS = 16 * MIB;
 
 /** The limits of a run that names none. `cpuTimeout` is then its `timeout`. */

@@ -18,10 +18,9 @@ import {
 import { GloveboxError, invalidOption, tooLarge } from '../../protocol/errors.js';
 import type { Comparison, JudgeCase, JudgeOptions, JuryProgram } from '../../protocol/judge-types.js';
 import type { ProgramRun } from '../../protocol/types.js';
+import { MAX_OUTPUT_BYTES, MAX_TIMEOUT_MS } from '../bounds.js';
 import {
   isSnippet,
-  MAX_OUTPUT_BYTES,
-  MAX_TIMEOUT_MS,
   type ProgramRequest,
   programRequest,
   type Settings,

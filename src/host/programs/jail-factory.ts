@@ -6,7 +6,7 @@ import { mountSteps, resourceLimits } from '../../jail/steps.js';
 import { BLOCKING_INPUT } from '../../jail/syscalls.js';
 import { BRIDGE_PORT, type View, type Workplace } from '../../jail/view.js';
 import type { Start, WarmPython } from '../../jail/warm.js';
-import { GloveboxError } from '../../protocol/errors.js';
+import { sandboxClosed } from '../../protocol/errors.js';
 import { MIB } from '../../protocol/limits.js';
 import type { Lack } from '../../protocol/types.js';
 import type { MemoryBudget } from '../memory-budget.js';
@@ -84,7 +84,7 @@ export class JailFactory {
   launcher(name: string, command: () => Command, warm?: WarmPython): Launcher {
     const known = this.#launchers.get(name);
     if (known?.isAlive) return known;
-    if (this.#isClosed) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    if (this.#isClosed) throw sandboxClosed();
     const launcher = new Launcher(command(), warm);
     const holding = this.#budget.open(null);
     this.#launchers.set(name, launcher);

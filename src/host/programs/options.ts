@@ -15,6 +15,7 @@ import {
   textOrBytes,
 } from '../../protocol/checks.js';
 import { invalidOption, tooLarge } from '../../protocol/errors.js';
+import { MAX_OUTPUT_BYTES, MAX_TIMEOUT_MS } from '../bounds.js';
 import { plainGlobs } from './globs.js';
 
 /** execve() takes 128 KiB in one string, and commonly 2 MiB in all. */
@@ -121,8 +122,8 @@ const ROW_FIELDS: Fields = [
   [
     'compileLimits',
     shape([
-      ['timeout', between(1, 86_400_000)],
-      ['cpuTimeout', between(1, 86_400_000)],
+      ['timeout', between(1, MAX_TIMEOUT_MS)],
+      ['cpuTimeout', between(1, MAX_TIMEOUT_MS)],
       ['memoryLimit', between(8, 65536)],
     ]),
   ],
@@ -153,7 +154,7 @@ export const PROGRAM_FIELDS: Fields = [
   ['filename', must('a path inside cwd', isRelative)],
   ['compileArgs', args],
   ['collect', collect],
-  ['collectLimit', integer(0, 256 * 2 ** 20)],
+  ['collectLimit', integer(0, MAX_OUTPUT_BYTES)],
   ['processLimit', integer(1, 32768)],
   ['diskLimit', integer(1, 65536)],
   ['stackLimit', between(1, 65536)],

@@ -1,6 +1,6 @@
 /** Runs programs: builds each if its language needs that, runs it, and makes the result. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GloveboxError } from '../../protocol/errors.js';
+import { GloveboxError, sandboxClosed } from '../../protocol/errors.js';
 import type { ProgramResult } from '../../protocol/types.js';
 import type { RunNetwork } from '../gateway/run-network.js';
 import type { ProgramRequest, Settings } from '../options.js';
@@ -169,7 +169,7 @@ export class ProgramRunner {
     work: (scope: RunScope, executor: Executor) => Promise<T>,
     givenScope?: RunScope,
   ): Promise<T> {
-    if (this.#closing) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+    if (this.#closing) throw sandboxClosed();
     const scope = givenScope ?? new RunScope(signal);
     const done = this.#find().then((executor) => work(scope, executor));
     this.#calls.set(scope, done);

@@ -1,5 +1,5 @@
 /** Opens a sandbox's sessions, and takes their runs through the same queue and memory budget as any program. */
-import { GloveboxError } from '../../../protocol/errors.js';
+import { GloveboxError, sandboxClosed } from '../../../protocol/errors.js';
 import { MIB } from '../../../protocol/limits.js';
 import type { CellResult, SessionFiles } from '../../../protocol/session-types.js';
 import { mostLivePrograms } from '../../descriptors.js';
@@ -68,7 +68,7 @@ export class Sessions {
       void jail.link.ended.then(() => allOpen--);
       try {
         for (const [path, data] of Object.entries(terms.opening.files ?? {})) await jail.files.write(path, data);
-        if (scope.cause) throw new GloveboxError('GLOVEBOX_CLOSED', 'The sandbox is closed');
+        if (scope.cause) throw sandboxClosed();
         return jail;
       } catch (error) {
         await jail.close();

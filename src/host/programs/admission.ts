@@ -3,12 +3,12 @@
 import { FairQueue } from '../../protocol/fair-queue.js';
 import { mostLivePrograms } from '../descriptors.js';
 
-/** Each live run may hold its whole memory limit, so even those that wait are bounded. */
+/** How many runs may be live for each worker, counting those that only wait: each may hold its whole memory limit. */
 const LIVE_PER_WORKER = 32;
 /** A tenant with nothing running waits no longer than this behind other tenants' runs. */
 const PATIENCE_MS = 250;
 
-/** In all sandboxes of the process. */
+/** The live runs of all sandboxes in this process, which share its descriptors. */
 let allLive = 0;
 
 export interface Slot {
@@ -80,7 +80,7 @@ export class Admission {
       this.#live.size < this.#workers * LIVE_PER_WORKER &&
       allLive < this.#mostInProcess;
     if (hasRoom) return this.#queue.take();
-    // There are as many places again for tenants that would otherwise get no turn.
+    // Past the bounds, up to `workers` more runs are let in, for tenants that have waited long with nothing running.
     if (this.#extra.size >= this.#workers) return undefined;
     const longAgo = performance.now() - PATIENCE_MS;
     const running = new Set([...this.#live].map(({ tenant }) => tenant));

@@ -21,7 +21,7 @@ const REPORT_NUMBERS = 6;
 const MAX_NAME_BYTES = 1024;
 
 const TIMED_OUT: Cause = { status: 'timeout', limit: 'timeout' };
-/** By the supervisor's word for each. */
+/** The supervisor's name for a limit that was passed → the run's cause. */
 const LIMITS = new Map<string, Cause>([
   ['timeout', TIMED_OUT],
   ['cpuTimeout', { status: 'timeout', limit: 'cpuTimeout' }],

@@ -58,7 +58,7 @@ function startOf(task: Task, { env, isWarm, isJoined }: Launch): object {
   return { argv: [...task.command, ...args], env: { ...env, PYTHONPATH } };
 }
 
-export function collectionOf(task: Task, view: View): object | null {
+function collectionOf(task: Task, view: View): object | null {
   const { request, collectFrom: folder } = task;
   if (!request.collect?.length) return null;
   const below = view.entries.filter(({ path }) => path !== folder && (folder === '/' || isWithin(path, folder)));
@@ -73,7 +73,7 @@ export function collectionOf(task: Task, view: View): object | null {
 }
 
 /** What the supervisor holds a program to. `needsHost` says that the program may wait for the host's event loop. */
-export const limitsOf = (request: ProgramRequest, needsHost: boolean): object => ({
+const limitsOf = (request: ProgramRequest, needsHost: boolean): object => ({
   wallMs: request.timeout,
   cpuMs: request.cpuTimeout,
   memoryBytes: request.memoryLimit * MIB,

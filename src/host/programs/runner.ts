@@ -113,7 +113,7 @@ export class ProgramRunner {
     );
   }
 
-  /** Their code loads when it is first needed. */
+  /** The code for sessions is loaded when it is first needed. */
   sessions(): Promise<Sessions> {
     this.#sessions ??= import('./sessions/sessions.js').then(
       ({ Sessions }) =>

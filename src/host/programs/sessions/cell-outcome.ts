@@ -19,17 +19,17 @@ export interface CellOutcome {
 /** Displays that are read between two chances for the host to do something else. */
 const DISPLAYS_PER_SLICE = 256;
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
+const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
 function asDisplay(untrusted: unknown): Display {
   const isForm = (form: unknown): boolean => typeof form === 'string' || form instanceof Uint8Array;
-  if (isRecord(untrusted) && Object.values(untrusted).every(isForm)) return untrusted as Display;
+  if (isPlainObject(untrusted) && Object.values(untrusted).every(isForm)) return untrusted as Display;
   throw new TypeError('Malformed display');
 }
 
 function asException(untrusted: unknown): Exception {
-  const { name, message, stack, code } = isRecord(untrusted) ? untrusted : ({} as Record<string, unknown>);
+  const { name, message, stack, code } = isPlainObject(untrusted) ? untrusted : ({} as Record<string, unknown>);
   if (typeof name !== 'string' || typeof message !== 'string' || typeof stack !== 'string') {
     throw new TypeError('Malformed exception');
   }
@@ -59,7 +59,7 @@ function* steps(untrustedDisplays: Wire[], last: Message | undefined): Generator
   }
 }
 
-export async function readOutcome(untrustedDisplays: Wire[], last: Message | undefined): Promise<CellOutcome> {
+export async function readCellOutcome(untrustedDisplays: Wire[], last: Message | undefined): Promise<CellOutcome> {
   const reading = steps(untrustedDisplays, last);
   const slicer = new TimeSlicer();
   for (;;) {

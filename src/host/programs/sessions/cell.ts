@@ -9,7 +9,7 @@ import type { ProgramRequest } from '../../options.js';
 import type { RunScope } from '../../run-scope.js';
 import { DecodeQueue } from '../../snippets/decode-queue.js';
 import type { HostFunctions } from '../../snippets/host-functions.js';
-import { type CellOutcome, readOutcome } from './cell-outcome.js';
+import { type CellOutcome, readCellOutcome } from './cell-outcome.js';
 import { Kind, type Message, MessageReader, packetsOf } from './packets.js';
 
 /** What a running cell can do with its interpreter. */
@@ -108,7 +108,7 @@ export class Cell {
     const last = this.#last;
     const allowance = last?.kind === Kind.Raised ? EXCEPTION_ALLOWANCE : 0;
     const fits = !last || last.bytes <= this.#roomBytes + allowance;
-    const outcome = await readOutcome(this.#displays, fits ? last : undefined);
+    const outcome = await readCellOutcome(this.#displays, fits ? last : undefined);
     return fits ? outcome : { ...outcome, ending: { status: 'output' } };
   }
 

@@ -23,7 +23,7 @@ type Contents = Parameters<SessionFiles['write']>[1];
 const PIECE_BYTES = 256 * 1024;
 /** Pieces of one file that are on their way at once, so that neither side waits for the other. */
 const PIECES_AHEAD = 4;
-/** More wait for their turn. Each holds descriptors in the jail, and its pieces here. */
+/** The most transfers at once; later ones wait. Each holds descriptors in the jail, and its pieces here. */
 const MAX_TRANSFERS = 32;
 const MAX_LISTING_BYTES = 64 * 2 ** 20;
 const NO_BYTES = new Uint8Array();

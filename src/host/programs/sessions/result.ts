@@ -20,7 +20,7 @@ export function cellResult(result: ProgramResult, outcome?: CellOutcome): CellRe
   return { ...result, value: result.success ? value : undefined, displays, exception, stateLost: false };
 }
 
-/** It is said in each place where a caller or a model may look. */
+/** Reports the loss in `stateLost`, `error` and `stderr`, since a caller or a model may look at only one of them. */
 export function withStateLost(result: CellResult): CellResult {
   const error = result.error && `${result.error}. ${STATE_LOST}`;
   return { ...result, stateLost: true, error, stderr: result.stderr + stateLostLine(result) };

@@ -77,7 +77,7 @@ export async function openSession(
   return new OpenSession(terms, sessions, await sessions.open(terms), settings.maxQueue);
 }
 
-/** One cell, in a session that lasts no longer. */
+/** Runs one cell with no session, by opening a session that ends with the cell. */
 export async function runNotebook(settings: Settings, given: NotebookRun, load: () => Promise<Sessions>) {
   const { notebook: _, code, filename, files = settings.files, ...options } = withDefaults({}, given);
   if (!isPython(settings, options.lang)) throw invalidOption('notebook', 'is only for Python');

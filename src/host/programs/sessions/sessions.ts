@@ -43,7 +43,7 @@ export interface ProgramServices {
 
 type Execute = (job: [Task, Plan], setWorking: (isWorking: boolean) => void) => Promise<ExecutionReport>;
 
-/** In all sandboxes of the process. Each holds a descriptor or two, as a live program does. */
+/** The open sessions of all sandboxes in this process. Each holds a descriptor or two, as a live program does. */
 let allOpen = 0;
 
 export class Sessions {

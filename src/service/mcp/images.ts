@@ -1,4 +1,5 @@
 /** Which images go to the model, and how many. */
+import { createHash } from 'node:crypto';
 import type { ImageContent } from '@modelcontextprotocol/server';
 import { base64 } from '../encode.js';
 import { MIB } from '../schemas.js';
@@ -31,21 +32,32 @@ export function imageType(bytes: Uint8Array): string | undefined {
   return SIGNATURES.find(([, signature]) => signature.test(head))?.[0];
 }
 
+/** A cell writes this text chunk near the start of a figure's PNG. It has the SHA-256 of each file with that picture. */
+const SAVED_AS = /tEXtSaved as\0((?:[\da-f]{64} ?)+)/;
+
+const savedAs = (png: Uint8Array): string[] =>
+  SAVED_AS.exec(Buffer.from(png.subarray(0, 1024)).toString('latin1'))?.[1]?.split(' ') ?? [];
+
 /** The images of one answer. */
 export class Images {
   readonly content: ImageContent[] = [];
   /** A line for each, in the same order, and for each that is left out. */
   readonly lines: string[] = [];
   #roomBytes = MAX_IMAGE_BYTES;
+  /** The SHA-256 of a file → which of `lines` is the figure that was saved as it. */
+  readonly #figureLines = new Map<string, number>();
 
-  /** With no `bytes`, it was too large to fetch. */
+  /** With no `bytes`, it was too large to fetch. A file that holds a figure which is here already is only named. */
   add(name: string, bytes: Uint8Array | undefined): void {
     const mimeType = bytes && imageType(bytes);
-    if (this.content.length === MAX_IMAGES) this.lines.push(`${name}: left out, past ${MAX_IMAGES} images`);
+    const figureLine = mimeType && this.#figureLines.get(createHash('sha256').update(bytes).digest('hex'));
+    if (typeof figureLine === 'number') this.lines[figureLine] += `, saved as ${name}`;
+    else if (this.content.length === MAX_IMAGES) this.lines.push(`${name}: left out, past ${MAX_IMAGES} images`);
     else if (!bytes || bytes.length > this.#roomBytes) this.lines.push(`${name}: left out, too large`);
     else if (!mimeType) this.lines.push(`${name}: left out, not an image`);
     else {
       this.#roomBytes -= bytes.length;
+      for (const digest of savedAs(bytes)) this.#figureLines.set(digest, this.lines.length);
       this.lines.push(name);
       this.content.push({ type: 'image', mimeType, data: base64(bytes) });
     }

@@ -17,6 +17,7 @@ def display(*values: object, **options: object) -> None:
 ADAPTERS: dict[str, Callable[[Any], object]] = {
     # The MPLBACKEND variable would also reach a `!python plot.py`, which cannot import this back end.
     "matplotlib": lambda matplotlib: matplotlib.use(f"module://{__package__}.matplotlib_backend"),
+    "matplotlib.figure": figures.note_saved_files,
     "matplotlib.pyplot": figures.save_after_show,
     # Jupyter's setting. For a terminal, pandas leaves out the columns that do not fit in 80 characters.
     "pandas": lambda pandas: pandas.set_option("display.max_columns", 20),

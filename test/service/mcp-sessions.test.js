@@ -75,6 +75,9 @@ test("JavaScript's fs gives what Node's gives", async () => {
     attempt(() => fs.unlinkSync('nothing'));
     attempt(() => fs.unlinkSync('d'));
     attempt(() => fs.writeFileSync('d/a.txt', '', { flag: 'wx' }));
+    attempt(() => fs.writeFileSync('nothing', '', { flag: 'r+' }));
+    fs.writeFileSync('d/a.txt', 'e', { flag: 'r+' });
+    seen.push(fs.readFileSync('d/a.txt', 'hex'), fs.existsSync(''));
     fs.rmSync('nothing', { force: true });
     fs.rmSync('d', { recursive: true });
     console.log(JSON.stringify([...seen, fs.existsSync('d')]));`;
@@ -105,6 +108,26 @@ test('a figure is an image, and a table is text', async () => {
       imagesOf(result).map(({ mimeType }) => mimeType),
       ['image/png'],
     );
+  }
+});
+
+test('a figure that is also saved comes once, unless the file holds another picture', async () => {
+  const start = 'import matplotlib.pyplot as plt\nplt.plot([1, 2])';
+  const save = 'plt.savefig("a.png", dpi=50)';
+  for (const session of ['saved figure', undefined]) {
+    for (const [code, lines] of [
+      [save, 'figure 1, saved as a.png'],
+      [`${save}; plt.savefig("a.pdf"); plt.savefig("b.jpg"); plt.show()`, 'figure 1, saved as a.png, saved as b.jpg'],
+      [`${save}; plt.figure(); plt.plot([3, 1]); ${save}`, 'figure 1\nfigure 2, saved as a.png'],
+      [`${save}; plt.title("Later")`, 'figure 1\na.png'],
+      [`${save}; plt.title("Later"); plt.gcf().canvas.draw()`, 'figure 1\na.png'],
+      [`${save}; plt.imsave("a.png", [[0, 1]])`, 'figure 1\na.png'],
+      [`${save}; plt.close()`, 'a.png'],
+    ]) {
+      const result = await client.run({ session, lang: 'python', code: `${start}\n${code}` });
+      assert.equal(result.content[0].text.split('images:\n')[1], lines, code);
+      assert.equal(imagesOf(result).length, lines.split('\n').length, code);
+    }
   }
 });
 

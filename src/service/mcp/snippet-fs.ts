@@ -49,9 +49,11 @@ function guestModule(host: Host): object {
       typeof data === 'string'
         ? Buffer.from(data, encoding)
         : Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-    const exists = /[ax]/.test(flag) && host.find(path);
-    if (exists && flag.includes('x')) throw failure('EEXIST', 'file already exists', path);
-    host.write(path, exists ? Buffer.concat([host.read(path), bytes]) : bytes);
+    if (!/^(w|wx|a|ax|as)\+?$|^rs?\+$/.test(flag)) throw new TypeError(`Cannot write a file with the flag ${flag}`);
+    if (flag.includes('x') && host.find(path)) throw failure('EEXIST', 'file already exists', path);
+    const before = flag.startsWith('a') && host.find(path) ? [host.read(path)] : [];
+    const after = flag.startsWith('r') ? [host.read(path).subarray(bytes.length)] : [];
+    host.write(path, Buffer.concat([...before, bytes, ...after]));
   }
 
   function readdirSync(path: string, options?: Options): unknown[] {
@@ -148,7 +150,7 @@ export function snippetFs(open: () => Promise<SessionFiles>, cwd: string): Pick<
     read: withFiles((files, path) => files.read(path)),
     write: withFiles((files, path, data) => files.write(path, data)),
     list: withFiles((files, path) => files.list(path)),
-    find: withFiles((files, path) => findEntry(files, cwd, path)),
+    find: withFiles(async (files, path) => (path === '' ? undefined : findEntry(files, cwd, path))),
     remove: withFiles((files, path) => files.remove(path)),
     // Writing a file makes the folders on the way to it.
     makeFolder: withFiles(async (files, path) => {

@@ -161,6 +161,12 @@ test('results are unwrapped, and input that JSON cannot hold is refused', async 
   for (const [result, value] of [
     [{ ...texts('ignored'), structuredContent: { a: 1 } }, { a: 1 }],
     [texts(' [1, {"b": null}]\n'), [1, { b: null }]],
+    [{ ...texts('Order 1234567890123456789'), structuredContent: { a: 1 } }, { a: 1 }],
+    [{ ...texts('{"id": 9007199254740993}'), structuredContent: { id: 2 ** 53 } }, { id: '9007199254740993' }],
+    [
+      { ...texts('9007199254740993', '7'), structuredContent: { result: [2 ** 53, 7] } },
+      { result: ['9007199254740993', 7] },
+    ],
     [texts('42'), 42],
     [texts('1.10'), '1.10'],
     [texts('12345678901234567890'), '12345678901234567890'],

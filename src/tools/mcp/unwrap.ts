@@ -1,4 +1,5 @@
 /** An MCP tool's result, as the value that code wants. */
+import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { parseJson } from '../../protocol/value/json.js';
 import { ToolError } from '../tool.js';
@@ -22,12 +23,28 @@ function parseIfJson(text: string): unknown {
   }
 }
 
+/**
+ * The client has parsed `structuredContent`, and has rounded its long integers. Servers send the same value as text too,
+ * which has all the digits. Python's SDK puts a value that is no object in `result`, and gives a list as a text per item.
+ */
+function withLongIntegers(structured: unknown, texts: string[]): unknown {
+  if (!texts.some((text) => /\d{16}/.test(text))) return structured;
+  const forms = (values: unknown[]): unknown[] => [values[0], { result: values[0] }, { result: values }];
+  try {
+    const at = forms(texts.map((text) => parseJson(text))).findIndex((form) => isDeepStrictEqual(form, structured));
+    return at === -1 ? structured : forms(texts.map((text) => parseJson(quoteLongIntegers(text))))[at];
+  } catch {
+    // The text is prose.
+    return structured;
+  }
+}
+
 export function unwrap({ isError, structuredContent, content = [] }: CallToolResult): unknown {
   const texts = content.flatMap((part) => (part.type === 'text' ? [part.text] : []));
   if (isError) {
     throw new ToolError('TOOL_FAILED', texts.join('\n') || JSON.stringify(structuredContent) || 'The tool failed');
   }
-  if (structuredContent !== undefined) return structuredContent;
+  if (structuredContent !== undefined) return withLongIntegers(structuredContent, texts);
   if (content.length === 0) return null;
   return texts.length === content.length ? parseIfJson(texts.join('\n')) : { content };
 }

@@ -37,6 +37,7 @@ import {
 } from './options.js';
 import { Packages } from './packages.js';
 import { probeSnippets } from './probe.js';
+import type { JailProbe } from './programs/probe.js';
 import type { ProgramRunner } from './programs/runner.js';
 import { openSession, runNotebook } from './programs/sessions/session.js';
 import type { Sessions } from './programs/sessions/sessions.js';
@@ -57,6 +58,7 @@ export class Sandbox implements AsyncDisposable {
   // These two load when first used, so that a host that runs only snippets starts sooner.
   #programs: Promise<ProgramRunner> | undefined;
   #gateway: Promise<Gateway> | undefined;
+  #jailProbe: Promise<JailProbe> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(options: SandboxOptions = {}) {
@@ -155,10 +157,7 @@ export class Sandbox implements AsyncDisposable {
   /** Says what works on this machine, and how to get the rest. It runs no user code. */
   async probe(): Promise<Probe> {
     this.#checkOpen();
-    const [snippets, programs] = await Promise.all([
-      probeSnippets(this.#settings, this.#snippets),
-      this.#loadPrograms().then((runner) => runner.probe()),
-    ]);
+    const [snippets, programs] = await Promise.all([probeSnippets(this.#settings, this.#snippets), this.#probeJail()]);
     return {
       backend: programs.backend,
       binPath: programs.binPath,
@@ -170,6 +169,16 @@ export class Sandbox implements AsyncDisposable {
       })),
       lacks: [...snippets.lacks, ...programs.lacks],
     };
+  }
+
+  /** It starts every language, so calls at one time share it. A later call looks again, and sees what was installed. */
+  async #probeJail(): Promise<JailProbe> {
+    this.#jailProbe ??= this.#loadPrograms()
+      .then((runner) => runner.probe())
+      .finally(() => {
+        this.#jailProbe = undefined;
+      });
+    return structuredClone(await this.#jailProbe);
   }
 
   /** Runs guests that try to break each control. Resolves with the names of the controls, or rejects if one fails. */

@@ -88,11 +88,15 @@ export async function verify(sandbox: Runner): Promise<string[]> {
     held.push(name);
   };
 
-  for (const control of SNIPPET_CONTROLS) {
-    check(control, await sandbox.run({ ...common, allowEval: false, onLog: ignore, ...control[1] }));
-  }
+  const checkSnippets = async (): Promise<void> => {
+    for (const control of SNIPPET_CONTROLS) {
+      check(control, await sandbox.run({ ...common, allowEval: false, onLog: ignore, ...control[1] }));
+    }
+  };
+  // A service probes while it verifies, and probes that overlap share their work.
+  const [{ backend }] = await Promise.all([sandbox.probe(), checkSnippets()]);
   // Where there is no jail, programs are refused, which is safe.
-  if ((await sandbox.probe()).backend) {
+  if (backend) {
     for (const control of PROGRAM_CONTROLS) {
       check(control, await sandbox.run({ ...common, onStdout: ignore, onStderr: ignore, ...control[1] }));
     }

@@ -185,6 +185,13 @@ int main() { printf("%d%d%d", opens("main", O_RDONLY), opens("new", O_CREAT), op
     );
   });
 
+  test('probes that overlap each get a whole answer of their own', async () => {
+    const [first, second] = await Promise.all([sandbox.probe(), sandbox.probe()]);
+    assert.deepEqual(first, second);
+    first.layers.programs.length = 0;
+    assert.ok(second.layers.programs.includes('seccomp'));
+  });
+
   test('probe reports what it saw from inside', async () => {
     const probe = await sandbox.probe();
     has(probe, { backend, binPath: `/usr/bin/${backend}` });

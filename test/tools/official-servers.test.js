@@ -38,6 +38,13 @@ test('JavaScript chains the tools of two servers', async () => {
   equal(readFileSync(path, 'utf8'), 'number,number');
 });
 
+test('by default a snippet may wait for a tool longer than it may compute', async (t) => {
+  const patient = await serveTools({ everything: official('everything') }, ['everything'], { timeout: undefined });
+  t.after(() => patient.stop());
+  const code = 'await tools.everything.trigger_long_running_operation({ duration: 3.5, steps: 1 })';
+  match(await patient.value(code), /completed/);
+});
+
 test('Python calls with keywords or with a dict, and catches an error', async () => {
   const code = `
 try:

@@ -1,5 +1,4 @@
 /** What this config and this machine give a model. The tools and their descriptions are both made from it. */
-import { DEFAULT_LIMITS } from '../../index.js';
 import type { Config } from '../config.js';
 import type { Language } from '../policy.js';
 import type { Runner } from '../runner.js';
@@ -23,20 +22,11 @@ export interface Offer {
  */
 const OUTPUT_LIMIT = 64 * MIB;
 
-/** A snippet's `timeout` counts its waits for tools, and a chain of calls over a network takes longer than its default. */
-const CODE_MODE_LIMITS = { timeout: DEFAULT_LIMITS.program.timeout, cpuTimeout: DEFAULT_LIMITS.snippet.timeout };
-
 /** The defaults that differ from those of `serve`. */
-export function withMcpDefaults(config: Config): Config {
-  const { sandbox, snippets, mcpServers } = config;
-  const needsTime = mcpServers.length > 0 && (snippets.timeout ?? sandbox.timeout) === undefined;
-  const cpuTimeout = snippets.cpuTimeout ?? sandbox.cpuTimeout ?? CODE_MODE_LIMITS.cpuTimeout;
-  return {
-    ...config,
-    sandbox: { ...sandbox, outputLimit: sandbox.outputLimit ?? OUTPUT_LIMIT },
-    snippets: needsTime ? { ...snippets, timeout: CODE_MODE_LIMITS.timeout, cpuTimeout } : snippets,
-  };
-}
+export const withMcpDefaults = (config: Config): Config => ({
+  ...config,
+  sandbox: { ...config.sandbox, outputLimit: config.sandbox.outputLimit ?? OUTPUT_LIMIT },
+});
 
 export function offerOf({ config: { sandbox, sessions }, policy }: Runner): Offer {
   const languages = policy.languages.filter(({ available }) => available);

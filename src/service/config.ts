@@ -71,6 +71,9 @@ function parseConfig(given: unknown): Config {
   if (service.mcpServers.length > 0 && (given as { globals?: { tools?: unknown } }).globals?.tools !== undefined) {
     throw invalid('globals.tools', 'has the name that the tools of "mcpServers" get. Give it another.');
   }
+  if (service.judge0.callbacks.length > 0 && (given as SandboxOptions).preset) {
+    throw invalid('judge0.callbacks', 'cannot be used with a "preset", whose snippets have no fetch to send them with');
+  }
   const rest = Object.entries(given as object).filter(([name]) => !SERVICE_OPTIONS.includes(name));
   return { ...service, sandbox: Object.fromEntries(rest) };
 }

@@ -50,6 +50,7 @@ test('a config that cannot be used names the file and the cause, and shows no ke
     [configFile('export default { keys: { acme: process.env.NOT_SET } }'), /keys\.acme/],
     [configFile({ keys: { acme: 'SHORT' } }), /keys\.acme.*16/],
     [configFile({ keys: { acme: { key: 'SHORT-0123456789', maxRun: 1 } } }), /keys\.acme\.maxRun/],
+    [configFile({ preset: 'miniapps', judge0: { callbacks: ['example.com'] } }), /judge0\.callbacks.*preset/],
     [configFile({ keys: {} }), /"keys" is empty/],
     [configFile({ keys: { a: 'SHORT-0123456789', b: 'SHORT-0123456789' } }), /same key twice/],
     [configFile({ snippets: { timout: 5 } }), /snippets\.timout/],

@@ -74,7 +74,8 @@ const keeps = (newcomer, usedMib, chance = 0.9) =>
 
 for (const [what, actual, expected] of [
   ['a small heap is reused', isReusable(128, 31 * MIB, 0), true],
-  ['a large heap is not', isReusable(4096, 33 * MIB, 0), false],
+  ['a large heap is not', isReusable(4096, 257 * MIB, 0), false],
+  ['a larger limit allows more', isReusable(1024, 200 * MIB, 200 * MIB), true],
   ['nor a quarter of a small limit', isReusable(32, 9 * MIB, 0), false],
   ['nor memory left off the heap', isReusable(128, MIB, 33 * MIB), false],
   ['a first-time tenant is kept while the cache is small', keeps({}, 100), true],

@@ -1,8 +1,9 @@
 /** A result as a model reads it: text of a bounded size, and images. */
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { CellResult, Display, FileEntry, ProgramResult, SnippetResult } from '../../index.js';
+import { clip } from '../../tools/clip.js';
+import { logText } from '../../tools/log-text.js';
 import type { Result } from '../runner.js';
-import { clip } from './clip.js';
 import { Images } from './images.js';
 
 /** A run that unpacks an archive changes more files than a model wants to read about. */
@@ -11,7 +12,7 @@ const MAX_LISTED_FILES = 30;
 type Part = [label: string, text: string | undefined];
 
 const snippetParts = ({ logs, output, exception }: SnippetResult): Part[] => [
-  ['logs', logs.map(({ level, text }) => (level === 'log' ? text : `[${level}] ${text}`)).join('\n')],
+  ['logs', logText(logs)],
   ['value', output],
   ['stack', exception?.stack],
 ];

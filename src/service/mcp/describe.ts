@@ -1,9 +1,9 @@
 /** Tells the model what `run_code` can do under this config. */
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import type { SandboxOptions } from '../../index.js';
+import { MAX_PART_CHARS } from '../../tools/clip.js';
 import type { Language } from '../policy.js';
 import type { Runner } from '../runner.js';
-import { MAX_PART_CHARS } from './clip.js';
 import { isPython } from './language.js';
 import type { Offer } from './offer.js';
 

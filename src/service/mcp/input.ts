@@ -1,10 +1,9 @@
 /** What the tools' input schemas share. */
+
 import * as z from 'zod';
+import { isRecord } from '../../protocol/checks.js';
 
 export const sessionName = z.string().max(200);
-
-export const isRecord = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const withoutNulls = (input: unknown): unknown =>
   isRecord(input) ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)) : input;

@@ -1,14 +1,15 @@
 /** The tool `run_code`. */
 import type { CallToolResult, McpServer, RegisteredTool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { isRecord } from '../../protocol/checks.js';
+import { unfence } from '../../tools/fence.js';
 import type { Language, Run } from '../policy.js';
 import type { Runner } from '../runner.js';
 import { answer, withNotes } from './answer.js';
 import { annotateTool, describeTool } from './describe.js';
 import { answerFailure } from './failure.js';
-import { unfence } from './fence.js';
 import { IMAGE_GLOBS, MAX_IMAGE_BYTES } from './images.js';
-import { isRecord, sessionName, toolInput } from './input.js';
+import { sessionName, toolInput } from './input.js';
 import { defaultLanguage, isPython, named, tagged } from './language.js';
 import type { Offer } from './offer.js';
 import type { Workspace } from './workspace.js';

@@ -1,6 +1,8 @@
 /** One client's session: its runs pass the operator's policy, and count as use of it. */
+
 import { randomUUID } from 'node:crypto';
 import type { ProgramSession, Session, SessionFiles } from '../../index.js';
+import { isRecord } from '../../protocol/checks.js';
 import type { Language, Run } from '../policy.js';
 import { invalid, Refusal } from '../refusal.js';
 import type { Result, Runner } from '../runner.js';
@@ -12,9 +14,6 @@ import type { IdleTimer } from './idle-timer.js';
  * the session was opened with first, or it would undo a lower limit or a narrower network.
  */
 const INHERITED = [...Object.keys(programLimits.shape), 'lang', 'tenant', 'network', 'allowEval'];
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Checks the options of a session as those of a run with no code. `owner` is the API key's tenant. */
 export function admitSession(runner: Runner, request: unknown, owner: string | undefined): Opening {

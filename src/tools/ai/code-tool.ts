@@ -12,8 +12,8 @@ import {
 } from '../../index.js';
 import { anything, integer, isRecord, must, record, shape, text } from '../../protocol/checks.js';
 import { invalidOption } from '../../protocol/errors.js';
-import { unfence } from '../../service/mcp/fence.js';
 import { ToolCatalog } from '../catalog.js';
+import { unfence } from '../fence.js';
 import { type CodeToolOutput, outputOf } from './output.js';
 import { type AnySession, type Outcome, OwnSession, type Result } from './own-session.js';
 import { executions, toolOf } from './sdk-tool.js';

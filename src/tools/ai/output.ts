@@ -1,6 +1,7 @@
 /** A run's result as the model reads it and the SDK stores it: JSON of a bounded size, with no empty field. */
 import type { CellResult, SnippetResult } from '../../index.js';
-import { clip, MAX_PART_CHARS } from '../../service/mcp/clip.js';
+import { clip, MAX_PART_CHARS } from '../clip.js';
+import { logText } from '../log-text.js';
 import { plainJson } from '../plain-json.js';
 
 export interface CodeToolOutput {
@@ -32,9 +33,7 @@ function valueForModel(result: SnippetResult | CellResult): unknown {
 }
 
 function logsOf(result: SnippetResult | CellResult): string {
-  if ('logs' in result) {
-    return result.logs.map(({ level, text }) => (level === 'log' ? text : `[${level}] ${text}`)).join('\n');
-  }
+  if ('logs' in result) return logText(result.logs);
   // A value that is not data, such as a DataFrame, is only among the displays. One that is data is the last of them.
   const shown = cellText(result).slice(0, result.value == null ? undefined : -1);
   const stderr = result.stderr.replace(result.exception?.stack ?? '', '');

@@ -15,8 +15,11 @@ export const IDLE_MS = 20_000;
 export const RUNS_TO_PAY_OFF = 3;
 /** A worker's first recycled context takes ten times as long, so a worker that has few runs makes none. */
 const CONTEXTS_BEFORE_RECYCLING = 8;
-/** More memory than this outside the heap, or garbage on it, is not left to the next run. */
-const MAX_LEFT_BYTES = 32 * MIB;
+/** A run may leave this share of its limit to the next, within these bounds in MiB. */
+const LEFT_SHARE = 1 / 4;
+const [MIN_LEFT_MIB, MAX_LEFT_MIB] = [4, 256];
+/** The worker's own copies of a run's messages count as left outside the heap, so even a small limit allows this much there. */
+const MIN_LEFT_OFF_HEAP_MIB = 32;
 
 export interface CacheUse {
   usedBytes: number;
@@ -24,8 +27,10 @@ export interface CacheUse {
 }
 
 /** Whether an isolate can serve another run. What a run leaves is garbage, or keys of `Symbol.for`, which are never freed. */
-export const isReusable = (memoryLimitMib: number, heapBytes: number, offHeapBytes: number): boolean =>
-  heapBytes <= Math.min(MAX_LEFT_BYTES, Math.max(4, memoryLimitMib / 4) * MIB) && offHeapBytes <= MAX_LEFT_BYTES;
+export function isReusable(memoryLimitMib: number, heapBytes: number, offHeapBytes: number): boolean {
+  const leftMib = Math.min(MAX_LEFT_MIB, Math.max(MIN_LEFT_MIB, LEFT_SHARE * memoryLimitMib));
+  return heapBytes <= leftMib * MIB && offHeapBytes <= Math.max(MIN_LEFT_OFF_HEAP_MIB, leftMib) * MIB;
+}
 
 export interface Newcomer {
   bytes: number;

@@ -1,7 +1,7 @@
 // `glovebox mcp` through the official client, beside the same work through the library.
 import { randomBytes } from 'node:crypto';
 import { Sandbox } from '../dist/index.js';
-import { connect } from '../test/service/mcp-client.js';
+import { connect } from '../test/service/mcp/client.js';
 import { figure, latency, median, runValue, table } from './measure.js';
 
 const ROUNDS = 5;

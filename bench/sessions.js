@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Sandbox } from '../dist/index.js';
-import { descendants } from '../test/programs/support/jail.js';
+import { descendants } from '../test/host/programs/support/jail.js';
 import { serve } from '../test/service/helpers.js';
 import { figure, latency, median, runValue, table } from './measure.js';
 

@@ -27,7 +27,7 @@ function pass(title, chosen, { node = process.execPath, flags = [], variables = 
 }
 
 // These load isolated-vm themselves.
-const audit = inFolders('audit');
+const audit = inFolders('guest/recycle');
 const major = Number.parseInt(process.versions.node, 10);
 
 pass(
@@ -38,7 +38,7 @@ pass(
 // A warm start leans on how an interpreter starts and ends, so these also run on the oldest Python and the newest.
 const PYTHON_SUITES = ['warm', 'stdin', 'output', 'memory', 'io', 'limits', 'collect', 'own-time'];
 PYTHON_SUITES.push(...['cells', 'values', 'limits', 'processes'].map((name) => `sessions/${name}`));
-const withPython = files.filter((file) => PYTHON_SUITES.some((name) => file === `test/programs/${name}.test.js`));
+const withPython = files.filter((file) => PYTHON_SUITES.some((name) => file === `test/host/programs/${name}.test.js`));
 for (const [name, wanted] of withPython.length > 0
   ? Object.entries({ 'python3.9': 'python=3.9', 'python-newest': 'python' })
   : []) {
@@ -52,8 +52,9 @@ for (const [name, wanted] of withPython.length > 0
 
 if (major < 24) console.log('\nThis Node cannot run the V8 engine, so only the portable engine was tested.');
 else {
+  const withSnippets = inFolders('guest', 'host/snippets', 'worker/compile').filter((file) => !audit.includes(file));
   if (!process.env.GLOVEBOX_TEST_ENGINE)
-    pass('The portable engine', inFolders('snippets', 'stdlib'), { variables: { GLOVEBOX_TEST_ENGINE: 'quickjs' } });
+    pass('The portable engine', withSnippets, { variables: { GLOVEBOX_TEST_ENGINE: 'quickjs' } });
   // Contexts are recycled only on the V8 of these two Nodes, so both must pass.
   for (const each of audit.length > 0 ? [24, 26] : []) {
     const bin = each === major ? undefined : condaNode(each);

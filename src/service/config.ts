@@ -1,14 +1,13 @@
 /** The operator's one file: the options of `new Sandbox()`, and the service's own. */
+
 import * as z from 'zod';
 import type { NetworkOptions, SandboxOptions } from '../index.js';
 import { mcpServersConfig } from '../tools/mcp/config.js';
 import { isModule, loadModule } from './config-module.js';
 import { parseJsonText, readBytes, toText } from './files.js';
 import { check, invalid } from './refusal.js';
-import { MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
+import { isPlainObject, MIB, programLimits, snippetLimits, tenantName } from './schemas.js';
 import { sessionsConfig } from './sessions/config.js';
-
-const isPlainObject = (value: unknown): boolean => Object.prototype.toString.call(value) === '[object Object]';
 
 const apiKey = z.string().regex(/^[!-~]{16,512}$/, 'expected a key of 16 or more ASCII characters, with no spaces');
 

@@ -5,6 +5,9 @@ import { TAG } from './encode.js';
 export const MIB = 1024 * 1024;
 const DAY_MS = 86_400_000;
 
+export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  Object.prototype.toString.call(value) === '[object Object]';
+
 export const commonLimits = z
   .strictObject({
     timeout: z.number().min(1).max(DAY_MS).describe('Wall milliseconds, not counting time in the queue'),

@@ -6,7 +6,7 @@ import { closeSync, openSync, readFileSync, readlinkSync, writeFileSync } from '
 import { createServer } from 'node:net';
 import { test } from 'node:test';
 import { isJailFailure, jailWorker } from '../../dist/jail/worker-jail.js';
-import { descendants, eventually, hostUserOf, isAlive, scratchFolder } from '../programs/support/jail.js';
+import { descendants, eventually, hostUserOf, isAlive, scratchFolder } from '../host/programs/support/jail.js';
 
 const start = (code, readable = []) =>
   jailWorker({ command: [process.execPath, '-e', code], env: {}, readable, backend: 'auto' });

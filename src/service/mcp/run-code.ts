@@ -1,10 +1,10 @@
 /** The tool `run_code`. */
 import type { CallToolResult, McpServer, RegisteredTool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { isRecord } from '../../protocol/checks.js';
 import { unfence } from '../../tools/fence.js';
 import type { Language, Run } from '../policy.js';
 import type { Runner } from '../runner.js';
+import { isPlainObject } from '../schemas.js';
 import { answer, withNotes } from './answer.js';
 import { annotateTool, describeTool } from './describe.js';
 import { answerFailure } from './failure.js';
@@ -30,7 +30,7 @@ const inputSchemaOf = ({ languages }: Offer) =>
     // Not `z.record`, whose copy would drop a key named `__proto__`.
     params: z
       .unknown()
-      .refine(isRecord, 'expected an object')
+      .refine(isPlainObject, 'expected an object')
       .meta({ type: 'object', description: 'The variable `params`, in JavaScript, TypeScript and Python' })
       .optional(),
     stdin: z.string().optional().describe('Standard input, except in JavaScript and TypeScript'),

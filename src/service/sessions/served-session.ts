@@ -2,11 +2,10 @@
 
 import { randomUUID } from 'node:crypto';
 import type { ProgramSession, Session, SessionFiles } from '../../index.js';
-import { isRecord } from '../../protocol/checks.js';
 import type { Language, Run } from '../policy.js';
 import { invalid, Refusal } from '../refusal.js';
 import type { Result, Runner } from '../runner.js';
-import { programLimits } from '../schemas.js';
+import { isPlainObject, programLimits } from '../schemas.js';
 import type { IdleTimer } from './idle-timer.js';
 
 /**
@@ -17,10 +16,13 @@ const INHERITED = [...Object.keys(programLimits.shape), 'lang', 'tenant', 'netwo
 
 /** Checks the options of a session as those of a run with no code. `owner` is the API key's tenant. */
 export function admitSession(runner: Runner, request: unknown, owner: string | undefined): Opening {
-  if (isRecord(request) && 'code' in request) throw invalid('code', "belongs to a session's run");
-  const given = isRecord(request) ? request : {};
+  if (isPlainObject(request) && 'code' in request) throw invalid('code', "belongs to a session's run");
+  const given = isPlainObject(request) ? request : {};
   const inherited = Object.fromEntries(INHERITED.filter((name) => name in given).map((name) => [name, given[name]]));
-  const { code: _, ...options } = runner.policy.admit(isRecord(request) ? { ...request, code: '' } : request, owner);
+  const { code: _, ...options } = runner.policy.admit(
+    isPlainObject(request) ? { ...request, code: '' } : request,
+    owner,
+  );
   return { owner, options, inherited };
 }
 
@@ -51,7 +53,7 @@ export class ServedSession {
   /** Turns a client's request into a run of this session, or throws a refusal. */
   admit(request: unknown): Run {
     const { policy } = this.#runner;
-    if (!isRecord(request)) return policy.admit(request, this.#owner);
+    if (!isPlainObject(request)) return policy.admit(request, this.#owner);
     const kind = this.#kind;
     if (request.lang !== undefined && policy.language(request.lang).kind !== kind) {
       throw invalid('lang', `must be a ${kind} language in this session`);

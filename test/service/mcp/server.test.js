@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, before, test } from 'node:test';
 import { boundedLines } from '../../../dist/service/mcp/bounded-lines.js';
-import { unfence } from '../../dist/tools/fence.js';
+import { unfence } from '../../../dist/tools/fence.js';
 import { COMMAND, scratch, until } from '../helpers.js';
 import { connect, notesOf, PNG } from './client.js';
 

@@ -115,27 +115,6 @@ async function loops() {
   table('A CPU-bound loop: ms', ['loop', 'Glovebox', 'plain Node', 'ratio', 'at most'], rows);
 }
 
-async function hostCalls() {
-  const sandbox = new Sandbox({ globals: { next: async (n) => n + 1 }, timeout: 30_000 });
-  const perSecond = async (code, calls) => {
-    const { ours } = await compare({ ours: () => runValue(sandbox, { code, params: calls }) });
-    return ours * calls;
-  };
-  table(
-    'Host function calls a second',
-    ['calls', 'Glovebox', 'target'],
-    [
-      ['one by one', await perSecond('let n = 0; while (n < params) n = await next(n); return n', 1000), 8000],
-      [
-        '1,000 in parallel',
-        await perSecond('return (await Promise.all(Array.from({ length: params }, (_, n) => next(n)))).length', 1000),
-        50_000,
-      ],
-    ],
-  );
-  await sandbox.close();
-}
-
 function descendants(pid) {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').split(' ').filter(Boolean);
   return children.flatMap((child) => [child, ...descendants(child)]);
@@ -169,6 +148,5 @@ async function startUp() {
 export default async function snippets() {
   if (THROUGHPUT.some((row) => wanted(row.name))) await throughput();
   if (wanted('loops')) await loops();
-  if (wanted('host calls')) await hostCalls();
   if (wanted('start-up')) await startUp();
 }

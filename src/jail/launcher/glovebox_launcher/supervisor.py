@@ -238,7 +238,10 @@ class Supervisor:
         process = self.meter.find(self.main) if monotonic() > self.output_at + QUIET_S else None
         if not process or not has_our_hooks(process):
             return
+        # Only the main process gets this time. The others would use it to go further past the limit.
+        os.kill(-1, signal.SIGSTOP)
         os.kill(self.main, LAST_CALL)
+        os.kill(self.main, signal.SIGCONT)
         until = monotonic() + LAST_CALL_S
         # It went on growing until the signal, so it is measured from here.
         self.meter.sample(self.memory_limit)

@@ -1,5 +1,5 @@
 /** The memory and the cores that this process may use: the machine's, or less where a container says so. */
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import { posix } from 'node:path';
 
@@ -47,8 +47,7 @@ export function containerLimits(read: Read): Resources {
 
 function readIfThere(path: string): string {
   try {
-    // Most of these files are not there, and a first error takes Node a millisecond to make.
-    return existsSync(path) ? readFileSync(path, 'latin1') : '';
+    return readFileSync(path, 'latin1');
   } catch {
     return '';
   }

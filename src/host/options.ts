@@ -123,6 +123,10 @@ const CODE_FIELDS: Fields = [
   ['lang', text],
 ];
 
+/** These change what a result says was printed, so they are no sandbox's defaults: its judgings would get them too. */
+const CUT_OUTPUT: Fields[number] = ['cutOutput', integer(100, 100_000)];
+const OUTPUT_ENCODING: Fields[number] = ['outputEncoding', oneOf('utf8', 'latin1')];
+
 /** Rows that refuse options which belong elsewhere, with a better message than "unknown". */
 const misplaced = (fields: Fields, why: string): Fields =>
   fields.map(([name]) => [
@@ -136,12 +140,13 @@ const misplaced = (fields: Fields, why: string): Fields =>
 const RUN_FIELDS = [
   ...misplaced(SANDBOX_FIELDS, 'belongs to new Sandbox(), not to a run'),
   ...CODE_FIELDS,
+  CUT_OUTPUT,
   ...COMMON_FIELDS,
 ];
 // A kind's own fields come last, so that they win where both kinds have the name.
 const SNIPPET_RUN_FIELDS = [
   ...RUN_FIELDS,
-  ...misplaced(PROGRAM_FIELDS, 'is for programs, not snippets'),
+  ...misplaced([...PROGRAM_FIELDS, OUTPUT_ENCODING], 'is for programs, not snippets'),
   ...SNIPPET_FIELDS,
 ];
 const PROGRAM_RUN_FIELDS: Fields = [
@@ -155,6 +160,7 @@ const PROGRAM_RUN_FIELDS: Fields = [
     'is for snippets and Python cells: see the option "notebook"',
   ),
   ...PROGRAM_FIELDS,
+  OUTPUT_ENCODING,
   // `Sandbox.run` handles `notebook: true` before these checks, so a true value here came by `compile` or `judge`.
   ['notebook', must('false here: a cell is run by sandbox.run() or in a session', (value) => value === false)],
 ];

@@ -1,13 +1,11 @@
 /** The public types of sessions for programs, and of Python cells. */
-import type { Exception, ProgramLanguage, ProgramOptions, ProgramResult, SnippetOptions } from './types.js';
+import type { Exception, ProgramLanguage, ProgramOptions, ProgramResult, ProgramRun, SnippetOptions } from './types.js';
 
 /** A cell takes `params` and `globals` as Python names, by the rules of snippets. */
 export type CellOptions = ProgramOptions & Pick<SnippetOptions, 'params' | 'globals' | 'hostCallLimit'>;
 
 /** One Python cell with no session. */
-export interface NotebookRun extends CellOptions {
-  code: string;
-  lang: ProgramLanguage;
+export interface NotebookRun extends CellOptions, ProgramRun {
   notebook: true;
 }
 
@@ -16,8 +14,7 @@ export interface ProgramSessionOptions extends CellOptions {
   lang: ProgramLanguage;
 }
 
-export interface ProgramSessionRun extends CellOptions {
-  code: string;
+export interface ProgramSessionRun extends CellOptions, Pick<ProgramRun, 'code' | 'cutOutput' | 'outputEncoding'> {
   lang?: ProgramLanguage;
 }
 

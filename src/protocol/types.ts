@@ -106,14 +106,21 @@ export interface ProgramOptions extends CommonOptions {
   onStderr?: (text: string) => void;
 }
 
-export interface SnippetRun extends SnippetOptions {
+/** What only a run takes, and not a sandbox as a default. */
+interface CommonRun {
   code: string;
+  /** Keeps this many characters of each of stdout, stderr and the logs, from its two ends. Printing then fails no run. */
+  cutOutput?: number;
+}
+
+export interface SnippetRun extends SnippetOptions, CommonRun {
   lang?: SnippetLanguage;
 }
 
-export interface ProgramRun extends ProgramOptions {
-  code: string;
+export interface ProgramRun extends ProgramOptions, CommonRun {
   lang: ProgramLanguage;
+  /** Of `stdout` and `stderr`. With `latin1` each byte is one character, so none is lost. Default `utf8`. */
+  outputEncoding?: 'utf8' | 'latin1';
   /** Python only: run the code as one cell, with `params`, `globals`, `value` and `displays`. */
   notebook?: boolean;
 }

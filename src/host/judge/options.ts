@@ -96,6 +96,7 @@ function requestOf(settings: Settings, given: ProgramRun): ProgramRequest {
   const options = withLanguage(settings, given);
   if (isSnippet(options))
     throw invalidOption('lang', 'must be the language of a program. For JavaScript, that is "node".');
+  if (options.cutOutput !== undefined) throw invalidOption('cutOutput', 'cannot be used here: all output is judged');
   return { ...programRequest(settings, options as ProgramRun), onlineJudge: true };
 }
 

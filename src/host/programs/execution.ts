@@ -20,6 +20,9 @@ const MOST_STRETCH = 32;
 const REPORT_NUMBERS = 6;
 const MAX_NAME_BYTES = 1024;
 
+/** What `cutOutput` leaves of a stream: characters of up to four bytes, and the line between its two ends. */
+const mostCutBytes = (chars: number): number => 4 * chars + 64;
+
 const TIMED_OUT: Cause = { status: 'timeout', limit: 'timeout' };
 /** The supervisor's name for a limit that was passed → the run's cause. */
 const LIMITS = new Map<string, Cause>([
@@ -83,11 +86,13 @@ export class Execution implements JailUser {
     this.#task = task;
     this.#scope = scope;
     this.#events = events;
-    const { onStdout, onStderr, outputLimit, stderrLimit = 0, collectLimit = 0, keepStdoutBytes } = task.request;
-    this.#stdout = new Output(onStdout && ((text) => scope.notify(onStdout, text)));
-    this.#stderr = new Output(onStderr && ((text) => scope.notify(onStderr, text)));
+    const { onStdout, onStderr, outputEncoding, keepStdoutBytes } = task.request;
+    const { outputLimit, stderrLimit = 0, collectLimit = 0, cutOutput } = task.request;
+    this.#stdout = new Output(onStdout && ((text) => scope.notify(onStdout, text)), outputEncoding);
+    this.#stderr = new Output(onStderr && ((text) => scope.notify(onStderr, text)), outputEncoding);
     this.#stdoutChunks = keepStdoutBytes ? [] : undefined;
     this.#bytesLeft = outputLimit + stderrLimit + collectLimit + extraCollectBytes(task);
+    if (cutOutput) this.#bytesLeft += 2 * mostCutBytes(cutOutput);
     this.report = new Promise((resolve) => {
       this.#resolve = resolve;
     });

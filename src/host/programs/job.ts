@@ -80,6 +80,7 @@ const limitsOf = (request: ProgramRequest, needsHost: boolean): object => ({
   stackBytes: stackBytesOf(request),
   outputBytes: request.outputLimit,
   stderrBytes: request.stderrLimit ?? null,
+  cutChars: request.cutOutput ?? null,
   cores: machine().cores,
   needsHost,
 });

@@ -8,10 +8,11 @@ export class Output {
   #blocks = '';
   #recent: string[] = [];
   #recentChars = 0;
-  readonly #decoder = new StringDecoder('utf8');
+  readonly #decoder: StringDecoder;
   readonly #onText: ((text: string) => void) | undefined;
 
-  constructor(onText: ((text: string) => void) | undefined) {
+  constructor(onText: ((text: string) => void) | undefined, encoding: BufferEncoding = 'utf8') {
+    this.#decoder = new StringDecoder(encoding);
     this.#onText = onText;
   }
 

@@ -44,10 +44,14 @@ export function programResult(
 const TRACEBACK_CHARS = 65_536;
 
 /** A Python that ends with an exception exits with 1, and the line that ends its traceback says more than that. */
-export function withPythonError(report: ExecutionReport, { name, row }: Language): ExecutionReport {
+export function withPythonError(
+  report: ExecutionReport,
+  { name, row }: Language,
+  request: ProgramRequest,
+): ExecutionReport {
   if (report.status !== 'error' || report.waitStatus !== 1 << 8) return report;
   if (name !== 'python3' && row.warm !== 'python' && !isPythonName(row.binary)) return report;
-  const tail = report.stderr?.slice(-TRACEBACK_CHARS) ?? '';
+  const tail = Buffer.from(report.stderr?.slice(-TRACEBACK_CHARS) ?? '', request.outputEncoding).toString();
   // A group of exceptions is drawn in a frame, which is taken off.
   const lines = tail.split('\n').map((line) => line.replace(/^ +(\| |\+-.*)/, ''));
   const lastFrame = lines.findLastIndex((line) => /^ {2}File ".*", line \d+/.test(line));

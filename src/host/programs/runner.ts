@@ -240,7 +240,7 @@ function resultOf(
 ): DetailedResult {
   // The traffic is complete only once the connections are closed.
   network?.close();
-  const explained = withPythonError(withHeapLimit(report, language), language);
+  const explained = withPythonError(withHeapLimit(report, language), language, request);
   const result = programResult(explained, request, jail.backend.name, network?.traffic);
   if (built && language.row.compile) result.compile = built.result.compile;
   const { stdoutBytes = NO_BYTES, waitedMs = 0, endedAt = 0 } = report;

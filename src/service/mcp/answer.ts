@@ -9,7 +9,8 @@ import { Images } from './images.js';
 /** A run that unpacks an archive changes more files than a model wants to read about. */
 const MAX_LISTED_FILES = 30;
 
-type Part = [label: string, text: string | undefined];
+/** `isCut` marks what the option `cutOutput` has cut. To cut that again would hide how much was left out. */
+type Part = [label: string, text: string | undefined, isCut?: boolean];
 
 const snippetParts = ({ logs, output, exception }: SnippetResult): Part[] => [
   ['logs', logText(logs)],
@@ -34,11 +35,13 @@ function textOf(display: Display): string {
 
 function programParts(result: ProgramResult): Part[] {
   const { compile, stdout, stderr } = result;
+  // The result of a failed build has the compiler's output.
+  const isOwn = compile?.success !== false;
   const texts = displaysOf(result).filter((display) => !pictureOf(display));
   return [
     ['compiler', compile?.stderr === stderr ? '' : compile?.stderr],
-    ['stdout', stdout],
-    ['stderr', stderr],
+    ['stdout', stdout, isOwn],
+    ['stderr', stderr, isOwn],
     ['value', texts.map(textOf).join('\n')],
   ];
 }
@@ -69,7 +72,11 @@ export function answer(result: Result, images: Images = imagesOf(result), writte
     ['files written', listing(written, MAX_LISTED_FILES)],
     ['images', images.lines.join('\n')],
   ];
-  const text = parts.flatMap(([label, part]) => (part ? [`${label}:\n${clip(part.trimEnd())}`] : [])).join('\n\n');
+  const text = parts
+    .flatMap(([label, part, isCut]) =>
+      part ? [`${label}:\n${isCut ? part.trimEnd().toWellFormed() : clip(part.trimEnd())}`] : [],
+    )
+    .join('\n\n');
   return {
     isError: !result.success,
     content: [{ type: 'text', text: text || 'It ran, with no output.' }, ...images.content],

@@ -102,14 +102,13 @@ function describeFolders({ fs }: SandboxOptions, cwd: string): string {
 }
 
 function describeAllLimits(snippet: Language | undefined, program: Language | undefined): string {
-  const most = Math.min(...[snippet, program].map((each) => each?.limits.outputLimit ?? Number.POSITIVE_INFINITY));
   const kinds = [
     snippet && `${describeLimits(snippet)} in an isolate`,
     program && `${describeLimits(program)}${snippet ? ' in the other languages' : ''}`,
   ];
   return paragraph(
     `Limits of a call: ${kinds.filter(Boolean).join('; ')}.`,
-    `Output past ${MAX_PART_CHARS} characters is cut in the middle, and a run is stopped at ${most} bytes.`,
+    `Output past ${MAX_PART_CHARS} characters is cut in the middle.`,
   );
 }
 

@@ -17,8 +17,8 @@ export interface Offer {
 }
 
 /**
- * A model is shown only the two ends of long output, so the limit is there to stop a run that prints without end, and to
- * bound the host's memory meanwhile. It is set far past what a careless `print` of a whole data set gives.
+ * What a run prints is cut as it goes, so this bounds only its value and its displays. A model is shown just the two ends
+ * of those too, so the limit is set far past what a careless `return` of a whole data set gives.
  */
 const OUTPUT_LIMIT = 64 * MIB;
 

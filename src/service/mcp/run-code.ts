@@ -1,6 +1,7 @@
 /** The tool `run_code`. */
 import type { CallToolResult, McpServer, RegisteredTool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { MAX_PART_CHARS } from '../../tools/clip.js';
 import { unfence } from '../../tools/fence.js';
 import type { Language, Run } from '../policy.js';
 import type { Runner } from '../runner.js';
@@ -60,7 +61,7 @@ export function addRunCode(server: McpServer, runner: Runner, offer: Offer, work
       ...(stdin && { stdin }),
       ...(!workspace && freshOptions(language)),
     };
-    const run = { ...runner.policy.admit(request, undefined), signal };
+    const run = { ...runner.policy.admit(request, undefined), signal, cutOutput: MAX_PART_CHARS };
     const result = workspace ? await workspace.run(language, run) : answer(await runner.run(run));
     return given ? result : withNotes(result, [`No lang was given, so this ran as ${language.name}.`]);
   }

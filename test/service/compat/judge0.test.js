@@ -249,3 +249,19 @@ test('with Redis, submissions wait for a worker, and a full queue is a 503', asy
     await worker();
   });
 });
+
+test('output that is not UTF-8 comes back byte for byte, and is compared so', async () => {
+  const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+  const source = 'import os\nos.write(1, bytes(range(256)))\nos.write(2, b"\\xff\\xc3")';
+  const submit = (more) => wait({ language_id: PYTHON, source_code: btoa(source), ...more }, '&base64_encoded=true');
+  const { status, stdout, stderr } = await submit({ expected_output: bytes.toString('base64') });
+  assert.deepEqual([status.id, stdout, atob(stderr)], [3, bytes.toString('base64'), '\xff\xc3']);
+  const replaced = Buffer.from(bytes.toString()).toString('base64');
+  assert.equal((await submit({ expected_output: replaced })).status.id, 4);
+  assert.equal(atob((await submit({ redirect_stderr_to_stdout: true })).stdout).length, 258);
+
+  const { token, error } = await wait({ language_id: PYTHON, source_code: source });
+  assert.match(error, /base64_encoded=true/);
+  assert.equal((await server.send(`/submissions/${token}`, undefined, as('acme'))).code, 400);
+  assert.equal((await get(`/submissions/${token}?base64_encoded=true`)).stdout, stdout);
+});

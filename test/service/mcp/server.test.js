@@ -106,10 +106,10 @@ test('long output is cut in the middle', async () => {
   assert.match(text, /^stdout:\n1\n.*characters left out.*\n500000$/s);
 });
 
-test('output far past the limit of other runs fails nothing, and only output without end is stopped', async () => {
+test('output of any length fails nothing, and the answer says how much was left out', async () => {
   for (const input of [
-    { lang: 'python', code: 'print("x" * 20_000_000)\nprint("end")' },
-    { lang: 'python', code: 'print("x" * 20_000_000)\nprint("end")', session: 'long' },
+    { lang: 'python', code: 'print("x" * 70_000_000)\nprint("end")' },
+    { lang: 'python', code: 'print("x" * 70_000_000)\nprint("end")', session: 'long' },
     { lang: 'js', code: 'console.log("x".repeat(12e6)); "end"' },
   ]) {
     const { isError, content } = await call(input);
@@ -117,7 +117,8 @@ test('output far past the limit of other runs fails nothing, and only output wit
     assert.ok(content[0].text.length < 21_000);
     assert.match(content[0].text, /characters left out.*end$/s);
   }
-  assert.match(await textOf({ lang: 'sh', code: 'yes' }), /^failed \(output\).*stdout:\ny\ny\n/s);
+  const text = await textOf({ lang: 'sh', code: 'yes | head -c 300000000' });
+  assert.match(text, /^stdout:\n(y\n){5000}\n\[299980000 characters left out\](\ny){5000}$/);
 });
 
 test('with no lang, Python is refused, and whatever runs says as what', async () => {

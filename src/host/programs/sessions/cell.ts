@@ -83,6 +83,8 @@ export class Cell {
 
   /** The part of some stdout or stderr that the displays have left room for. */
   fitting(output: Buffer): Buffer {
+    // The supervisor has cut it already, and it takes no room.
+    if (this.#inputs.request.cutOutput) return output;
     const kept = output.subarray(0, this.#roomBytes);
     this.#spend(output.length);
     return kept;

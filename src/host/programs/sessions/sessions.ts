@@ -158,7 +158,7 @@ export class Sessions {
     refuseBrokenCommand(report, job[0]);
     const explained = outcome
       ? withOutcome(report, outcome)
-      : withPythonError(withHeapLimit(report, language), language);
+      : withPythonError(withHeapLimit(report, language), language, request);
     // With a full disk or no process to spare it is the session's own doing that a run could not start.
     const status = report.failure?.step === 'files' ? 'error' : explained.status;
     const result = programResult(

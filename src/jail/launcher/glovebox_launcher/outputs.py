@@ -8,6 +8,7 @@ import signal
 from typing import Any, Iterable
 
 from . import wire
+from .cut_stream import CutStream
 from .process import Process
 
 # Two signals for our own code inside a program. On the first, stdio-hooks.c stops flushing each line. On the second,
@@ -31,6 +32,8 @@ class Outputs:
         # Where this is set, standard error has a limit of its own, past which it is dropped and fails nothing.
         self.stderr_bytes_left: int | None = job["stderrBytes"]
         self.has_overflowed = False
+        # Kind of frame -> its stream, where only the two ends are kept. Such output counts toward no limit.
+        self.cut = {kind: CutStream(job["cutChars"]) for kind in pipes.values() if job["cutChars"]}
         # How many more lines a program that was told to flush each may write so.
         self.lines_left: int | None = FLUSHED_LINES if job["flushesLines"] else None
         # A listener should hear first the stream that was written first. select() does not say which that was, but an
@@ -66,7 +69,9 @@ class Outputs:
             del self.pipes[pipe]
             return 0
         kind = self.pipes[pipe]
-        if kind == wire.STDERR and self.stderr_bytes_left is not None:
+        if kind in self.cut:
+            kept = self.cut[kind].add(data)
+        elif kind == wire.STDERR and self.stderr_bytes_left is not None:
             kept = data[: self.stderr_bytes_left]
             self.stderr_bytes_left -= len(kept)
         else:
@@ -83,6 +88,8 @@ class Outputs:
         for pipe in self.oldest_first(self.pipes):
             while self.read(pipe):
                 pass
+        for kind, stream in self.cut.items():
+            self.outbox.add(kind, stream.end())
 
     def end_line_flushing(self, pid: int) -> None:
         """Has the kernel send BUFFER_FULLY as part of each write to standard output.

@@ -28,7 +28,11 @@ export interface Evaluation {
 
 export type RunProgram = (run: Run) => Promise<Result>;
 
-const encoded = (text = ''): string | undefined => Buffer.from(text).toString('base64') || undefined;
+const encoded = (text = '', encoding: BufferEncoding = 'utf8'): string | undefined =>
+  Buffer.from(text, encoding).toString('base64') || undefined;
+
+/** A program's output is read as this, in which each byte is one character, so that any bytes come back as they were. */
+const BYTES = 'latin1';
 
 export const internalError = (message: string): Evaluation => ({
   status_id: Status.internalError,
@@ -61,7 +65,7 @@ function comparable(bytes: Buffer): string {
 function statusOf({ status, signal }: ProcessResult, stdout: string, expected: string | null): number {
   switch (status) {
     case 'ok':
-      return expected === null || comparable(Buffer.from(stdout)) === comparable(Buffer.from(expected, 'base64'))
+      return expected === null || comparable(Buffer.from(stdout, BYTES)) === comparable(Buffer.from(expected, 'base64'))
         ? Status.accepted
         : Status.wrongAnswer;
     case 'error':
@@ -140,7 +144,7 @@ async function runTimes(
 
   let [cpuMs, memoryBytes] = [0, 0];
   for (let count = 1; ; count++) {
-    const run = admitForeign(policy, program, tenant);
+    const run: Run = { ...admitForeign(policy, program, tenant), outputEncoding: BYTES };
     const gathered = submission.redirect_stderr_to_stdout ? gatherOutput(run) : undefined;
     const result = (await runProgram(run)) as ProgramResult;
     compile ??= result.compile;
@@ -152,8 +156,8 @@ async function runTimes(
     if (status === Status.accepted && count + 1 <= submission.number_of_runs) continue;
     return {
       status_id: status,
-      stdout: encoded(stdout),
-      stderr: gathered ? undefined : encoded(result.stderr),
+      stdout: encoded(stdout, BYTES),
+      stderr: gathered ? undefined : encoded(result.stderr, BYTES),
       compile_output: compile && encoded(compile.stdout + compile.stderr),
       message: encoded(messageOf(result)),
       time: Math.round(cpuMs / count) / 1000,

@@ -10,7 +10,7 @@ import { SubmissionDispatcher } from './dispatcher.js';
 import { infoRoutes, MAX_BATCH, ROUTE } from './info.js';
 import { readSubmission } from './submission.js';
 import { languagesOf } from './tables.js';
-import { fieldsOf, needsSubmission, view } from './view.js';
+import { fieldsOf, NOT_TEXT, needsSubmission, view } from './view.js';
 
 type Query = { Querystring: Record<string, string | string[] | undefined> };
 
@@ -61,7 +61,14 @@ export function judge0Routes(
     const { submission } = read;
     if (parameter(request, 'wait') === 'true') {
       const stored = await dispatcher.runNow(request, submission);
-      return reply.code(201).send(view(stored, fields, isBase64(request), languages));
+      reply.code(201);
+      try {
+        return view(stored, fields, isBase64(request), languages);
+      } catch (error) {
+        if (error !== NOT_TEXT) throw error;
+        // It has run, so as in Judge0 the client gets the token with which to ask again.
+        return { token: submission.token, error: NOT_TEXT.message };
+      }
     }
     await dispatcher.queue(request, [submission]);
     return reply.code(201).send({ token: submission.token });

@@ -25,10 +25,15 @@ export function fieldsOf(query: string | undefined): string[] {
 
 export const needsSubmission = (fields: string[]): boolean => fields.some((field) => !OUTCOME_FIELDS.includes(field));
 
+export const NOT_TEXT = new Refusal(
+  'GLOVEBOX_BAD_REQUEST',
+  'An attribute is not UTF-8 text. Ask again with base64_encoded=true.',
+);
+
 function plainText(base64: string): string {
   const bytes = Buffer.from(base64, 'base64');
   if (isUtf8(bytes)) return bytes.toString();
-  throw new Refusal('GLOVEBOX_BAD_REQUEST', 'An attribute is not UTF-8 text. Ask again with base64_encoded=true.');
+  throw NOT_TEXT;
 }
 
 export function view(stored: Stored, fields: string[], isBase64: boolean, languages: Judge0Language[] = []): object {

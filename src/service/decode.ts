@@ -34,7 +34,8 @@ class Decoder {
     const { [TAG]: type, value } = json as Fields;
     if (type === 'undefined') return undefined;
     const decoded = typeof value === 'string' ? fromText(type, value, this.#budget) : this.#container(type, value);
-    if (decoded !== undefined) return decoded;
+    const isBuffer = type === 'bytes' && (json as Fields).class === 'Buffer';
+    if (decoded !== undefined) return isBuffer ? Buffer.from((decoded as Uint8Array).buffer) : decoded;
     throw invalid(this.#field, `holds a "${TAG}" object with an unknown type or a value that does not fit it`);
   }
 

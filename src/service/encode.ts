@@ -86,6 +86,7 @@ export class Encoder {
         const pairs = Array.from(value, (pair) => this.#items(pair));
         return this.#tag('Map', pairs);
       }
+      if (Buffer.isBuffer(value)) return { ...this.#tag('bytes', base64(value)), class: 'Buffer' };
       if (value instanceof Uint8Array) return this.#tag('bytes', base64(value));
       if (ArrayBuffer.isView(value)) return this.#tag(value.constructor.name, base64(value));
       if (value instanceof ArrayBuffer) return this.#tag('ArrayBuffer', base64(new Uint8Array(value)));

@@ -6,11 +6,17 @@ import type { Result } from './runner.js';
 /** Below this, the plain way is the quicker. */
 const LONG_OUTPUT = 16 * 1024;
 
+/** A file is only bytes, whichever class holds them here. */
+const withPlainBytes = (files: ProgramResult['files']): ProgramResult['files'] =>
+  Object.fromEntries(
+    Object.entries(files).map(([name, data]) => [name, new Uint8Array(data.buffer, data.byteOffset, data.length)]),
+  );
+
 /** The result with its values encoded, ready for `JSON.stringify`. */
 export function encodeResult(result: Result, outputLimit: number = DEFAULT_LIMITS.snippet.outputLimit): Result {
   if (!('files' in result)) return withValues(result, outputLimit);
   const unbounded = new Encoder(Number.POSITIVE_INFINITY);
-  const files = unbounded.encode(result.files) as ProgramResult['files'];
+  const files = unbounded.encode(withPlainBytes(result.files)) as ProgramResult['files'];
   if (!('displays' in result)) return { ...result, files };
   const cell = result as CellResult;
   return withValues({ ...cell, files, displays: unbounded.encode(cell.displays) as Display[] }, outputLimit);

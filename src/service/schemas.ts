@@ -40,7 +40,11 @@ export const programLimits = snippetLimits.extend({
 
 export const tenantName = z.string().regex(/^[^\p{Cc}\u2028\u2029]{1,1024}$/u, 'expected one line of text');
 
-export const bytes = z.strictObject({ [TAG]: z.literal('bytes'), value: z.string().describe('Base64') });
+export const bytes = z.strictObject({
+  [TAG]: z.literal('bytes'),
+  value: z.string().describe('Base64'),
+  class: z.literal('Buffer').optional(),
+});
 export const textOrBytes = z.union([z.string(), bytes], `expected a string, or { "${TAG}": "bytes", "value": base64 }`);
 export const anyValue = z.unknown().describe(`JSON, with { "${TAG}": type, "value": ... } for what JSON cannot hold`);
 

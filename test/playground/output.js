@@ -64,6 +64,7 @@ test("values are shown as Node's console shows them", async (t) => {
     '""',
     'null',
     'Uint8Array.of(1, 2, 3)',
+    '[Buffer.from("hi"), Buffer.alloc(0), Buffer.alloc(52, 7)]',
     '[Float64Array.of(0.5), new ArrayBuffer(2), -0]',
     '[1n, -(2n ** 64n), NaN, undefined, new Set(["s"])]',
     '[new Date(0), new Date(NaN), /a\\/b/gi]',

@@ -48,6 +48,7 @@ test('each type has its documented form', () => {
     [new Map([[1, 'a']]), tag('Map', [[1, 'a']])],
     [new Set(['a']), tag('Set', ['a'])],
     [Uint8Array.of(0, 104, 105).subarray(1), tag('bytes', 'aGk=')],
+    [Buffer.from('hi'), { ...tag('bytes', 'aGk='), class: 'Buffer' }],
     [Uint16Array.of(1), tag('Uint16Array', 'AQA=')],
     [Uint8Array.of(1).buffer, tag('ArrayBuffer', 'AQ==')],
     [{ $glovebox: 'bigint', value: '1' }, tag('object', { $glovebox: 'bigint', value: '1' })],

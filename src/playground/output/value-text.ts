@@ -7,6 +7,18 @@ type Fields = Record<string, unknown>;
 
 const SHOWN = { colors: true, depth: 10, maxArrayLength: 1000, maxStringLength: 100_000, breakLength: 80 };
 
+/** As many as Node shows. */
+const BUFFER_BYTES = 50;
+
+/** A browser has no Buffer, so this stands in for one. */
+function asBuffer(bytes: Uint8Array): object {
+  const shown = Array.from(bytes.subarray(0, BUFFER_BYTES), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
+  const more = bytes.length - BUFFER_BYTES;
+  return {
+    [inspect.custom]: () => `<Buffer ${shown}${more > 0 ? ` ... ${more} more byte${more > 1 ? 's' : ''}` : ''}>`,
+  };
+}
+
 function fromText(type: string, text: string): unknown {
   if (type === 'number') return Number(text);
   if (type === 'bigint') return text.startsWith('-') ? -BigInt(text.slice(1)) : BigInt(text);
@@ -24,6 +36,7 @@ function revive(json: unknown, around: object[]): unknown {
   const { $glovebox: type, value } = '$glovebox' in json ? (json as Fields) : { $glovebox: 'object', value: json };
   if (type === 'undefined') return undefined;
   if (type === 'cycle') return around.at(-(value as number));
+  if (type === 'bytes' && (json as Fields).class === 'Buffer') return asBuffer(fromBase64(value as string));
   if (typeof value === 'string') return fromText(type as string, value);
   if (type === 'Date') return new Date(Number.NaN);
   const fields = value as Fields;

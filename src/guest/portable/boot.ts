@@ -23,6 +23,7 @@ import { getTime, installDates } from './dates.js';
 import type { Locales } from './intl.js';
 import { installLastMatch } from './last-match.js';
 import { setMethod } from './members.js';
+import { runtimeStringify } from './stringify.js';
 import { thread } from './thread.js';
 
 type Runtime = (
@@ -144,6 +145,8 @@ EXPORTS = (runtime, contextFlags) => {
   installLocales();
   // The runtime takes the global `eval` for its own as it starts, and replaces it unless the snippet may have it.
   setOwn(globalThis, 'eval', evaluate, false);
+  // It takes this too, and the snippet gets the engine's own back.
+  setOwn(JSON, 'stringify', runtimeStringify, false);
   const takeTurn = runtime(
     (post, number, note, head, tail) => void thread(Op.Post, post, number, note, head, tail),
     (name, head, tail) => thread(Op.Service, name, head, tail) as Answer,
@@ -151,6 +154,7 @@ EXPORTS = (runtime, contextFlags) => {
     () => true,
     contextFlags | ContextFlag.QuickJs,
   );
+  setOwn(JSON, 'stringify', stringify, false);
   if (contextFlags & ContextFlag.AllowEval) setOwn(globalThis, 'eval', realEval, false);
   return [takeTurn, describe];
 };

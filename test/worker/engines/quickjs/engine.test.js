@@ -188,3 +188,15 @@ test('an unhandled rejection fails the run whatever the collector does, and caug
   const caught = 'let n = 0; for (let i = 0; i < 100_000; i++) try { await Promise.reject(i) } catch { n++ } n';
   assert.equal(await value(caught), 100_000);
 });
+
+test('a setter or a read-only item on Array.prototype changes no value, error or host call', async () => {
+  const expected = { list: [1, undefined, ['"\n']], map: new Map([[1n, new Date(0)]]) };
+  const source = `({ list: [1, undefined, ['"\\n']], map: new Map([[1n, new Date(0)]]) })`;
+  for (const item of ['0, { set() { throw Error("set") } }', '0, { value: 1 }', '2, { get() {} }']) {
+    const patch = `Object.defineProperty(Array.prototype, ${item});`;
+    assert.deepEqual(await value(`${patch} echo(${source})`, { globals: { echo: (given) => given } }), expected);
+    const { status, error } = await sandbox.run({ code: `${patch} throw Error('mine')` });
+    assert.deepEqual([status, error], ['error', 'mine']);
+  }
+  assert.equal(await value('JSON.stringify({ a: 1, b: 2 }, ["a"], 1)'), '{\n "a": 1\n}');
+});

@@ -16,8 +16,11 @@ const NODE_MODULES: Record<string, BuiltInModule> = {
   assert: ['assert', 'default'],
   'assert/strict': ['assert', 'strict'],
   buffer: ['buffer', 'default'],
+  console: ['console', 'console'],
   crypto: ['crypto', 'default'],
   events: ['events', 'default'],
+  net: ['net', 'default'],
+  os: ['os', 'default'],
   path: ['path', 'default'],
   'path/posix': ['path', 'default'],
   'path/win32': ['path', 'win32'],
@@ -41,8 +44,8 @@ const NODE_MODULES: Record<string, BuiltInModule> = {
 
 /** Node's other modules. They need a real process, which a program has and a snippet has not. */
 const PROGRAMS_ONLY =
-  'async_hooks child_process cluster console constants dgram diagnostics_channel dns domain fs http http2 https ' +
-  'inspector module net os process repl tls trace_events tty v8 vm wasi worker_threads';
+  'async_hooks child_process cluster constants dgram diagnostics_channel dns domain fs http http2 https ' +
+  'inspector module process repl tls trace_events tty v8 vm wasi worker_threads';
 
 export function builtInModule(name: string, miniapps: boolean): BuiltInModule | undefined {
   if (Object.hasOwn(EVERYWHERE, name)) return EVERYWHERE[name];

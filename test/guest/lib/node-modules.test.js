@@ -1,5 +1,6 @@
 // Node's modules in a snippet, compared with this Node's own.
 import assert from 'node:assert/strict';
+import os from 'node:os';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { AS_NODE_24, agree, anyBytes, anyText, patientSandbox, run, sample } from './support/compare.js';
@@ -10,7 +11,7 @@ const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLen
 
 test('each module answers with and without node:, and to import', async () => {
   const names =
-    'assert assert/strict buffer crypto events path path/posix perf_hooks punycode querystring readline stream stream/consumers ' +
+    'assert assert/strict buffer console crypto events net os path path/posix perf_hooks punycode querystring readline stream stream/consumers ' +
     'stream/promises stream/web string_decoder timers timers/promises url util util/types zlib';
   const code = `Promise.all(params.map(async (name) =>
     Object(require(name)) === require('node:' + name) && (await import(name)).default === require(name)))`;
@@ -18,6 +19,38 @@ test('each module answers with and without node:, and to import', async () => {
   assert.deepEqual(await run(sandbox, code, { params }), Array(params.length).fill(true));
   const named = `import { EventEmitter } from 'node:events'; import { join } from 'path'; export default join('a', EventEmitter.name)`;
   assert.equal(await run(sandbox, named), 'a/EventEmitter');
+});
+
+test('net tells addresses as Node does', () => {
+  const group = fc.constantFrom('', '0', 'f', 'Ab12', 'ffff', 'ffff', '0001', '12345', 'g', '1.2.3.4');
+  const octet = fc.constantFrom('0', '7', '10', '199', '255', '255', '256', '01', '', '1e1', '1\n');
+  const joined = (part, between, minLength, maxLength) =>
+    fc.array(part, { minLength, maxLength }).map((parts) => parts.join(between));
+  const zone = fc.constantFrom('', '', '', '%eth0', '%', '%a_b', '%1.2:-', '/64', '\n', ':1', '::');
+  const address = fc.oneof(fc.ipV4(), fc.ipV4Extended(), fc.ipV6(), joined(group, ':', 2, 9), joined(octet, '.', 3, 5));
+  const texts = sample(fc.tuple(address, zone), 3000).map((parts) => parts.join(''));
+  const edges = ['::', ':::', '1:2:3:4:5:6:7::', '::2:3:4:5:6:7:8', '1::3:4:5:6:7:8:9', '1:2:3:4:5:6::1.2.3.4'];
+  return agree(sandbox, [...texts, ...edges, undefined, null, 1, ['1.2.3.4']], (input, require) => {
+    const { isIP, isIPv4, isIPv6 } = require('node:net');
+    return [isIP(input), isIPv4(input), isIPv6(input)];
+  });
+});
+
+test('os has its constants, and the rest of os and net says where to find it', async () => {
+  await agree(sandbox, [0], (_, require) => {
+    const { EOL, devNull, endianness, constants } = require('node:os');
+    return [EOL, devNull, endianness(), constants.signals.SIGTERM, constants.errno.ENOENT];
+  });
+  const names = Object.keys(os).filter((name) => !['EOL', 'devNull', 'endianness', 'constants'].includes(name));
+  for (const code of [
+    ...names.map((name) => `import { ${name} } from 'os'; ${name}()`),
+    'require("net").connect(80)',
+    'new (class extends require("net").Socket {})()',
+  ]) {
+    const { error, exception } = await sandbox.run({ code });
+    assert.match(error, /^A snippet has no (os|net)\.\w+: use lang: 'node'/, code);
+    assert.equal(exception.code, 'GLOVEBOX_NEEDS_NODE');
+  }
 });
 
 test('the modules that need a process say where to find one, and miniApps has none of the new ones', async () => {

@@ -56,6 +56,8 @@ export interface SessionFiles {
 /** One jail that lasts. Its runs take turns: Python's are cells of one interpreter, and others are new processes. */
 export interface ProgramSession extends AsyncDisposable {
   readonly files: SessionFiles;
+  /** The `lang` of those runs that are cells, and so take `params` and `globals`. */
+  readonly cellLanguage: string;
   run<Value = unknown>(options: ProgramSessionRun): Promise<CellResult<Value>>;
   close(): Promise<void>;
 }

@@ -116,7 +116,7 @@ export async function openRunner(config: Config): Promise<Runner> {
       probe,
       sandbox,
       tools: mcpTools?.catalog,
-      session: sessionOpener(sandbox, config.sandbox, mcpTools?.catalog),
+      session: sessionOpener(sandbox, mcpTools?.catalog),
       withinBound,
       run: (run) => withinBound(run.tenant, run.signal, () => sandbox.run(run)),
       judge: (options) => judge(sandbox, config, bounds.get(options.tenant), options),

@@ -1,5 +1,5 @@
 /** Gives the tools of the config's `mcpServers` to the service's runs and sessions, as the global `tools`. */
-import { DEFAULT_LIMITS, type ProgramSession, type Sandbox, type SandboxOptions, type Session } from '../index.js';
+import { DEFAULT_LIMITS, type ProgramSession, type Sandbox, type Session } from '../index.js';
 import type { ToolCatalog } from '../tools/catalog.js';
 import type { McpTools } from '../tools/mcp/servers.js';
 import type { Config } from './config.js';
@@ -34,13 +34,13 @@ export function withTools(config: Config, catalog: ToolCatalog): Config {
  * A session copies its `globals` only when it opens, and would never see a server that comes up later. So once the
  * tools have changed, each of its runs is given the present ones.
  */
-export function sessionOpener(sandbox: Sandbox, { languages }: SandboxOptions, catalog: ToolCatalog | undefined) {
+export function sessionOpener(sandbox: Sandbox, catalog: ToolCatalog | undefined) {
   const open = async (options: Omit<Run, 'code'>): Promise<Session | ProgramSession> => {
     const openedWith = catalog?.functions;
     const session = await sandbox.session(options);
     if (!catalog) return session;
-    const cellLanguage = languages?.[options.lang]?.warm === 'python' ? options.lang : 'python3';
-    const takesGlobals = ({ lang = options.lang }: Run): boolean => !('files' in session) || lang === cellLanguage;
+    const takesGlobals = ({ lang = options.lang }: Run): boolean =>
+      !('files' in session) || lang === session.cellLanguage;
     const runAsGiven = session.run.bind(session) as (run: Run) => Promise<unknown>;
     const run = (given: Run): Promise<unknown> => {
       const tools = catalog.functions;

@@ -3,11 +3,9 @@ import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { SessionFiles } from '../../index.js';
-import type { Run } from '../policy.js';
 import { parseBody } from '../refusal.js';
-import type { Result, Runner } from '../runner.js';
+import type { Runner } from '../runner.js';
 import { SessionsById } from '../sessions/by-id.js';
-import type { ServedSession } from '../sessions/served-session.js';
 import { CLIENT_PATIENCE_MS } from './answers.js';
 import type { TextBody } from './body.js';
 import { answerRun, type RunFor } from './run.js';
@@ -63,17 +61,6 @@ async function download(files: SessionFiles, { params, hangUp }: FastifyRequest<
   await finished(body).catch(() => {});
 }
 
-/** Sessions whose variables were lost in a run whose client had hung up, so that their next result has to say so. */
-const lostUntold = new WeakSet<ServedSession>();
-
-async function runIn(session: ServedSession, run: Run): Promise<Result> {
-  const result = await session.run(run);
-  if (!('stateLost' in result) || result.status === 'busy') return result;
-  if (lostUntold.delete(session)) result.stateLost = true;
-  if (result.stateLost && run.signal?.aborted) lostUntold.add(session);
-  return result;
-}
-
 export function sessionRoutes(app: FastifyInstance, runner: Runner, runFor: RunFor): void {
   const sessions = new SessionsById(runner);
   const sessionOf = ({ params, tenant }: FastifyRequest<OfSession>) => sessions.get(params.id, tenant);
@@ -93,7 +80,7 @@ export function sessionRoutes(app: FastifyInstance, runner: Runner, runFor: RunF
   app.post<OfSession & TextBody>('/v1/sessions/:id/run', async (request, reply) => {
     const session = sessionOf(request);
     const run = session.admit(parseBody(request.body));
-    return answerRun(reply, run, runner.policy, () => runFor(request, run, { run: () => runIn(session, run) }));
+    return answerRun(reply, run, runner.policy, () => runFor(request, run, { run: () => session.run(run) }));
   });
 
   app.get<OfSession & { Querystring: { path?: string } }>('/v1/sessions/:id/files', (request) =>

@@ -5,6 +5,7 @@
  */
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { type FileEntry, GloveboxError, type ProgramSession, type Session, type SessionFiles } from '../../index.js';
+import { hasEnded } from '../../tools/state-loss.js';
 import type { Language, Run } from '../policy.js';
 import type { Result, Runner } from '../runner.js';
 import type { IdleTimer } from '../sessions/idle-timer.js';
@@ -23,8 +24,6 @@ const LOST = {
     "This session's Python variables are gone, since a cancelled run had to be killed. Its files are still there.",
   jail: "This session's files and Python variables are gone, since its jail was killed from outside.",
 };
-
-const isSessionLost = (error: unknown): boolean => (error as { code?: unknown })?.code === 'GLOVEBOX_SESSION_LOST';
 
 interface Jail {
   session: ProgramSession;
@@ -118,9 +117,7 @@ export class Workspace {
     } as object);
     const isolate = this.#isolate;
     const result = await isolate.run(run as Parameters<Session['run']>[0]);
-    const mayBeLost = result.status === 'error' ? isSessionLost(result.exception) : !result.success;
-    // Only a further run shows whether the state has outlasted a limit.
-    if (mayBeLost && isSessionLost((await isolate.run({ code: '' })).exception)) {
+    if (await hasEnded(isolate, result)) {
       this.#isolate = undefined;
       this.#notes.push(LOST.isolate);
       await isolate.close();
@@ -157,7 +154,7 @@ export class Workspace {
   }
 
   async #answerFailure(error: unknown): Promise<CallToolResult> {
-    if (error instanceof GloveboxError && isSessionLost(error)) {
+    if (error instanceof GloveboxError && error.code === 'GLOVEBOX_SESSION_LOST') {
       this.#notes.push(LOST.jail);
       await this.#closeJail();
     }

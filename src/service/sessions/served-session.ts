@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { ProgramSession, Session, SessionFiles } from '../../index.js';
+import { LossTeller } from '../../tools/state-loss.js';
 import type { Language, Run } from '../policy.js';
 import { invalid, Refusal } from '../refusal.js';
 import type { Result, Runner } from '../runner.js';
@@ -40,6 +41,7 @@ export class ServedSession {
   readonly #inherited: Opening['inherited'];
   readonly #kind: Language['kind'];
   readonly #idle: IdleTimer;
+  readonly #losses = new LossTeller();
 
   constructor(runner: Runner, { owner, options, inherited }: Opening, idle: IdleTimer) {
     this.#runner = runner;
@@ -67,7 +69,10 @@ export class ServedSession {
   run(run: Run): Promise<Result> {
     return this.#idle.use(async () => {
       const session = (await this.opened) as { run(run: Run): Promise<Result> };
-      return this.#runner.withinBound(run.tenant, run.signal, () => session.run(run));
+      const result = await this.#runner.withinBound(run.tenant, run.signal, () => session.run(run));
+      // A busy run is answered with a refusal, which can tell nothing.
+      if (!('stateLost' in result) || result.status === 'busy') return result;
+      return { ...result, stateLost: this.#losses.mustTell(result.stateLost === true, run.signal) };
     });
   }
 

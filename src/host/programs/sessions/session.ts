@@ -19,6 +19,7 @@ const ignore = (): void => {};
 
 class OpenSession implements ProgramSession {
   readonly files: SessionFiles;
+  readonly cellLanguage: string;
   readonly #terms: SessionTerms;
   readonly #sessions: Sessions;
   readonly #jail: SessionJail;
@@ -30,6 +31,7 @@ class OpenSession implements ProgramSession {
 
   constructor(terms: SessionTerms, sessions: Sessions, jail: SessionJail, maxQueue: number) {
     this.files = jail.files;
+    this.cellLanguage = terms.python;
     this.#terms = terms;
     this.#sessions = sessions;
     this.#jail = jail;

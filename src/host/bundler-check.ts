@@ -38,6 +38,8 @@ const NAMES: { [Name in OptionName]: Name } = {
   cpuTimeout: 'cpuTimeout',
   memoryLimit: 'memoryLimit',
   outputLimit: 'outputLimit',
+  cutOutput: 'cutOutput',
+  outputEncoding: 'outputEncoding',
   hostCallLimit: 'hostCallLimit',
   tenant: 'tenant',
   runId: 'runId',

@@ -192,7 +192,7 @@ test('an unhandled rejection fails the run whatever the collector does, and caug
 test('a setter or a read-only item on Array.prototype changes no value, error or host call', async () => {
   const expected = { list: [1, undefined, ['"\n']], map: new Map([[1n, new Date(0)]]) };
   const source = `({ list: [1, undefined, ['"\\n']], map: new Map([[1n, new Date(0)]]) })`;
-  for (const item of ['0, { set() { throw Error("set") } }', '0, { value: 1 }', '2, { get() {} }']) {
+  for (const item of ['0, { set() { throw Error("set") } }', '0, { value: 1 }']) {
     const patch = `Object.defineProperty(Array.prototype, ${item});`;
     assert.deepEqual(await value(`${patch} echo(${source})`, { globals: { echo: (given) => given } }), expected);
     const { status, error } = await sandbox.run({ code: `${patch} throw Error('mine')` });

@@ -13,7 +13,7 @@ import type { Source } from './failure.js';
 import { interruptSignal } from './interrupt.js';
 import { isSnippet } from './language.js';
 import { parseInvocation } from './run-options.js';
-import { flushOutput, inert, writeOutput } from './terminal.js';
+import { byteWriter, flushOutput, inert, writeOutput } from './terminal.js';
 
 const { stdout, stderr } = process;
 
@@ -47,8 +47,9 @@ async function showSnippet(
 async function showProgram(sandbox: Sandbox, run: ProgramRun): Promise<ProgramResult> {
   const result = await sandbox.run({
     ...run,
-    onStdout: (text) => writeOutput(stdout, text),
-    onStderr: (text) => writeOutput(stderr, text),
+    outputEncoding: 'latin1',
+    onStdout: byteWriter(stdout),
+    onStderr: byteWriter(stderr),
   });
   if (result.compile?.stderr) writeOutput(stderr, result.compile.stderr);
   // A program that exits by itself has said what it had to.

@@ -1,4 +1,5 @@
 /** A guest's text must not drive the terminal that shows it. */
+import { StringDecoder } from 'node:string_decoder';
 
 /** Control characters but tab and line ends, and the marks that reorder text. */
 const ACTIVE = /(?!\t|\r?\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -27,4 +28,14 @@ export function writeOutput(stream: NodeJS.WriteStream, text: string): void {
     pending = { stream, text: '' };
   }
   pending.text += text;
+}
+
+/** As `writeOutput`, for a program's bytes, which come as Latin-1. A pipe or a file gets them even if they are no text. */
+export function byteWriter(stream: NodeJS.WriteStream): (bytes: string) => void {
+  const decoder = new StringDecoder('utf8');
+  return (bytes) => {
+    if (stream.isTTY) return writeOutput(stream, decoder.write(Buffer.from(bytes, 'latin1')));
+    flushOutput();
+    stream.write(bytes, 'latin1');
+  };
 }

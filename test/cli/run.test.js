@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { inert } from '../../dist/cli/terminal.js';
+import { byteWriter, flushOutput, inert } from '../../dist/cli/terminal.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const cwd = mkdtempSync(join(tmpdir(), 'glovebox-'));
@@ -32,6 +32,18 @@ test('it prints the logs, then the value', () => {
   const expected = { status: 0, stdout: 'a\n{"n":1}\n', stderr: 'b\n' };
   deepStrictEqual(glovebox(['run', '-e', code, '--params', '{"n":1}']), expected);
   deepStrictEqual(glovebox(['run', '-', '--params', `@${file('p.json', '\uFEFF{\r\n"n": 1}\r\n')}`], code), expected);
+});
+
+test("a program's bytes reach a pipe as they are, and a terminal as inert text", () => {
+  const code = 'import os; os.write(1, bytes(range(256))); os.write(2, "é".encode())';
+  const { stdout, stderr } = spawnSync(process.execPath, [MAIN, 'run', '--lang', 'python', '-e', code]);
+  deepStrictEqual([[...stdout], `${stderr}`], [[...Array(256).keys()], 'é']);
+
+  const shown = [];
+  const write = byteWriter({ isTTY: true, write: (text) => shown.push(text) });
+  for (const bytes of ['\xc3', '\xa9\x1b[2J\xc2', '\x9b']) write(bytes);
+  flushOutput();
+  equal(shown.join(''), 'é\\x1b[2J\\x9b');
 });
 
 test('--json prints the whole result and nothing else', () => {

@@ -13,6 +13,7 @@ const juryProgram = programRun
 /** No `collect`: the files of thousands of cases would make an answer of any size. */
 export const judgeRequest = programRun
   .omit({ stdin: true, collect: true, collectLimit: true, notebook: true, params: true, globals: true })
+  .omit({ cutOutput: true, outputEncoding: true })
   .extend({
     cases: z
       .array(z.strictObject({ name: z.string(), stdin: textOrBytes, expected: textOrBytes }).partial())

@@ -51,6 +51,10 @@ export const anyValue = z.unknown().describe(`JSON, with { "${TAG}": type, "valu
 const common = {
   code: z.string(),
   filename: z.string().optional(),
+  cutOutput: z
+    .int()
+    .optional()
+    .describe('Characters to keep of each stream, from its two ends. Printing then fails no run.'),
   tenant: tenantName.optional().describe('Only where the service has no API keys. Otherwise the key decides.'),
   network: z
     .strictObject({ allow: z.array(z.string()) })
@@ -77,6 +81,7 @@ export const programRun = z.strictObject({
   lang: z.string().describe('A program language of /v1/languages'),
   ...common,
   stdin: textOrBytes.optional(),
+  outputEncoding: z.enum(['utf8', 'latin1']).optional().describe('With latin1, each byte of output is one character'),
   args: z.array(z.string()).optional(),
   compileArgs: z.array(z.string()).optional().describe('More words for the compiler'),
   env: z.record(z.string(), z.string()).optional(),

@@ -76,6 +76,12 @@ test('a program gets stdin, args, env and files, and its files come back', async
   );
 });
 
+test("a client can have a program's output as bytes, and cut", async () => {
+  const code = "printf '\\377%0200d' 0";
+  const { body } = await server.run({ lang: 'sh', code, outputEncoding: 'latin1', cutOutput: 100 });
+  assert.equal(body.stdout, `\xff${'0'.repeat(49)}\n[101 characters left out]\n${'0'.repeat(50)}`);
+});
+
 test("a guest's failure is a 200 with its status", async () => {
   for (const [status, run] of [
     ['error', { code: 'throw new Error("boom")' }],

@@ -8,7 +8,7 @@ process.chdir(root);
 rmSync('dist', { recursive: true, force: true });
 
 const source = readdirSync('src', { recursive: true }).map((file) => join('src', file));
-const bundledOnly = /^src[\\/](guest|worker|playground)[\\/]/;
+const bundledOnly = /^src[\\/](guest|worker|playground|syntax|host[\\/]packages[\\/]defer)[\\/]/;
 
 for (const [extension, format, built] of [
   ['.ts', 'esm', '.js'],

@@ -10,6 +10,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { type BundledFile, fileName, writeBundle } from '../../protocol/package-bundle.js';
+import { deferAndMinify } from './defer/main.js';
 import {
   type BundleRequest,
   bundling,
@@ -56,11 +57,12 @@ async function joinFiles(
   const options = bundling(request, graph.standIns, `module.exports={${table}}`);
   const isAllEs = [...all].every((file) => graph.files[file]?.format !== 'cjs');
   const joined = async (keepNames: boolean): Promise<string> => {
-    const { outputFiles } = await build({ ...options, keepNames, banner: { js: isAllEs ? '"use strict";' : '' } });
+    const banner = { js: isAllEs ? '"use strict";' : '' };
+    const { outputFiles } = await build({ ...options, minifyWhitespace: false, keepNames, banner });
     return outputFiles[0]?.text ?? '';
   };
   const text = await joined(false);
-  return READS_OWN_NAME.test(text) ? joined(true) : text;
+  return deferAndMinify(READS_OWN_NAME.test(text) ? await joined(true) : text);
 }
 
 /** File → its source, with its imports as they were written. */

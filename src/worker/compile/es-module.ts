@@ -5,9 +5,9 @@
 import type { AnyNode, ExportDefaultDeclaration, Program } from 'acorn';
 import { SCOPE } from '../../protocol/compiled-code.js';
 import type { ImportedName, ModuleRequest } from '../../protocol/modules.js';
+import { declaredNames } from '../../syntax/tree.js';
 import type { Edits } from './edits.js';
 import { endOfExportDefault, importedName, nameOf, readThroughBindings } from './import-export.js';
-import { declaredNames } from './tree.js';
 
 const DEFAULT = `${SCOPE}Default`;
 

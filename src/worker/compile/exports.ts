@@ -1,7 +1,7 @@
 /** What a snippet exports, read from its syntax tree without running it. */
 import type { AnyNode, AssignmentExpression, Program } from 'acorn';
+import { declaredNames, eachOutsideFunctions, unexported } from '../../syntax/tree.js';
 import { nameOf } from './import-export.js';
-import { declaredNames, eachOutsideFunctions, unexported } from './tree.js';
 
 /** The name in `a.name`, `a['name']` or `{ name: 1 }`, unless it is computed at run time. */
 export function keyOf(node: AnyNode): string | undefined {

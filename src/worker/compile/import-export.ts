@@ -1,9 +1,9 @@
 /** Rewrites a snippet's `import` and `export` as calls on its Scope. */
 import type { AnyNode, Identifier, ImportDeclaration, Literal, Program } from 'acorn';
 import { SCOPE } from '../../protocol/compiled-code.js';
+import { findReferences } from '../../syntax/references.js';
+import { declaredNames } from '../../syntax/tree.js';
 import type { Edits } from './edits.js';
-import { findReferences } from './references.js';
-import { declaredNames } from './tree.js';
 
 interface Linked {
   /** Goes before the snippet, since imports are hoisted. */

@@ -8,11 +8,11 @@
  */
 import type { AnyNode, AssignmentExpression, Program } from 'acorn';
 import { SCOPE } from '../../protocol/compiled-code.js';
+import { findReferences, type Reference } from '../../syntax/references.js';
+import { declaredNames, eachOutsideFunctions, isFunction, unexported } from '../../syntax/tree.js';
 import type { Edits } from './edits.js';
 import { isModuleExports, keyOf } from './exports.js';
 import { nameOf } from './import-export.js';
-import { findReferences, type Reference } from './references.js';
-import { declaredNames, eachOutsideFunctions, isFunction, unexported } from './tree.js';
 
 /** Functions and methods that call the function that they are given. */
 const CALLS_ITS_ARGUMENT = new Set(

@@ -3,13 +3,13 @@ import { compileFunction } from 'node:vm';
 import type { Program } from 'acorn';
 import type { Fault } from '../../protocol/compiled-code.js';
 import type { LineMap, Shift } from '../../protocol/place.js';
+import { parseSource } from '../../syntax/parse.js';
+import { faultAt, isFault } from '../../syntax/syntax-errors.js';
 import { asCommonJs, asModule, COMMON_JS_PARAMETERS, cleaned, further } from './compiled.js';
 import { Edits } from './edits.js';
 import { linkModule } from './es-module.js';
 import { linkDynamicImports } from './import-export.js';
 import { MAY_CALL_IMPORT } from './needs-parser.js';
-import { parseSource } from './parse.js';
-import { faultAt, isFault } from './syntax-errors.js';
 import { scanTopLevel } from './top-level.js';
 
 /**

@@ -6,6 +6,9 @@ import type { AnyNode, Program } from 'acorn';
 import { SCOPE } from '../../protocol/compiled-code.js';
 import { mayDelete } from '../../protocol/may-delete.js';
 import type { LineMap } from '../../protocol/place.js';
+import { parseSnippet } from '../../syntax/parse.js';
+import { faultAt, isFault } from '../../syntax/syntax-errors.js';
+import { declaredNames } from '../../syntax/tree.js';
 import { asScript, type Compiled, type CompileOptions, cleaned, faulty, positions } from './compiled.js';
 import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
@@ -13,10 +16,7 @@ import { exportedNames, findMainAssignment, isModuleExports } from './exports.js
 import { link, linkDynamicImports } from './import-export.js';
 import { endsInFunction, markOwnCalls } from './main-function.js';
 import { doGlobalsShow } from './needs-parser.js';
-import { parseSnippet } from './parse.js';
-import { faultAt, isFault } from './syntax-errors.js';
 import { scanTopLevel, type TopLevel } from './top-level.js';
-import { declaredNames } from './tree.js';
 
 const COMPLETION = `${SCOPE}Value`;
 /** The names before an `=`. A function that may be given a new value must be one variable with its global. */

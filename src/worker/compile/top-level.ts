@@ -1,7 +1,7 @@
 /** Finds what a snippet does at its top level, that is, outside any function. */
 import type { AnyNode, Program, VariableDeclaration } from 'acorn';
+import { eachChild, isFunction } from '../../syntax/tree.js';
 import { MAY_CALL_IMPORT } from './needs-parser.js';
-import { eachChild, isFunction } from './tree.js';
 
 export interface TopLevel {
   /** It has a `return`, `await`, `import` or `export`, which `eval` does not know. */

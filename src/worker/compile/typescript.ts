@@ -10,10 +10,10 @@ import { blankSourceFile } from 'ts-blank-space';
 import ts from 'typescript-6';
 import type { Fault } from '../../protocol/compiled-code.js';
 import type { LineMap } from '../../protocol/place.js';
-import { parseSnippet } from './parse.js';
-import { findReferences } from './references.js';
-import { faultAt, isFault, unexpectedToken } from './syntax-errors.js';
-import { declaredNames, unexported } from './tree.js';
+import { parseSnippet } from '../../syntax/parse.js';
+import { findReferences } from '../../syntax/references.js';
+import { faultAt, isFault, unexpectedToken } from '../../syntax/syntax-errors.js';
+import { declaredNames, unexported } from '../../syntax/tree.js';
 
 export interface JavaScript {
   text: string;

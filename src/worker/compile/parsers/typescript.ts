@@ -1,11 +1,11 @@
 /** The parser for TypeScript: it takes out the types, and compiles the rest as JavaScript. */
 import type { Fault } from '../../../protocol/compiled-code.js';
 import { authorsPosition, type LineMap } from '../../../protocol/place.js';
+import { isFault } from '../../../syntax/syntax-errors.js';
 import { asScript, type Compiled, type CompileOptions, cleaned, faulty } from '../compiled.js';
 import { compileModule } from '../module-source.js';
 import { needsParser } from '../needs-parser.js';
 import { compileSnippet } from '../snippet.js';
-import { isFault } from '../syntax-errors.js';
 import { toJavaScript } from '../typescript.js';
 
 const atAuthors = (fault: Fault, lineMap: LineMap | null): Fault => ({

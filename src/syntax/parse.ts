@@ -1,5 +1,5 @@
 import { type Options, Parser, type Program } from 'acorn';
-import type { Fault } from '../../protocol/compiled-code.js';
+import type { Fault } from '../protocol/compiled-code.js';
 import { faultAt, unexpectedToken } from './syntax-errors.js';
 
 /** What acorn has besides its published types. */

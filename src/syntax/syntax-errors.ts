@@ -1,6 +1,6 @@
 /** Syntax errors, with their position and the token at fault. */
 import { getLineInfo, tokenizer, tokTypes } from 'acorn';
-import type { Fault } from '../../protocol/compiled-code.js';
+import type { Fault } from '../protocol/compiled-code.js';
 
 const MAX_TOKEN_LENGTH = 60;
 

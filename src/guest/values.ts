@@ -1,4 +1,5 @@
 /** How the author's values enter and leave the guest: `params`, `globals`, host calls and the result. */
+import { free } from '../protocol/free.js';
 import type { Makers } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { type Draft, draftOf } from '../protocol/value/encode.js';
@@ -20,8 +21,12 @@ const isBuffer = (view: ArrayBufferView): boolean =>
 
 const makeBuffer = (bytes: ArrayBuffer): object => (library('buffer').Buffer as BufferClass).from(bytes);
 
-export const readValue = (wire: Wire, makeFunction?: Makers['makeFunction']): unknown =>
-  decode(wire, { makeBuffer, makeFunction });
+/** The wire cannot be read again. */
+export function readValue(wire: Wire, makeFunction?: Makers['makeFunction']): unknown {
+  const value = decode(wire, { makeBuffer, makeFunction });
+  if (!isQuickJs) free(wire.tail);
+  return value;
+}
 
 const optionsFor = (name: string): EncodeOptions => ({ name, stacks: true, callsToJson: true, isBuffer });
 

@@ -3,6 +3,7 @@
  * is a byte for its kind, with LAST added in the frame's last; its length in 32 bits, little-endian; and its content.
  * Latin-1 and UTF-16 are how V8 holds a string, so that nothing is converted and any string crosses whole.
  */
+import { free } from './free.js';
 import type { Part, Wire } from './value/format.js';
 
 enum Kind {
@@ -28,6 +29,48 @@ export function textOf(untrustedBody: Part = ''): string {
 /** The wire in a message's first two bodies. */
 export const wireOf = (bodies: Part[]): Wire => ({ head: textOf(bodies[0]), tail: bodies[1] ?? '' });
 
+/** The buffers that `TextGatherer` has made, each with the kind of text that it holds. */
+const gatheredKinds = new WeakMap<ArrayBuffer, Kind>();
+
+/**
+ * Turns a long text that comes in pieces into a body for `FrameWriter`, for a process that only passes the text on. V8
+ * gives each long string memory that is new to the process, and to touch that costs several times as much as a copy.
+ */
+export class TextGatherer {
+  readonly #length: number;
+  #kind = Kind.Latin1;
+  #bytes: Buffer<ArrayBuffer>;
+  #at = 0;
+
+  constructor(length: number) {
+    this.#length = length;
+    this.#bytes = Buffer.allocUnsafeSlow(length);
+  }
+
+  add(piece: string): void {
+    if (this.#kind === Kind.Latin1 && WIDE.test(piece)) {
+      const narrow = this.#bytes;
+      this.#kind = Kind.Utf16;
+      this.#bytes = Buffer.allocUnsafeSlow(2 * this.#length);
+      this.#at = this.#bytes.write(narrow.toString('latin1', 0, this.#at), 'utf16le');
+      free(narrow.buffer);
+    }
+    this.#at += this.#bytes.write(piece, this.#at, ENCODINGS[this.#kind as Kind.Latin1]);
+  }
+
+  /** The other side reads this body as a string. Throws if a piece is missing, since its place holds stale memory. */
+  finish(): ArrayBuffer {
+    if (this.#at !== this.#bytes.length) throw new Error('A piece of a text is missing');
+    gatheredKinds.set(this.#bytes.buffer, this.#kind);
+    return this.#bytes.buffer;
+  }
+}
+
+function kindOf(part: Part): Kind {
+  if (typeof part !== 'string') return gatheredKinds.get(part) ?? Kind.Bytes;
+  return part.length > 0 && WIDE.test(part) ? Kind.Utf16 : Kind.Latin1;
+}
+
 /** Gathers the messages of one tick, so that they cost one write. */
 export class FrameWriter {
   #parts: Part[] = [];
@@ -44,7 +87,7 @@ export class FrameWriter {
     for (let i = 0; i < bodies.length; i++) this.#addPart(bodies[i] as Part, i === bodies.length - 1);
   }
 
-  writeTo(stream: { write(chunk: string | Buffer, encoding?: BufferEncoding): void }): void {
+  writeTo(stream: { write(chunk: Part | Buffer, encoding?: BufferEncoding): void }): void {
     const [parts, kinds] = [this.#parts, this.#kinds];
     const buffer = Buffer.allocUnsafe(this.#bytes);
     this.#parts = [];
@@ -59,18 +102,18 @@ export class FrameWriter {
       buffer[at] = kinds[i] as number;
       at = buffer.writeUInt32LE(length, at + 1);
       if (length === 0) continue;
-      const content = typeof part === 'string' ? part : Buffer.from(part);
       if (length >= LONG) {
         stream.write(buffer.subarray(start, at));
-        stream.write(content, ENCODINGS[kind]);
+        stream.write(part, typeof part === 'string' ? ENCODINGS[kind] : undefined);
         start = at;
-      } else at += typeof content === 'string' ? buffer.write(content, at, ENCODINGS[kind]) : content.copy(buffer, at);
+      } else
+        at += typeof part === 'string' ? buffer.write(part, at, ENCODINGS[kind]) : Buffer.from(part).copy(buffer, at);
     }
     if (at > start) stream.write(start === 0 ? buffer : buffer.subarray(start));
   }
 
   #addPart(part: Part, isLast: boolean): void {
-    const kind = typeof part !== 'string' ? Kind.Bytes : part.length > 0 && WIDE.test(part) ? Kind.Utf16 : Kind.Latin1;
+    const kind = kindOf(part);
     const length = sizeOf(part, kind);
     this.#parts.push(part);
     this.#kinds.push(kind + (isLast ? LAST : 0));
@@ -93,11 +136,38 @@ export class FrameReader {
   /** The header or content, if it has come in pieces. */
   #held: Buffer<ArrayBuffer> | undefined;
   #heldBytes = 0;
+  /** The unfilled rest of `held`, while a socket has that to read into. */
+  #gap: Buffer | undefined;
+  readonly #scratch: Buffer;
   /** What last held a long text. Memory that has been touched is many times faster to fill than new memory. */
   #spare: WeakRef<Buffer<ArrayBuffer>> | undefined;
 
-  constructor(onFrame: (untrustedMessage: unknown[], bodies: Part[]) => void) {
+  /** One read brings at most `readBytes` of short messages. */
+  constructor(onFrame: (untrustedMessage: unknown[], bodies: Part[]) => void, readBytes = LONG) {
+    this.#scratch = Buffer.allocUnsafeSlow(readBytes);
     this.#onFrame = onFrame;
+  }
+
+  /** Where a socket should put what it reads next. A long part is read straight into its place. */
+  nextBuffer(): Buffer {
+    const isLong = this.#held && this.#wanted - this.#heldBytes >= LONG;
+    this.#gap = isLong ? this.#held?.subarray(this.#heldBytes) : undefined;
+    return this.#gap ?? this.#scratch;
+  }
+
+  /** Takes the first bytes of `nextBuffer`, or of any other buffer. Throws as `push` does. */
+  received(buffer: Buffer, length: number): void {
+    if (buffer === this.#gap) this.#filled(length);
+    else this.push(buffer.subarray(0, length));
+  }
+
+  #filled(length: number): void {
+    const held = this.#held as Buffer<ArrayBuffer>;
+    this.#heldBytes += length;
+    if (this.#heldBytes < held.length) return;
+    this.#held = undefined;
+    this.#heldBytes = 0;
+    this.#take(held, 0, held.length);
   }
 
   /** Keeps nothing of `chunk`. Throws if the bytes are not frames, and the reader is of no use after that. */
@@ -110,13 +180,10 @@ export class FrameReader {
         this.#take(chunk, start, at);
         continue;
       }
-      const held = this.#held ?? this.#allocate();
-      const copied = chunk.copy(held, this.#heldBytes, at);
+      this.#held ??= this.#allocate();
+      const copied = chunk.copy(this.#held, this.#heldBytes, at);
       at += copied;
-      const isWhole = this.#heldBytes + copied === held.length;
-      this.#held = isWhole ? undefined : held;
-      this.#heldBytes = isWhole ? 0 : this.#heldBytes + copied;
-      if (isWhole) this.#take(held, 0, held.length);
+      this.#filled(copied);
     }
   }
 

@@ -1,20 +1,26 @@
 /** Messages to the host. Those of one tick go in one write. */
 import { writeSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { FrameWriter } from '../protocol/frames.js';
+import { free } from '../protocol/free.js';
 import type { WorkerMessage } from '../protocol/messages.js';
+import { PacedWriter } from '../protocol/paced-writer.js';
 import type { Part } from '../protocol/value/format.js';
 
 const writer = new FrameWriter();
-let socket: Socket;
+let paced: PacedWriter;
+const stream = {
+  write: (chunk: Part | Buffer, encoding?: BufferEncoding): void =>
+    paced.write(chunk, encoding, chunk instanceof ArrayBuffer ? () => free(chunk) : undefined),
+};
 
 /** Call it first. The message goes out before Node's streams are loaded, so that the host can answer it meanwhile. */
 export function open(greeting: WorkerMessage): void {
   writer.add(greeting);
   writer.writeTo({ write: (chunk) => writeSync(1, chunk as Buffer) });
-  socket = new (process.getBuiltinModule('node:net').Socket)({ fd: 1, readable: false });
+  const socket = new (process.getBuiltinModule('node:net').Socket)({ fd: 1, readable: false });
   // The host has gone, which the end of stdin says too.
   socket.on('error', () => {});
+  paced = new PacedWriter(socket);
 }
 
 /** How long a message may wait for others to go with. */
@@ -27,9 +33,10 @@ export function flush(): void {
   isDue = false;
   clearTimeout(linger);
   linger = undefined;
-  writer.writeTo(socket);
+  writer.writeTo(stream);
 }
 
+/** It takes over the bodies that are buffers. */
 export function send(message: WorkerMessage, ...bodies: Part[]): void {
   writer.add(message, ...bodies);
   if (isGathering) linger ??= setTimeout(flush, LINGER_MS);
@@ -54,6 +61,6 @@ export function flushDue(): void {
 
 /** Resolves when all that was sent has been written, which takes as long as the host is behind. */
 export function written(): Promise<void> {
-  writer.writeTo(socket);
-  return new Promise((resolve) => socket.write('', () => resolve()));
+  writer.writeTo(stream);
+  return new Promise((resolve) => paced.write('', undefined, () => resolve()));
 }

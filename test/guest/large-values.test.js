@@ -97,3 +97,26 @@ test("a guest's changes to the built-ins do not reach a large value", async () =
   deepStrictEqual(await valueFrom(session, 'params', { params: rows() }), rows());
   await session.close();
 });
+
+test('long texts and bytes cross whole in every direction, whatever piece a wide character falls in', async () => {
+  const piece = 60 * 1024;
+  const texts = [
+    'é'.repeat(2 * piece + 1),
+    'a'.repeat(5 * piece),
+    `${'a'.repeat(4 * piece)}€`,
+    `\ud83d${'😀'.repeat(3 * piece)}`,
+  ];
+  const bytes = new Uint8Array(600_000).map((_, index) => index % 251);
+  const values = [...texts, ...texts.map((text) => ({ text, bytes })), new Map([[texts[2], bytes]])];
+  const code = 'console.log(text); later(now(params))';
+  const globals = { now: (value) => value, later: async (value) => value };
+  const results = await Promise.all(
+    values.map((params, index) =>
+      sandbox.run({ code, params, globals: { ...globals, text: texts[index % 3] }, outputLimit: 2 ** 24 }),
+    ),
+  );
+  for (const [index, { value, logs }] of results.entries()) {
+    deepStrictEqual(value, values[index]);
+    equal(logs[0].text, texts[index % 3]);
+  }
+});

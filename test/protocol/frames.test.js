@@ -1,7 +1,7 @@
 import { deepStrictEqual, equal, throws } from 'node:assert/strict';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
-import { FrameReader } from '../../dist/protocol/frames.js';
+import { FrameReader, TextGatherer } from '../../dist/protocol/frames.js';
 import { parseWorkerMessage, ToHost } from '../../dist/protocol/messages.js';
 import { frames } from '../support/frames.js';
 
@@ -39,6 +39,44 @@ test('long parts keep their place among short ones', () => {
     [[3], long],
   ];
   for (const size of [1000, 1e6]) deepStrictEqual(readInChunks(written(sent), size), sent);
+});
+
+test('a socket that reads into the buffers of the reader gives the same messages', () => {
+  const sent = [
+    [[1], ['é'.repeat(300_000), new Uint8Array(200_000).map((_, index) => index).buffer, '']],
+    [[2], ['short', '€'.repeat(100_000)]],
+    [[3], []],
+  ];
+  const data = written(sent);
+  fc.assert(
+    fc.property(fc.array(fc.integer({ min: 1, max: 250_000 }), { minLength: 1 }), (sizes) => {
+      const heard = [];
+      const reader = new FrameReader((message, bodies) => heard.push([message, bodies]));
+      for (let at = 0, read = 0; at < data.length; read++) {
+        const buffer = reader.nextBuffer();
+        const length = data.copy(buffer, 0, at, Math.min(data.length, at + (sizes[read] ?? 100_000)));
+        reader.received(buffer, length);
+        at += length;
+      }
+      deepStrictEqual(heard, sent);
+    }),
+    { ...SEED, numRuns: 50 },
+  );
+});
+
+test('a text that was gathered from pieces is read as one string, unless a piece is missing', () => {
+  fc.assert(
+    fc.property(fc.array(text), (pieces) => {
+      const whole = pieces.join('');
+      const gatherer = new TextGatherer(whole.length);
+      for (const piece of pieces) gatherer.add(piece);
+      deepStrictEqual(readInChunks(written([[[1], [gatherer.finish()]]]), 7), [[[1], [whole]]]);
+    }),
+    SEED,
+  );
+  const gatherer = new TextGatherer(5);
+  gatherer.add('four');
+  throws(() => gatherer.finish(), /missing/);
 });
 
 test('damaged bytes give arrays, strings and bytes, or an error', () => {

@@ -3,7 +3,9 @@ import type { Socket } from 'node:net';
 import { FrameReader, FrameWriter } from '../../protocol/frames.js';
 import { MIN_ARGUMENT_LIMIT } from '../../protocol/limits.js';
 import { type HostMessage, parseWorkerMessage, type WorkerMessage } from '../../protocol/messages.js';
+import { PacedWriter } from '../../protocol/paced-writer.js';
 import type { Part } from '../../protocol/value/format.js';
+import { readDirectly } from './direct-reads.js';
 import { unstalledNow } from './stall-clock.js';
 import type { WorkerProcess } from './worker-process.js';
 
@@ -25,6 +27,8 @@ export class WorkerChannel {
   stderr = '';
 
   readonly #writer = new FrameWriter();
+  readonly #stdin: PacedWriter | undefined;
+  readonly #pipes: (Socket | null)[];
   readonly #reader: FrameReader;
   #isListening = true;
 
@@ -35,15 +39,23 @@ export class WorkerChannel {
     });
     this.#reader.maxFrameBytes = MIN_ARGUMENT_LIMIT;
     const { child } = process;
-    child.stdout?.on('data', (chunk: Buffer) => {
-      this.#onData(chunk);
-      events.read();
-    });
+    this.#stdin = child.stdin ? new PacedWriter(child.stdin) : undefined;
+    const stdout =
+      child.stdout &&
+      readDirectly(child.stdout, {
+        buffer: () => this.#reader.nextBuffer(),
+        callback: (length, buffer) => {
+          this.#onRead(buffer, length);
+          events.read();
+          return true;
+        },
+      });
+    this.#pipes = (child.stdio ?? []).map((pipe) => (pipe === child.stdout ? stdout : pipe) as Socket | null);
     child.stderr?.on('data', (chunk: Buffer) => {
       if (this.stderr.length < MAX_STDERR) this.stderr = (this.stderr + chunk).slice(0, MAX_STDERR);
     });
     // A broken pipe is followed by the exit, which is what matters.
-    for (const stream of child.stdio ?? []) stream?.on('error', () => {});
+    for (const stream of this.#pipes) stream?.on('error', () => {});
     this.exited = new Promise<void>((resolve) => {
       child.once('close', () => resolve());
       child.on('error', (error) => {
@@ -83,24 +95,23 @@ export class WorkerChannel {
   }
 
   #flush(): void {
-    const { stdin } = this.process.child;
-    if (stdin) this.#writer.writeTo(stdin);
+    if (this.#stdin) this.#writer.writeTo(this.#stdin);
   }
 
   /** The dispatcher keeps the host alive while there are runs. A worker does so only while it dies. */
   #keepHostAlive(isKept: boolean): void {
     const { child } = this.process;
-    for (const handle of [child, ...((child.stdio ?? []) as (Socket | null)[])]) {
+    for (const handle of [child, ...this.#pipes]) {
       if (isKept) handle?.ref();
       else handle?.unref();
     }
   }
 
-  #onData(chunk: Buffer): void {
+  #onRead(buffer: Uint8Array, length: number): void {
     if (!this.#isListening) return;
     this.heardAt = unstalledNow();
     try {
-      this.#reader.push(chunk);
+      this.#reader.received(buffer as Buffer, length);
     } catch (error) {
       this.stderr ||= `The worker broke the protocol: ${(error as Error).message}`;
       this.kill();

@@ -16,8 +16,8 @@ import { lengthOfBuffer, SafeBigInt, slice, tagOf } from '../primordials.js';
 /** What can cross a boundary as it is. */
 export type Part = string | ArrayBuffer;
 
-export interface Wire {
-  head: string;
+export interface Wire<Head extends Part = string> {
+  head: Head;
   tail: Part;
 }
 
@@ -35,8 +35,8 @@ export const isTagged = ({ head }: Wire): boolean => head.length > 1 && head[0] 
 export const lengthOfPart = (part: Part): number => (typeof part === 'string' ? part.length : lengthOfBuffer(part));
 
 /** Its characters and bytes, or its size by another measure of a part. */
-export const lengthOf = (wire: Wire, measure = lengthOfPart): number =>
-  (wire.head.length > 1 ? measure(wire.head) : 0) + measure(wire.tail);
+export const lengthOf = (wire: Wire<Part>, measure = lengthOfPart): number =>
+  (lengthOfPart(wire.head) > 1 ? measure(wire.head) : 0) + measure(wire.tail);
 
 export const MARK = '~';
 export const MAX_DEPTH = 1000;

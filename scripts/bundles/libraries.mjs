@@ -1,5 +1,5 @@
 // Each file of src/guest/lib/, as the text of a function that takes the library host and returns the exports.
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
 import { licenceNotices } from '../notices.mjs';
@@ -90,6 +90,29 @@ const untyped = {
     ),
 };
 
+/**
+ * The port of Node's inspector cannot look inside the engine, and so calls every promise pending and every iterator of
+ * a Map or a Set empty. This has it say that it does not know, as Node does of a WeakSet.
+ */
+const honestInspector = {
+  name: 'honest inspector',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /node-inspect-extracted.dist.inspect\.js$/ }, ({ path }) => {
+      const contents = [
+        [/"<pending>"/g, '"<state unknown>"'],
+        // The first statement of `formatIterator`, which asks for the entries.
+        [/const\{0:\w+,1:\w+\}=\w+\(\w+,!0\);/g, 'return["<items unknown>"];$&'],
+      ].reduce(
+        (code, [pattern, replacement]) => {
+          if (code.match(pattern)?.length !== 1) throw new Error(`This inspector has no single ${pattern}`);
+          return code.replace(pattern, replacement);
+        },
+        readFileSync(path, 'utf8'),
+      );
+      return { contents };
+    }),
+};
+
 /** A library's top level runs in every run, and a plain object is much cheaper to make than a module namespace. */
 function asFunction(module) {
   const [clause = '', list = ''] = /export\{([^{}]*)\};\s*$/.exec(module) ?? [];
@@ -117,7 +140,7 @@ async function bundle(name) {
     legalComments: 'none',
     metafile: true,
     write: false,
-    plugins: [sharedModules, untyped],
+    plugins: [sharedModules, untyped, honestInspector],
     ...SETTINGS[name],
   });
   writeFileSync(`${OUT}/${name}.js`, asFunction(outputFiles[0].text));

@@ -172,6 +172,11 @@ describe("console agrees with Node's", () => {
     }),
   );
 
+  test('what only the engine knows is not guessed at', async () => {
+    const { logs } = await sandbox.run({ code: 'console.log(Promise.resolve(1), [new Map([[1, 2]]).keys()])' });
+    assert.equal(logs[0].text, 'Promise { <state unknown> } [ [Map Iterator] { <items unknown> } ]');
+  });
+
   test('long lists cost no more memory than they hold', async () => {
     const code = 'console.log(new Uint8Array(8e6), { list: Array(1e6).fill(null) })';
     const { status, logs } = await sandbox.run({ code, memoryLimit: 64 });

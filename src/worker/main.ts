@@ -39,10 +39,10 @@ function listen(engine: Engine, scheduler: Scheduler): void {
       case ToWorker.WarmUp:
         return warmUp(engine);
     }
-  });
-  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
-  const callback = (length: number): boolean => {
-    reader.push(buffer.subarray(0, length));
+  }, READ_BYTES);
+  const buffer = (): Buffer => reader.nextBuffer();
+  const callback = (length: number, target: Uint8Array): boolean => {
+    reader.received(target as Buffer, length);
     scheduler.pump();
     return true;
   };

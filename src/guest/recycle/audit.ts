@@ -10,15 +10,7 @@
  *
  * None of this runs guest code: a guest's getter or proxy can only get onto a built-in's chain past a trip-wire.
  */
-import {
-  apply,
-  assign,
-  create,
-  getOwnPropertyDescriptor,
-  hasOwn,
-  ownKeys,
-  setOwn,
-} from '../../protocol/primordials.js';
+import { apply, assign, create, hasOwn, ownKeys, setOwn, uncurry } from '../../protocol/primordials.js';
 import { tripWire, wrap } from '../trip-wire.js';
 import { makeComparison } from './comparison.js';
 import { type AuditPlan, followPlan, readDeletable } from './plan.js';
@@ -57,13 +49,15 @@ export function installTripWires(): void {
   setOwn(globalThis, 'Proxy', guardedProxy, false);
 }
 
+const isEnumerable = uncurry(Object.prototype.propertyIsEnumerable);
+
 /** For the few built-ins that have enumerable properties from the start. */
 function sameKeys(object: object, keys: PropertyKey[], enumerable: boolean[]): boolean {
   const current = ownKeys(object);
   if (current.length !== keys.length) return false;
   for (let i = 0; i < keys.length; i++) {
     const key = keys[i] as PropertyKey;
-    if (current[i] !== key || getOwnPropertyDescriptor(object, key)?.enumerable !== enumerable[i]) return false;
+    if (current[i] !== key || isEnumerable(object, key) !== enumerable[i]) return false;
   }
   return true;
 }
@@ -75,7 +69,7 @@ export function makeAudit(plan: AuditPlan): () => boolean {
   const irregular = irregularIndexes.map((index) => {
     const object = objects[index] as object;
     const keys = ownKeys(object);
-    return { object, keys, enumerable: keys.map((key) => getOwnPropertyDescriptor(object, key)?.enumerable === true) };
+    return { object, keys, enumerable: keys.map((key) => isEnumerable(object, key)) };
   });
   const added: object = create(null);
   /** The arguments of `Object.assign`, which passes over `undefined`. The first place was a sample's. */

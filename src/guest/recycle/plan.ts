@@ -4,6 +4,7 @@
  * is found once in a worker and written as text, and each later context only follows it.
  */
 import {
+  charCodeAt,
   getOwnPropertyDescriptor,
   getPrototypeOf,
   isObject,
@@ -14,32 +15,38 @@ import {
 import { wrapped } from '../trip-wire.js';
 import { samples } from './intrinsics.js';
 
-/** What to do with one property of an object that has been reached. */
+/** Objects are numbered in the order in which they are reached: the samples, the global object, and so on. */
 enum Step {
-  /** Compare its value after each run. */
+  /** These concern the object in hand, and the key whose number is the operand. Compare its value after each run. */
   Compare,
   /** That, and its value is the next object. */
   CompareAndFollow,
-  /** The rest only give the next object: the value, an accessor's function, the prototype, or what a trip-wire wraps. */
+  /** These only give the next object: the value, an accessor's function, the prototype, or what a trip-wire wraps. */
   Value,
   Getter,
   Setter,
   Prototype,
   Wrapped,
-  Count,
+  /** Takes in hand the object whose number is the operand. */
+  Open,
+}
+
+/** A step is one character: its operand, and then these bits for its kind. */
+const STEP_BITS = 3;
+const STEP_MASK = 2 ** STEP_BITS - 1;
+
+interface Route {
+  steps: string;
+  keys: Key[];
+  objectCount: number;
+  propertyCount: number;
+  /** The objects that are left out of the search for enumerable properties, and those that have some from the start. */
+  skipped: number[];
+  irregular: number[];
 }
 
 /** A string, or in a list the name of a well-known symbol. */
 type Key = string | [string];
-
-/** Objects are numbered in the order in which they are reached: the samples, the global object, and so on. */
-type Route = [
-  /** Three items a step: `object * Step.Count + step`, the key, and a place for the value. */
-  steps: unknown[],
-  /** The objects that are left out of the search for enumerable properties, and those that have some from the start. */
-  skipped: number[],
-  irregular: number[],
-];
 
 /** The route as JSON; a line end; and as JSON the object and key of each property whose deletion no comparison would show. */
 export type AuditPlan = string;
@@ -63,13 +70,25 @@ export function makePlan(): AuditPlan {
   const objects = [...samples(), globalThis] as object[];
   const globalIndex = objects.length - 1;
   const found = new Set<unknown>([globalThis]);
-  const [steps, skipped, irregular]: Route = [[], [], []];
+  const route: Route = { steps: '', keys: [], objectCount: 0, propertyCount: 0, skipped: [], irregular: [] };
   const deletable: unknown[] = [];
+  const keyNumbers = new Map<PropertyKey, number>();
+  const write = (step: Step, operand: number): void => {
+    if (operand >= 2 ** (16 - STEP_BITS)) throw new RangeError('There are too many built-ins');
+    route.steps += String.fromCharCode((operand << STEP_BITS) | step);
+  };
 
   for (const [index, object] of objects.entries()) {
     const isNew = (value: unknown): boolean =>
       isObject(value) && !found.has(value) && !!found.add(value) && !!objects.push(value);
-    const add = (step: Step, key: PropertyKey = ''): unknown => steps.push(index * Step.Count + step, writeKey(key), 0);
+    let isOpen = false;
+    const add = (step: Step, key: PropertyKey = ''): void => {
+      if (!isOpen) write(Step.Open, index);
+      isOpen = true;
+      if (!keyNumbers.has(key)) keyNumbers.set(key, route.keys.push(writeKey(key)) - 1);
+      write(step, keyNumbers.get(key) as number);
+      if (step < Step.Value) route.propertyCount++;
+    };
     const parent = getPrototypeOf(object);
     if (isNew(parent)) add(Step.Prototype);
     if (isNew(wrapped.get(object))) add(Step.Wrapped);
@@ -91,10 +110,11 @@ export function makePlan(): AuditPlan {
       if (configurable && !showsInValue) deletable.push(index, writeKey(key));
     }
     // The scrub deals with the global object's enumerable properties.
-    if (!isAudited || index === globalIndex || hasEnumerable) skipped.push(index);
-    if (index !== globalIndex && hasEnumerable) irregular.push(index);
+    if (!isAudited || index === globalIndex || hasEnumerable) route.skipped.push(index);
+    if (index !== globalIndex && hasEnumerable) route.irregular.push(index);
   }
-  return `${JSON.stringify([steps, skipped, irregular])}\n${JSON.stringify(deletable)}`;
+  route.objectCount = objects.length;
+  return `${JSON.stringify(route)}\n${JSON.stringify(deletable)}`;
 }
 
 export interface Followed {
@@ -111,37 +131,39 @@ export interface Followed {
 /** It runs cold in every context that is recycled, and whatever it allocates stays in an idle isolate's memory. */
 export function followPlan(plan: AuditPlan): Followed {
   const lineEnd = plan.indexOf('\n');
-  const [steps, skipped, irregular] = parse(plan.slice(0, lineEnd)) as Route;
+  const { steps, keys, objectCount, propertyCount, skipped, irregular } = parse(plan.slice(0, lineEnd)) as Route;
   const getterOf = uncurry(legacy.__lookupGetter__ as (key: PropertyKey) => unknown);
   const setterOf = uncurry(legacy.__lookupSetter__ as (key: PropertyKey) => unknown);
   const objects: unknown[] = samples();
   const sampleCount = objects.length;
   let reached = sampleCount;
-  objects.length = sampleCount + 1 + steps.length / 3;
+  objects.length = objectCount;
   objects[reached++] = globalThis;
-  // The list of properties takes the place of the steps that have been read.
+  const properties: unknown[] = new Array(3 * propertyCount);
   let listed = 0;
-  for (let at = 0; at < steps.length; at += 3) {
-    const code = steps[at] as number;
-    const step = code % Step.Count;
-    const object = objects[(code - step) / Step.Count] as Record<PropertyKey, unknown>;
-    const written = steps[at + 1];
+  let object = {} as Record<PropertyKey, unknown>;
+  for (let at = 0; at < steps.length; at++) {
+    const code = charCodeAt(steps, at);
+    const step = code & STEP_MASK;
+    if (step === Step.Open) {
+      object = objects[code >> STEP_BITS] as typeof object;
+      continue;
+    }
+    const written = keys[code >> STEP_BITS];
     const key = typeof written === 'string' ? written : readKey(written);
     if (step <= Step.Value) {
       const value = object[key];
       if (step !== Step.Compare) objects[reached++] = value;
       if (step === Step.Value) continue;
-      steps[listed++] = object;
-      steps[listed++] = key;
-      steps[listed++] = value;
+      properties[listed++] = object;
+      properties[listed++] = key;
+      properties[listed++] = value;
     } else if (step === Step.Getter) objects[reached++] = getterOf(object, key);
     else if (step === Step.Setter) objects[reached++] = setterOf(object, key);
     else objects[reached++] = step === Step.Prototype ? getPrototypeOf(object) : wrapped.get(object);
   }
-  steps.length = listed;
-  objects.length = reached;
   objects.fill(undefined, 0, sampleCount);
-  return { objects: objects as object[], properties: steps, skipped, irregular, deletable: plan.slice(lineEnd + 1) };
+  return { objects: objects as object[], properties, skipped, irregular, deletable: plan.slice(lineEnd + 1) };
 }
 
 /** Object and key in turn. It runs after a snippet has, so it calls no built-in that was not captured. */

@@ -64,10 +64,11 @@ const eachOfSet = Set.prototype.forEach;
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const MAX_PATH_DEPTH = 20;
 
-/** A member weighs 1, and so do this many characters or bytes. */
-const LENGTH_PER_WEIGHT = 16;
+/** A member weighs 1, and so do 16 characters or bytes. Weights are whole, since a cold function allocates each fraction. */
+const weightOfLength = (length: number): number => length >>> 4;
 const SAMPLE_ITEMS = 8;
 const TOO_HEAVY = {};
+const INFINITY = 1 / 0;
 
 /**
  * Undefined if the value weighs more than `maxWeight`. Throws an error named `DataCloneError`, with the path of the part
@@ -108,10 +109,13 @@ export function toTree(value: unknown, rules: Rules, maxWeight = 1 / 0): Tree | 
 }
 
 export const isJsonPrimitive = (value: unknown): boolean =>
-  typeof value === 'string' ||
-  typeof value === 'boolean' ||
-  value === null ||
-  (typeof value === 'number' && value - value === 0 && !is(value, -0));
+  typeof value === 'number'
+    ? value > 0
+      ? value < INFINITY
+      : value < 0
+        ? value > -INFINITY
+        : is(value, 0)
+    : typeof value === 'string' || typeof value === 'boolean' || value === null;
 
 function weigh(walk: Walk, weight: number): void {
   walk.room -= weight;
@@ -147,7 +151,7 @@ function items(walk: Walk, array: unknown[], depth: number, isOwn: boolean): unk
     // Rows are alike, so the first few tell the weight of all, and little of the walk is wasted.
     if (i === SAMPLE_ITEMS && (room - walk.room) * array.length > room * i) throw TOO_HEAVY;
     const item = array[i];
-    if (typeof item === 'string') weigh(walk, item.length / LENGTH_PER_WEIGHT);
+    if (typeof item === 'string') weigh(walk, weightOfLength(item.length));
     if (isJsonPrimitive(item)) continue;
     const written = toJsonNode(walk, item, depth + 1, array, i);
     if (walk.problem) return notePath(walk, i, depth);
@@ -163,8 +167,10 @@ function fields(walk: Walk, object: Fields, depth: number, owner?: object): Fiel
   let copy = owner ? made(walk, object) : undefined;
   for (const key in object) {
     const field = object[key];
-    weigh(walk, typeof field === 'string' ? 1 + field.length / LENGTH_PER_WEIGHT : 1);
-    if (isJsonPrimitive(field) || !hasOwn(object, key)) continue;
+    // Most code runs too seldom to be optimised, and then a call costs more than the rest of a plain field does.
+    walk.room -= typeof field === 'string' ? 1 + weightOfLength(field.length) : 1;
+    if (walk.room < 0) throw TOO_HEAVY;
+    if (typeof field === 'string' || isJsonPrimitive(field) || !hasOwn(object, key)) continue;
     const written = toJsonNode(walk, field, depth + 1, owner ?? object, key);
     if (walk.problem) return notePath(walk, key, depth);
     if (written === field) continue;
@@ -190,7 +196,7 @@ function array(walk: Walk, value: unknown[], depth: number, hasToJson: boolean):
 function binary(walk: Walk, value: object): unknown {
   const view = bytesOf(value);
   if (!view) return refuse(walk, 'is detached, and cannot be cloned');
-  weigh(walk, lengthOfView(view) / LENGTH_PER_WEIGHT);
+  weigh(walk, weightOfLength(lengthOfView(view)));
   const start = walk.byteCount;
   walk.views[walk.viewCount++] = view;
   walk.byteCount += lengthOfView(view);

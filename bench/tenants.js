@@ -1,5 +1,7 @@
 // Many tenants, each with its own script. BENCH_ONLY=text runs the rows whose name has that text.
 import { deepStrictEqual } from 'node:assert';
+import { execFileSync } from 'node:child_process';
+import { freemem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Sandbox } from '../dist/index.js';
 import { childrenMib } from '../test/support/workers.js';
@@ -48,6 +50,15 @@ function glovebox() {
   };
 }
 
+/**
+ * A virtual machine is given its memory page by page, and gives back what has lain free, so a page that was not used lately
+ * costs several times as much. Without this, the first contender would pay that for the others.
+ */
+function touchMemory() {
+  const gib = Math.min(6, Math.floor(freemem() / 2 ** 31));
+  execFileSync(process.execPath, ['-e', `Array.from({ length: ${gib} }, () => Buffer.alloc(2 ** 30, 1))`]);
+}
+
 /** Runs a second in the first 2 s of a new contender, and in 3 s after 6 s of warm-up. */
 async function coldAndWarm(contender, pick) {
   const work = () => {
@@ -55,6 +66,7 @@ async function coldAndWarm(contender, pick) {
     return contender.run(tenant, scripts[tenant], params);
   };
   const during = (seconds) => rate(work, { inFlight: IN_FLIGHT, seconds });
+  touchMemory();
   const cold = await during(2);
   await during(4);
   const warm = await during(3);

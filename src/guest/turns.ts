@@ -112,6 +112,11 @@ function scrub(): void {
   else discardContext();
 }
 
+function end(scrubs: boolean): void {
+  postDeferred();
+  if (scrubs) scrub();
+}
+
 const wireAt = (parts: Part[], index: number): Wire => ({
   head: parts[index] as string,
   tail: parts[index + 1] as Part,
@@ -148,7 +153,7 @@ export function makeTurnFunction(recycle: (() => boolean) | undefined): TurnFunc
   return (turn, number, ...parts) => {
     try {
       if (turn === Turn.Start) begin(number, parts);
-      else if (turn === Turn.End) postDeferred();
+      else if (turn === Turn.End) end(number === 1);
       else if (turn === Turn.ScrubNow) scrub();
       else if (state.run) continueRun(state.run, turn, number, parts);
     } catch (thrown) {

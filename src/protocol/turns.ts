@@ -19,7 +19,10 @@ export enum Turn {
   Settle,
   /** The worker has given the run up, and keeps its session: the run ends without a result. */
   Abandon,
-  /** Follows the last `Settle` of a batch, or answers `Settled`, so that the guest can post how the run stands. */
+  /**
+   * Follows the last `Settle` of a batch, or answers `Settled`, so that the guest can post how the run stands. With
+   * number 1 it then does as `ScrubNow` does.
+   */
   End,
   /** Scrubs and audits the context now, so that the next `Start` need not. */
   ScrubNow,
@@ -58,6 +61,9 @@ export type Answer = string | [isValue: number, head: string, tail: Part];
  * Its answer is the host's first reply, with a Reply in the place of `isValue`.
  */
 export const HOST_CALL = '#';
+
+/** V8 is told not to optimise a function whose name starts with this. */
+export const UNOPTIMIZED = '$unoptimized';
 
 export type ServiceFunction = (name: string, head: string, tail: Part) => Answer;
 

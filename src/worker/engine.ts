@@ -37,6 +37,8 @@ export interface Heap {
 
 /** A heap with one context at a time. Guest code runs in the background: no method waits for it for more than NAP_MS. */
 export interface Isolate {
+  /** Set by its owner: other runs wait for the worker, so that throughput matters more than this run's latency. */
+  isBehind?: boolean;
   /** Replaces the context with a new one, and starts the guest runtime in it. Only when drained. */
   reset(contextFlags: number): void;
   /** Queues a turn. */

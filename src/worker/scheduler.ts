@@ -165,7 +165,7 @@ export class Scheduler {
     const slot = this.#slotOf.get(run) as IsolateSlot;
     run.moveTo('computing');
     this.#activate(slot);
-    slot.resume();
+    slot.resume(this.#ready.size > 0);
   }
 
   #activate(slot: IsolateSlot): void {

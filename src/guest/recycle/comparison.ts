@@ -38,13 +38,16 @@ function straightLine(properties: Properties): () => boolean {
   return (make as (constants: unknown[]) => () => boolean)(constants);
 }
 
-function loop(properties: Properties): boolean {
-  for (let at = 0; at < properties.length; at += 3) {
-    if ((properties[at] as Record<PropertyKey, unknown>)[properties[at + 1] as PropertyKey] !== properties[at + 2])
-      return false;
-  }
-  return true;
-}
+/** It waits for memory, so optimised code would be no quicker. The name, which a method keeps, tells V8 so: see UNOPTIMIZED. */
+const { $unoptimized: loop } = {
+  $unoptimized(properties: Properties): boolean {
+    for (let at = 0; at < properties.length; at += 3) {
+      if ((properties[at] as Record<PropertyKey, unknown>)[properties[at + 1] as PropertyKey] !== properties[at + 2])
+        return false;
+    }
+    return true;
+  },
+};
 
 /** Call what it returns last in an audit: when that passes, the built-ins can be trusted to write the faster code. */
 export function makeComparison(properties: Properties): () => boolean {

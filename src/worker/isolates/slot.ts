@@ -145,17 +145,17 @@ export class IsolateSlot implements Guest {
     this.batchSize = 1;
   }
 
-  /** With `scrubsAtOnce` the audit comes before the results are reported, which saves waking the thread again. */
-  start(runs: Run[], scrubsAtOnce: boolean): void {
+  /** `isBehind` says that other runs wait for the worker. */
+  start(runs: Run[], isBehind: boolean): void {
     this.batch = new Batch(runs);
     this.#inbox.clear();
-    this.#compute();
+    this.#compute(isBehind);
     this.#isolate.admit();
     for (const run of runs) {
       this.#isolate.turn(Turn.Start, run.id, ...startParts(run));
       this.#isolate.turn(Turn.Settle, run.id);
     }
-    this.#queueEnd(scrubsAtOnce);
+    this.#queueEnd();
   }
 
   receive(call: number, kind: Reply, wire: Wire, tookMs: number): void {
@@ -164,9 +164,9 @@ export class IsolateSlot implements Guest {
   }
 
   /** Lets the resting run go on. One that has a cause to end is made to return instead, and its context lives on. */
-  resume(): void {
+  resume(isBehind: boolean): void {
     const run = this.current as Run;
-    this.#compute();
+    this.#compute(isBehind);
     if (this.#inbox.wakeSleeper((isHostCall) => (isHostCall ? answerOf(Reply.Cancelled) : NO_VALUE))) return;
     if (run.cause) {
       this.#inbox.clear();
@@ -208,7 +208,8 @@ export class IsolateSlot implements Guest {
     this.#isolate.dispose();
   }
 
-  #compute(): void {
+  #compute(isBehind: boolean): void {
+    this.#isolate.isBehind = isBehind;
     this.#state = 'computing';
     this.#unmeasuredBytes ??= 0;
     this.#timerInMs = undefined;
@@ -216,10 +217,10 @@ export class IsolateSlot implements Guest {
     this.batch.turnCpuMs = 0;
   }
 
-  #queueEnd(scrubs = false): void {
-    this.#isolate.turn(Turn.End, scrubs ? 1 : 0);
-    this.#isScrubQueued = scrubs;
-    if (scrubs) this.#isolate.turn(Turn.ScrubNow, 0);
+  /** In a worker that is behind, the audit comes before the results are reported, which saves waking the thread again. */
+  #queueEnd(): void {
+    this.#isScrubQueued = this.#isolate.isBehind === true;
+    this.#isolate.turn(Turn.End, this.#isScrubQueued ? 1 : 0);
     this.#drain.ask();
   }
 

@@ -3,7 +3,7 @@
  * can still keep time, stop it and serve its neighbours. Only plain functions and data cross into a context.
  */
 import type Ivm from 'isolated-vm';
-import { type Answer, ContextFlag, HOST_CALL, Turn, type TurnFunction } from '../../../protocol/turns.js';
+import { type Answer, ContextFlag, Turn, type TurnFunction } from '../../../protocol/turns.js';
 import { Form, type Part } from '../../../protocol/value/format.js';
 import {
   BATCH,
@@ -15,80 +15,20 @@ import {
   REVOKED,
   readGuestFile,
 } from '../../engine.js';
-import { compileLater, keepLoopsFast } from './flags.js';
+import { compileLater, tuneForRecycling } from './flags.js';
+import { glue, MAILBOX_LENGTH, MAILBOX_OFFSET, SHARED_BYTES, SharedWord } from './glue.js';
 
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
 const AUDITED_V8 = [13, 14];
 
-/** A turn of the engine's own. A new context brings many tasks, and the thread is held so that each need not wake it. */
-const HOLD = -1;
-
-/** The words of memory that the worker shares with an isolate. */
-enum SharedWord {
-  /** How many runs have started, counting the first of a batch from the outset; negative once the rest are revoked. */
-  Starts,
-  /** 1 when the answer of a slow service is ready. */
-  Answered,
-  /** 1 once the guest needs the worker: its turns are over, or it calls a service. */
-  Needed,
-  /** 1 once a batch is queued whole. */
-  Queued,
-  /** Of an answer that is in the mailbox: its first part, and the lengths of the other two. Negative if it is not. */
-  AnswerKind,
-  HeadLength,
-  TailLength,
-  Count,
-}
-
-/**
- * Evaluates to a function that boots the runtime. A service that answers with `undefined` is slow: the guest sleeps
- * until the worker has the answer. A short one is in the mailbox, which follows the words. For any other it asks again
- * with no name. A host call is known to be slow, so it is sent without waiting to hear that.
- */
-const glue = (
-  runtime: string,
-): string => `(function (post, service, slowService, shared, contextFlags, plan, keepPlan) {
-  'use strict';
-  const words = new Int32Array(shared), mailbox = new Uint16Array(shared, ${4 * SharedWord.Count});
-  const { fromCharCode } = String, { add, notify, store, wait } = Atomics, { now } = Date;
-  const tell = (kind, number, note, head, tail) => post(kind, number, note, head, tail, now());
-  const rouse = () => store(words, ${SharedWord.Needed}, 1) && notify(words, ${SharedWord.Needed});
-  const read = (start, length) => {
-    let text = '';
-    for (let at = start; at < start + length; at++) text += fromCharCode(mailbox[at]);
-    return text;
-  };
-  const ask = (name, head, tail) => {
-    store(words, ${SharedWord.Answered}, 0);
-    const isSlow = name[0] === '${HOST_CALL}';
-    if (isSlow) slowService(name, head, tail);
-    rouse();
-    const answer = isSlow ? undefined : service(name, head, tail);
-    if (answer !== undefined) return answer;
-    wait(words, ${SharedWord.Answered}, 0);
-    const kind = words[${SharedWord.AnswerKind}], headLength = words[${SharedWord.HeadLength}];
-    return kind < 0 ? service() : [kind, read(0, headLength), read(headLength, words[${SharedWord.TailLength}])];
-  };
-  let starts = 0;
-  const take = ${runtime}(tell, ask, () => starts++ === 0 || add(words, ${SharedWord.Starts}, 1) >= 0, contextFlags, (make) => plan ?? keepPlan(make()));
-  return (turn, number, a, b, c, d, e, f, g, h) => {
-    if (turn === ${HOLD}) return void wait(words, ${SharedWord.Queued}, 0);
-    take(turn, number, a, b, c, d, e, f, g, h);
-    if (turn === ${Turn.Settle} && starts === 0) rouse();
-    if (turn === ${Turn.End}) starts = 0;
-    if (turn === ${Turn.ScrubNow} || (turn === ${Turn.End} && number === 0)) rouse();
-  };
-})`;
-
 const LINGER_MS = 0.1;
-const MAILBOX_LENGTH = 496;
-const SHARED_BYTES = 4 * SharedWord.Count + 2 * MAILBOX_LENGTH;
 const ISOLATES_BEFORE_CACHE = 8;
 const MANY_ISOLATES = 72;
 const SAMPLE_SETUP = '{"seed":[],"outputLimit":99,"modules":[]}';
 const SAMPLE_PARAMS = '{"rows":[{"id":1,"name":"a"}]}';
 const REFERENCE = { reference: true } as const;
 const RESULT_REFERENCE = { result: REFERENCE };
+const RESOLVED = Promise.resolve();
 
 export function createV8Engine(ivm: typeof Ivm): Engine {
   const runtime = glue(readGuestFile('runtime.js'));
@@ -107,7 +47,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
 
   function planArguments(contextFlags: number): unknown[] {
     if (!(contextFlags & ContextFlag.Recycled)) return [];
-    keepLoopsFast();
+    tuneForRecycling();
     const plan = plans.get(contextFlags);
     if (plan) return [plan.copyInto()];
     const keep = (text: string): string => {
@@ -137,14 +77,16 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const boot = isolate
       .compileScriptSync(runtime, { filename: 'glovebox' })
       .runSync(isolate.createContextSync(), REFERENCE);
-    const shared = new ivm.ExternalCopy(new SharedArrayBuffer(SHARED_BYTES)).copyInto();
+    const words = new Int32Array(new SharedArrayBuffer(SHARED_BYTES));
+    words[SharedWord.Released] = -1;
+    const shared = new ivm.ExternalCopy(words.buffer).copyInto();
     const turn = boot.applySync(
       undefined,
       [() => {}, () => {}, () => {}, shared, contextFlags, ...plan],
       RESULT_REFERENCE,
     ) as Ivm.Reference<TurnFunction>;
     turn.applySync(undefined, [Turn.Start, 0, SAMPLE_SETUP, 'params', Form.Json, SAMPLE_PARAMS, '', '', '', '']);
-    for (const next of [Turn.Settle, Turn.End, Turn.ScrubNow]) turn.applySync(undefined, [next, 0]);
+    for (const next of [Turn.Settle, Turn.End]) turn.applySync(undefined, [next, next === Turn.End ? 1 : 0]);
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', produceCachedData: true });
     ({ cachedData } = script as Ivm.Script & Ivm.CachedDataResult);
     isolate.dispose();
@@ -159,7 +101,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     const script = isolate.compileScriptSync(runtime, { filename: 'glovebox', cachedData: compiledRuntime() });
     const words = new Int32Array(new SharedArrayBuffer(SHARED_BYTES));
     const shared = new ivm.ExternalCopy(words.buffer);
-    const mailbox = Buffer.from(words.buffer, 4 * SharedWord.Count);
+    const mailbox = Buffer.from(words.buffer, MAILBOX_OFFSET);
     let slowAnswer: Answer = '';
 
     const serve = (name?: string, head = '', tail: Part = ''): Answer | undefined => {
@@ -185,7 +127,8 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         words[SharedWord.TailLength] = tail.length;
         mailbox.write(head + tail, 'utf16le');
       } else slowAnswer = answer;
-      expectNextCall();
+      Atomics.store(words, SharedWord.Needed, 0);
+      RESOLVED.then(awaitGuest);
       Atomics.store(words, SharedWord.Answered, 1);
       Atomics.notify(words, SharedWord.Answered);
     }
@@ -200,10 +143,10 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     /** Releasing a handle wakes the isolate's thread, so it waits until there is work for that. */
     const spent: { release(): void }[] = [];
     let threadMs = 0;
+    let queuedTurns = 0;
+    /** Of the turns that have not been released: whether there are any, whether any has a result, and the runs that start. */
+    let unreleased: 'none' | 'scrub' | 'work' = 'none';
     let starts = 0;
-    let isHeld = false;
-    /** Other runs wait, so the cores have better things to do than to wake this thread for each post. */
-    let isBehind = false;
     let lingersToSkip = 0;
 
     /**
@@ -220,14 +163,30 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       }
     }
 
-    /** A run that goes on after a wait will often just make its next call. */
-    function expectNextCall(): void {
-      Atomics.store(words, SharedWord.Needed, 0);
-      if (!isBehind) queueMicrotask(linger);
+    /** While other runs wait, the cores have better things to do than to wake this thread for each post. */
+    function awaitGuest(): void {
+      if (starts >= BATCH || self.isBehind) Atomics.wait(words, SharedWord.Needed, 0, NAP_MS);
+      else linger();
     }
 
-    return {
+    function release(): void {
+      if (unreleased === 'none') return;
+      Atomics.store(words, SharedWord.Needed, 0);
+      Atomics.store(words, SharedWord.Released, queuedTurns);
+      Atomics.notify(words, SharedWord.Released);
+      if (unreleased === 'work') awaitGuest();
+      unreleased = 'none';
+      starts = 0;
+    }
+
+    // isolated-vm takes a stack trace in this call, which is slow unless the stack is empty.
+    const measure = isolate.getHeapStatistics.bind(isolate);
+
+    const self: Isolate = {
+      isBehind: false,
       reset(contextFlags) {
+        // A turn that waits holds the isolate's lock.
+        release();
         if (takeTurn) spent.push(takeTurn);
         const context = isolate.createContextSync();
         const boot = script.runSync(context, REFERENCE);
@@ -236,38 +195,25 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         spent.push(boot, context);
       },
       turn(...args) {
-        if (args[0] === Turn.Start) starts++;
-        else if (args[0] === Turn.End) isBehind = args[1] === 1;
-        else if (args[0] === Turn.Settle && starts === 0) expectNextCall();
+        const [turn] = args;
+        // Two microtasks from now, which is after a `drain` has queued its measurement.
+        if (unreleased === 'none') RESOLVED.then().then(release);
+        if (unreleased !== 'work') unreleased = turn === Turn.ScrubNow ? 'scrub' : 'work';
+        if (turn === Turn.Start) starts++;
         try {
-          takeTurn?.applyIgnored(undefined, args.map((part) => toIsolate(part, args[0])) as never);
+          takeTurn?.applyIgnored(undefined, args.map((part) => toIsolate(part, turn)) as never);
+          queuedTurns = (queuedTurns + 1) | 0;
+          while (spent.length > 0) spent.pop()?.release();
         } catch {
           // It has died on its own thread, and `drain` reports that.
         }
       },
-      async drain(): Promise<Heap> {
-        // isolated-vm takes a stack trace here, which is slow unless the stack is empty.
-        await undefined;
-        const measured = isolate.getHeapStatistics();
-        Atomics.store(words, SharedWord.Queued, 1);
-        if (isHeld) Atomics.notify(words, SharedWord.Queued);
-        if (starts >= BATCH || ((isHeld || isBehind) && starts > 0)) Atomics.wait(words, SharedWord.Needed, 0, NAP_MS);
-        else if (starts > 0) linger();
-        starts = 0;
-        const heap = await measured;
-        return {
+      drain: (): Promise<Heap> =>
+        RESOLVED.then(measure).then((heap) => ({
           usedBytes: heap.used_heap_size + heap.externally_allocated_size,
           residentBytes: heap.total_physical_size + heap.externally_allocated_size,
-        };
-      },
-      admit() {
-        isHeld = spent.length > 0;
-        Atomics.store(words, SharedWord.Queued, 0);
-        if (isHeld) this.turn(HOLD as Turn, 0);
-        for (const handle of spent.splice(0)) handle.release();
-        Atomics.store(words, SharedWord.Starts, 1);
-        Atomics.store(words, SharedWord.Needed, 0);
-      },
+        })),
+      admit: () => void Atomics.store(words, SharedWord.Starts, 1),
       revoke: () => Atomics.exchange(words, SharedWord.Starts, REVOKED),
       // Despite its name, isolated-vm's `cpuTime` is wall time.
       threadMs() {
@@ -290,6 +236,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         }
       },
     };
+    return self;
   }
 
   return {

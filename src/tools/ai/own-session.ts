@@ -1,5 +1,6 @@
 /** The session of a code tool that has `session: true`. It opens at the first run, and again after it is lost. */
 import { type CellResult, GloveboxError, type SnippetResult } from '../../index.js';
+import { hasEnded, LossTeller } from '../state-loss.js';
 
 export type Result = SnippetResult | CellResult;
 
@@ -15,19 +16,11 @@ export interface Outcome {
   isStateLost: boolean;
 }
 
-/** A jail that has gone leaves its runs with no process. A snippet session that has gone fails even an empty run. */
-async function isLost(session: AnySession, result: Result): Promise<boolean> {
-  if (result.success) return false;
-  if ('stateLost' in result) return result.stateLost && !(await session.run({ code: '' })).success;
-  return (await session.run({ code: '' })).exception?.code === 'GLOVEBOX_SESSION_LOST';
-}
-
 export class OwnSession {
   readonly #open: () => Promise<AnySession>;
   readonly #closed = new AbortController();
   #session: AnySession | undefined;
-  /** A cancelled run's answer is never read, so a loss that it caused is told in the next. */
-  #hasUntoldLoss = false;
+  readonly #losses = new LossTeller();
   /** Settles when the last run that was asked for has ended. Runs take turns here, so each finds a live session. */
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -53,13 +46,12 @@ export class OwnSession {
     this.#session ??= await this.#open();
     const session = this.#session;
     const result = await session.run({ ...options, signal });
-    const hasEnded = await isLost(session, result);
-    if (hasEnded) {
+    const isOver = await hasEnded(session, result);
+    if (isOver) {
       this.#session = undefined;
       await session.close();
     }
-    const isStateLost = this.#hasUntoldLoss || hasEnded || ('stateLost' in result && result.stateLost);
-    this.#hasUntoldLoss = isStateLost && signal.aborted;
-    return { result, isStateLost };
+    const isLost = isOver || ('stateLost' in result && result.stateLost);
+    return { result, isStateLost: this.#losses.mustTell(isLost, signal) };
   }
 }

@@ -25,6 +25,7 @@ export interface RunDescription {
   cpuTimeout: number;
   memoryLimit: number;
   outputLimit: number;
+  cutOutput?: number;
   flags: number;
   /** `tenant/filename`. */
   name: string;

@@ -91,6 +91,8 @@ export interface RunSetup {
   /** The code could delete a property, which makes the audit longer. */
   mayDelete: boolean;
   outputLimit: number;
+  /** Unless it is 0, a log line is cut to this length, and counts toward no limit. */
+  cutOutput: number;
   network: boolean;
   /** Four random 32-bit words for `Math.random`. */
   seed: number[];

@@ -49,6 +49,7 @@ export function startParts(run: Run): Part[] {
     longCode,
     mayDelete,
     outputLimit,
+    cutOutput: run.cutOutput ?? 0,
     network,
     seed: nextSeed(),
     modules,

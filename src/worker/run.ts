@@ -50,6 +50,7 @@ export class Run {
   readonly tenant: string | undefined;
   readonly memoryLimitMib: number;
   readonly outputLimit: number;
+  readonly cutOutput: number | undefined;
   readonly flags: number;
   readonly name: string;
   readonly lineOffset: number;
@@ -94,6 +95,7 @@ export class Run {
     this.tenant = description.tenant;
     this.memoryLimitMib = description.memoryLimit;
     this.outputLimit = description.outputLimit;
+    this.cutOutput = description.cutOutput;
     this.flags = description.flags;
     this.name = description.name;
     this.lineOffset = description.lineOffset ?? 0;

@@ -26,6 +26,7 @@ export function describe(run: Run, id: number, idOf: (text: string) => number): 
     cpuTimeout: request.cpuTimeout,
     memoryLimit: request.memoryLimit,
     outputLimit: request.outputLimit,
+    cutOutput: request.cutOutput,
     flags: flagsOf(run),
     name: tenant === undefined ? filename : `${tenant}/${filename}`,
     lineOffset: request.lineOffset,

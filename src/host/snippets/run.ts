@@ -8,6 +8,7 @@ import { HostCalls } from '../host-calls.js';
 import type { SnippetRequest } from '../options.js';
 import { baseResult, setOutput } from '../result.js';
 import { type Cause, RunScope } from '../run-scope.js';
+import { CutLogs } from './cut-logs.js';
 import { DecodeQueue } from './decode-queue.js';
 import { currentRun, HostFunctions } from './host-functions.js';
 import { encodeInputs, encoderFor, type Inputs } from './inputs.js';
@@ -77,6 +78,8 @@ export class Run {
   #largestMessage: number;
   #roomBytes: number;
   #logs: LogLine[] = [];
+  /** With the option `cutOutput`, it takes the lines in place of `#logs`. */
+  #cutLogs: CutLogs | undefined;
   #provisional: Encoded | undefined;
   #replyTo: ReplyTo | undefined;
   #callTimer: CallTimer | undefined;
@@ -176,6 +179,7 @@ export class Run {
     if (why === 'returned') this.#returns++;
     else this.#restarts++;
     this.#logs = [];
+    this.#cutLogs = undefined;
     this.#roomBytes = this.request.outputLimit;
     this.#provisional = undefined;
   }
@@ -187,7 +191,7 @@ export class Run {
 
   log(level: LogLine['level'], text: string): void {
     if (this.scope.cause) return;
-    this.#roomBytes -= Buffer.byteLength(text);
+    if (!this.request.cutOutput) this.#roomBytes -= Buffer.byteLength(text);
     if (this.#roomBytes < 0 || this.#logs.length === MAX_LOG_LINES) this.scope.stop({ status: 'output' });
     else this.#addLog({ level, text });
   }
@@ -230,7 +234,7 @@ export class Run {
       const result = baseResult(ending, '', this.request, this.scope.network?.traffic) as SnippetResult;
       setOutput(result, output);
       result.value = value;
-      result.logs = this.#logs;
+      result.logs = this.#cutLogs?.lines ?? this.#logs;
       result.exception = exception;
       result.engine = engine;
       this.#resolve(listening?.then(() => result) ?? result);
@@ -265,8 +269,9 @@ export class Run {
   }
 
   #addLog(line: LogLine): void {
-    this.#logs.push(line);
-    const { onLog } = this.request;
+    const { onLog, cutOutput } = this.request;
+    if (cutOutput) this.#cutLogs ??= new CutLogs(cutOutput);
+    (this.#cutLogs ?? this.#logs).push(line);
     if (!onLog) return;
     this.#hasSideEffects = true;
     this.#caller?.runInAsyncScope(() => this.scope.notify(onLog, line));

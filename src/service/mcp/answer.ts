@@ -13,7 +13,7 @@ const MAX_LISTED_FILES = 30;
 type Part = [label: string, text: string | undefined, isCut?: boolean];
 
 const snippetParts = ({ logs, output, exception }: SnippetResult): Part[] => [
-  ['logs', logText(logs)],
+  ['logs', logText(logs), true],
   ['value', output],
   ['stack', exception?.stack],
 ];

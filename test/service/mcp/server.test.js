@@ -110,7 +110,7 @@ test('output of any length fails nothing, and the answer says how much was left 
   for (const input of [
     { lang: 'python', code: 'print("x" * 70_000_000)\nprint("end")' },
     { lang: 'python', code: 'print("x" * 70_000_000)\nprint("end")', session: 'long' },
-    { lang: 'js', code: 'console.log("x".repeat(12e6)); "end"' },
+    { lang: 'js', code: 'console.log("x".repeat(70e6)); "end"' },
   ]) {
     const { isError, content } = await call(input);
     assert.equal(isError, false);

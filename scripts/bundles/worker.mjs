@@ -18,6 +18,7 @@ async function bundle(entryPoints, minify) {
     outExtension: { '.js': '.cjs' },
     bundle: true,
     minify,
+    inject: minify ? [] : ['src/worker/performance.ts'],
     platform: 'node',
     format: 'cjs',
     target: 'node20',

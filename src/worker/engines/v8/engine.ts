@@ -171,7 +171,6 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
 
     function release(): void {
       if (unreleased === 'none') return;
-      Atomics.store(words, SharedWord.Needed, 0);
       Atomics.store(words, SharedWord.Released, queuedTurns);
       Atomics.notify(words, SharedWord.Released);
       if (unreleased === 'work') awaitGuest();
@@ -201,8 +200,12 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         if (unreleased !== 'work') unreleased = turn === Turn.ScrubNow ? 'scrub' : 'work';
         if (turn === Turn.Start) starts++;
         try {
-          takeTurn?.applyIgnored(undefined, args.map((part) => toIsolate(part, turn)) as never);
+          const parts = args.map((part) => toIsolate(part, turn));
           queuedTurns = (queuedTurns + 1) | 0;
+          // With a core to spare, the thread may as well begin.
+          if (!self.isBehind) Atomics.store(words, SharedWord.Released, queuedTurns);
+          Atomics.store(words, SharedWord.Needed, 0);
+          takeTurn?.applyIgnored(undefined, parts as never);
           while (spent.length > 0) spent.pop()?.release();
         } catch {
           // It has died on its own thread, and `drain` reports that.

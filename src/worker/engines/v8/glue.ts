@@ -28,8 +28,8 @@ export const SHARED_BYTES = MAILBOX_OFFSET + 2 * MAILBOX_LENGTH;
  * Evaluates to a function that boots the runtime.
  *
  * isolated-vm wakes the isolate's thread for each turn that is queued, and on a busy core the thread then displaces the
- * worker's, takes that one turn, and sleeps again. So a turn waits to be released, which the worker does once it has
- * queued them all.
+ * worker's, takes that one turn, and sleeps again. So a turn waits to be released, which a worker that is behind does
+ * once it has queued them all.
  *
  * A service that answers with `undefined` is slow: the guest sleeps until the worker has the answer. A short one is in
  * the mailbox. For any other it asks again with no name. A host call is known to be slow, so it is sent without waiting

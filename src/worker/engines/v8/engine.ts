@@ -128,7 +128,8 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         mailbox.write(head + tail, 'utf16le');
       } else slowAnswer = answer;
       Atomics.store(words, SharedWord.Needed, 0);
-      RESOLVED.then(awaitGuest);
+      // A run that goes on after a wait will often just make its next call. For a long answer it needs this thread at once.
+      if (fits) RESOLVED.then(awaitGuest);
       Atomics.store(words, SharedWord.Answered, 1);
       Atomics.notify(words, SharedWord.Answered);
     }

@@ -20,6 +20,8 @@ export interface JavaScript {
   lineMap: LineMap | null;
 }
 
+type ParseOptions = ts.ScriptTarget | ts.CreateSourceFileOptions;
+
 const FILE = 'source.ts';
 
 const OPTIONS: ts.CompilerOptions = {
@@ -45,9 +47,9 @@ const OPTIONS: ts.CompilerOptions = {
  */
 const IMPORTS_REFLECT_METADATA = /^[ \t]*import ?['"]reflect-metadata['"]/m;
 
-function parse(source: string, keepUnusedImports: boolean): ts.Program {
+function createProgram(getFile: (options: ParseOptions) => ts.SourceFile, more: ts.CompilerOptions): ts.Program {
   const host: ts.CompilerHost = {
-    getSourceFile: (name, options) => (name === FILE ? ts.createSourceFile(name, source, options) : undefined),
+    getSourceFile: (name, options) => (name === FILE ? getFile(options) : undefined),
     jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
     fileExists: (name) => name === FILE,
     readFile: () => undefined,
@@ -59,16 +61,27 @@ function parse(source: string, keepUnusedImports: boolean): ts.Program {
     getNewLine: () => '\n',
     resolveModuleNameLiterals: (names) => names.map(() => ({ resolvedModule: undefined })),
   };
-  const experimentalDecorators = IMPORTS_REFLECT_METADATA.test(source);
-  return ts.createProgram(
-    [FILE],
-    { ...OPTIONS, experimentalDecorators, verbatimModuleSyntax: keepUnusedImports },
-    host,
-  );
+  return ts.createProgram([FILE], { ...OPTIONS, ...more }, host);
 }
 
-function syntaxFault(program: ts.Program, file: ts.SourceFile): Fault | undefined {
-  const [first] = program.getSyntacticDiagnostics(file).toSorted((a, b) => a.start - b.start);
+/**
+ * A program takes longer to create than a short source takes to parse, and only the emitter needs the source to be in
+ * one. This program says how to parse, and reads out the syntax errors of any file.
+ */
+let parseOptions: ParseOptions;
+const emptyProgram = createProgram((options) => {
+  parseOptions = options;
+  return parse('');
+}, {});
+
+function parse(source: string): ts.SourceFile {
+  return ts.createSourceFile(FILE, source, parseOptions);
+}
+
+if (!syntaxFault(parse('let a: = 1'))) throw new Error('This TypeScript compiler does not report syntax errors');
+
+function syntaxFault(file: ts.SourceFile): Fault | undefined {
+  const [first] = emptyProgram.getSyntacticDiagnostics(file).toSorted((a, b) => a.start - b.start);
   if (!first) return undefined;
   const message = ts.flattenDiagnosticMessageText(first.messageText, ' ');
   const namesNoToken = /expected\.$|^Unexpected (?:token|keyword)|^Invalid character/.test(message);
@@ -83,7 +96,7 @@ function syntaxFault(program: ts.Program, file: ts.SourceFile): Fault | undefine
 const MAY_NEED_REWRITING = /@|\b(?:accessor|using|enum)\b/;
 
 /** Whether the file has such syntax. The emitter would drop a misplaced decorator in silence, so that is a fault. */
-function needsRewriting(file: ts.SourceFile, { experimentalDecorators }: ts.CompilerOptions): boolean | Fault {
+function needsRewriting(file: ts.SourceFile, experimentalDecorators: boolean): boolean | Fault {
   let found = false;
   function visit(node: ts.Node, parent: ts.Node, grandparent: ts.Node): Fault | undefined {
     if (ts.isDecorator(node)) {
@@ -166,9 +179,9 @@ function toLineMap(mappings: string): LineMap {
   });
 }
 
-function emitted(program: ts.Program): JavaScript {
+function emitted(file: ts.SourceFile, options: ts.CompilerOptions): JavaScript {
   const output: JavaScript = { text: '', lineMap: null };
-  program.emit(undefined, (name, text) => {
+  createProgram(() => file, options).emit(undefined, (name, text) => {
     if (name.endsWith('.map')) output.lineMap = toLineMap(JSON.parse(text).mappings);
     else output.text = text;
   });
@@ -177,10 +190,12 @@ function emitted(program: ts.Program): JavaScript {
 
 /** A session keeps the imports that its run does not use, since a later run may. */
 export function toJavaScript(source: string, keepUnusedImports: boolean): JavaScript | Fault {
-  const program = parse(source, keepUnusedImports);
-  const file = program.getSourceFile(FILE) as ts.SourceFile;
-  const mustRewrite = syntaxFault(program, file) ?? needsRewriting(file, program.getCompilerOptions());
+  const file = parse(source);
+  const experimentalDecorators = IMPORTS_REFLECT_METADATA.test(source);
+  const mustRewrite = syntaxFault(file) ?? needsRewriting(file, experimentalDecorators);
   if (typeof mustRewrite === 'object') return mustRewrite;
-  const { text, lineMap } = (mustRewrite ? undefined : blanked(file, keepUnusedImports)) ?? emitted(program);
+  const { text, lineMap } =
+    (mustRewrite ? undefined : blanked(file, keepUnusedImports)) ??
+    emitted(file, { experimentalDecorators, verbatimModuleSyntax: keepUnusedImports });
   return { text: isEsModule(file) ? `${text}\n;export {}` : text, lineMap };
 }

@@ -1,11 +1,12 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
+import { free } from '../protocol/free.js';
 import type { ErrorData, Reply } from '../protocol/host-calls.js';
 import { hasOwn, SafeError, setOwn } from '../protocol/primordials.js';
 import {
   type Answer,
   ContextFlag,
   HOST_CALL,
-  type Post,
+  Post,
   type PostFunction,
   type ServiceFunction,
 } from '../protocol/turns.js';
@@ -13,6 +14,7 @@ import { makeError } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
 import { NOTHING, type Wire } from '../protocol/value/format.js';
+import { type PostPiece, postLongText } from '../protocol/value/pieces.js';
 
 // The bundle is the body of a function with these parameters: see scripts/bundles/guest.mjs.
 declare const FERAL_POST: PostFunction;
@@ -36,9 +38,13 @@ let posts = 0;
  */
 const overflow = (): Error => makeError('RangeError', 'Maximum call stack size exceeded');
 
+const postPiece: PostPiece = (length, piece) => FERAL_POST(Post.Piece, length, '', '', piece);
+
 export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {
   try {
-    FERAL_POST(kind, number, note, wire.head, wire.tail);
+    const { head, tail } = isQuickJs ? wire : postLongText(wire, postPiece);
+    FERAL_POST(kind, number, note, head, tail);
+    if (!isQuickJs) free(tail);
   } catch {
     throw overflow();
   }

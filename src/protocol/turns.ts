@@ -49,6 +49,8 @@ export enum Post {
   NotReusable,
   /** As for `Value`, but host calls keep the run going. This value stands if the deadline comes before they end. */
   Provisional,
+  /** number and tail: as `PostPiece` in value/pieces.ts has them. */
+  Piece,
 }
 
 export type PostFunction = (post: Post, number: number, note: string, head: string, tail: Part) => void;

@@ -1,21 +1,23 @@
 /** One run, as its worker knows it. The scheduler owns its state. */
+import { free } from '../protocol/free.js';
 import { LOG_LEVELS, type RunDescription, RunFlag, ToHost } from '../protocol/messages.js';
 import { ContextFlag } from '../protocol/turns.js';
 import type { LogLine, Status } from '../protocol/types.js';
 import { encode } from '../protocol/value/encode.js';
-import { lengthOf, lengthOfPart, type Part, type Wire } from '../protocol/value/format.js';
+import { lengthOf, lengthOfPart, type Part } from '../protocol/value/format.js';
 import type { Compiled } from './compile/compiled.js';
 import { passed } from './garbage.js';
 import { Clock, type TimeLimit } from './limits/clock.js';
 import { WorkMeter } from './limits/work-meter.js';
 import { send } from './outbox.js';
+import type { PostedWire } from './posted-text.js';
 import { type Source, sourceById } from './sources.js';
 
 /** How a run ended: its status, and the bodies of the `Done` message. */
 export interface Ending {
   status: Status;
   limit?: TimeLimit;
-  wire?: Wire;
+  wire?: PostedWire;
   output?: string;
 }
 
@@ -136,6 +138,7 @@ export class Run {
     clearTimeout(this.#deadline);
     this.#work?.close();
     this.#abort?.abort();
+    if (state === 'done') for (const input of this.inputs) free(input);
   }
 
   /** Why it must end. The first cause wins, and the run sends the host nothing more. */
@@ -195,7 +198,7 @@ export class Run {
     passed(length);
   }
 
-  log(untrustedLevel: string, line: Wire): void {
+  log(untrustedLevel: string, line: PostedWire): void {
     const level = LOG_LEVELS.includes(untrustedLevel) ? (untrustedLevel as LogLine['level']) : 'log';
     this.crossed(lengthOf(line));
     if (!this.#cause) send([ToHost.Log, this.id, level], line.tail);
@@ -205,7 +208,7 @@ export class Run {
     return this.#callsInFlight > 0;
   }
 
-  callHost(call: number, fn: number, args: Wire): void {
+  callHost(call: number, fn: number, args: PostedWire): void {
     this.#callsInFlight++;
     this.crossed(lengthOf(args));
     if (!this.#cause) send([ToHost.Call, this.id, call, fn], args.head, args.tail);
@@ -217,7 +220,7 @@ export class Run {
   }
 
   /** Gives the host the value that stands if the deadline comes before the run's host calls have ended. */
-  settle(value: Wire, output: string): void {
+  settle(value: PostedWire, output: string): void {
     this.crossed(lengthOf(value));
     if (!this.#cause) send([ToHost.Provisional, this.id], value.head, value.tail, output);
   }

@@ -8,6 +8,7 @@ import type { Engine, Heap, Isolate } from '../engine.js';
 import { Account } from '../limits/memory-meter.js';
 import type { Guest } from '../limits/turn-meter.js';
 import { written } from '../outbox.js';
+import { PostedText, type PostedWire } from '../posted-text.js';
 import { rejectionEnding } from '../rejection.js';
 import type { Ending, Run } from '../run.js';
 import { startParts } from '../run-setup.js';
@@ -75,8 +76,12 @@ export class IsolateSlot implements Guest {
   constructor(engine: Engine, first: Run, events: SlotEvents) {
     this.#events = events;
     this.account = new Account(first);
+    const text = new PostedText();
     const isolate = engine.createIsolate(first.memoryLimitMib, {
-      post: (post, number, note, head, tail, at) => this.#onPost(post, number, note, { head, tail }, at),
+      post: (post, number, note, head, tail, at) => {
+        if (post === Post.Piece) text.addPiece(number, tail as string);
+        else this.#onPost(post, number, note, text.complete({ head, tail }), at);
+      },
       service: (name, args) => this.#onService(name, args),
       // isolated-vm has read the rejected value's getters, which may have queued microtasks that the runtime cannot know
       // of. So only a session, whose later runs are the same party's, goes on afterwards.
@@ -276,7 +281,7 @@ export class IsolateSlot implements Guest {
     return woken;
   }
 
-  #finish(run: Run, ending: Ending & { wire: Wire }, postedAt: number): void {
+  #finish(run: Run, ending: Ending & { wire: PostedWire }, postedAt: number): void {
     run.crossed(lengthOf(ending.wire));
     this.batch.finish(ending, postedAt);
     this.served++;
@@ -296,7 +301,7 @@ export class IsolateSlot implements Guest {
     else this.#drain.ask();
   }
 
-  #onPost(post: Post, number: number, note: string, wire: Wire, postedAt: number): void {
+  #onPost(post: Post, number: number, note: string, wire: PostedWire, postedAt: number): void {
     if (this.#state === 'disposed') return;
     if (post === Post.NotReusable) {
       this.mustDiscard = number === 1 ? 'isolate' : 'context';

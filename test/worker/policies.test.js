@@ -1,15 +1,18 @@
 // Whose memory is whose, which isolates are kept, and how a batch's CPU time is shared.
 import { deepStrictEqual, equal } from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 /** The worker is built only as a bundle. */
-async function load(path) {
+async function bundled(path) {
   const entryPoints = [fileURLToPath(new URL(`../../src/worker/${path}.ts`, import.meta.url))];
   const { outputFiles } = await build({ entryPoints, bundle: true, platform: 'node', format: 'esm', write: false });
-  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  return `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`;
 }
+
+const load = async (path) => import(await bundled(path));
 
 const { advance, overLimit } = await load('limits/attribution');
 const { computingThread } = await load('limits/cpu-meter');
@@ -112,4 +115,39 @@ test('a quick run in a batch is not charged for the spinner behind it, however l
   deepStrictEqual(batch.takeFinished(), []);
   batch.declineAfter(2);
   deepStrictEqual([batch.takeFinished().length, batch.takeDeclined(), charged], [1, [runs[2]], [1, 99, 0]]);
+});
+
+test('with no counts for threads, as on macOS, guests that share one busy core are not taken to be asleep', async () => {
+  // The permission model hides /proc. One thread computes, for 100 guests that all want a core.
+  const input = `
+    import { once } from 'node:events';
+    import { setTimeout as sleep } from 'node:timers/promises';
+    import { Worker } from 'node:worker_threads';
+    const { cpuMeter } = await import(${JSON.stringify(await bundled('limits/cpu-meter'))});
+    const charged = { cpuMs: 0, sleepMs: 0 };
+    const guest = {
+      isGuest: true,
+      wallMs: () => performance.now(),
+      chargeCpu: (ms) => (charged.cpuMs += ms),
+      chargeSleep: (ms) => (charged.sleepMs += ms),
+    };
+    async function tick(count) {
+      for (let i = 0; i < count; i++) {
+        await sleep(10);
+        cpuMeter.sample();
+        cpuMeter.identify();
+      }
+      return { ...charged };
+    }
+    const spinner = new Worker('for (const end = Date.now() + 20_000; Date.now() < end; );', { eval: true });
+    await once(spinner, 'online');
+    for (let i = 0; i < 100; i++) cpuMeter.start(guest);
+    const computing = await tick(40);
+    await spinner.terminate();
+    console.log(JSON.stringify({ computing, asleep: await tick(20) }));`;
+  const flags = ['--permission', '--allow-worker', '--no-warnings', '--input-type=module'];
+  const { computing, asleep } = JSON.parse(execFileSync(process.execPath, flags, { input }));
+  // A loaded machine may starve the thread for a moment. Asleep throughout, the guests would be charged over 30 s.
+  deepStrictEqual([computing.cpuMs > 0, computing.sleepMs < 10_000], [true, true], JSON.stringify(computing));
+  equal(asleep.sleepMs > computing.sleepMs, true);
 });

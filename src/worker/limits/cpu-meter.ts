@@ -132,7 +132,8 @@ class CpuMeter {
     for (const [reading, wallMs] of unidentified ?? []) {
       // A brief turn in a process that nothing has preempted had a core throughout, which is exact and has no lag.
       const hadCore = !wasPreempted && reading.consumer.isGuest && reading.cpuMs < TICK_MS && wallMs < 2 * TICK_MS;
-      this.#charge(reading, hadCore ? wallMs : share * wallMs, wallMs);
+      // With many of them, each one's part is small, and only their sum can show that they are idle.
+      this.#charge(reading, hadCore ? wallMs : share * wallMs, wallMs, hadCore ? wallMs : share * wantedMs);
     }
     this.#unchargedMs = Math.max(-LAG_MS, Math.min(LAG_MS, this.#unchargedMs));
   }
@@ -187,10 +188,11 @@ class CpuMeter {
     return true;
   }
 
-  #charge(reading: Reading, cpuMs: number, wallMs: number): void {
+  /** `mostCpuMs` is what it may have had, where `cpuMs` is only its equal part of that. */
+  #charge(reading: Reading, cpuMs: number, wallMs: number, mostCpuMs = cpuMs): void {
     this.#unchargedMs -= cpuMs;
     reading.cpuMs += cpuMs;
-    reading.idleMs = cpuMs > wallMs / 20 ? 0 : reading.idleMs + wallMs;
+    reading.idleMs = mostCpuMs > wallMs / 20 ? 0 : reading.idleMs + wallMs;
     reading.consumer.chargeCpu(cpuMs);
     if (reading.isAsleep) reading.consumer.chargeSleep?.(Math.max(0, wallMs - cpuMs));
   }

@@ -6,6 +6,7 @@ import { type Draft, draftOf } from '../protocol/value/encode.js';
 import type { Wire } from '../protocol/value/format.js';
 import { type EncodeOptions, rulesOf } from '../protocol/value/rules.js';
 import { type Tree, toTree } from '../protocol/value/tree.js';
+import { evaluate } from './evaluate.js';
 import { library } from './libraries.js';
 import { isQuickJs } from './port.js';
 import { state } from './state.js';
@@ -23,7 +24,7 @@ const makeBuffer = (bytes: ArrayBuffer): object => (library('buffer').Buffer as 
 
 /** The wire cannot be read again. */
 export function readValue(wire: Wire, makeFunction?: Makers['makeFunction']): unknown {
-  const value = decode(wire, { makeBuffer, makeFunction });
+  const value = decode(wire, { makeBuffer, makeFunction, evaluate });
   if (!isQuickJs) free(wire.tail);
   return value;
 }

@@ -55,10 +55,10 @@ export function* readPacked(
 ): Generator<void, PackedValue | undefined> {
   if (lengthOf(untrustedWire) > outputLimit) return undefined;
   const unpacker = yield* unpackInSlices(untrustedWire);
-  const { textLength, root } = unpacker;
+  const { textLength, deepest } = unpacker;
   if (textLength > outputTextLimit(outputLimit) || !(yield* fits(untrustedWire, unpacker, roomBytes))) return undefined;
   // Shared parts can make the text deeper than the wire.
-  if (root.deepest > MAX_DEPTH) throw new RangeError(`it is nested deeper than the limit of ${MAX_DEPTH} levels`);
+  if (deepest > MAX_DEPTH) throw new RangeError(`it is nested deeper than the limit of ${MAX_DEPTH} levels`);
   const value = unpackAll(unpacker);
   if (textLength * MAX_GROWTH < constants.MAX_STRING_LENGTH) return { value, output: lazily(untrustedWire) };
   // Reading `output` must never throw, so a text that may be too long for a string is written now.

@@ -9,6 +9,8 @@ import { now, SafeError, setOwn } from '../primordials.js';
 export interface Makers {
   makeBuffer: ((bytes: ArrayBuffer) => object) | undefined;
   makeFunction: ((id: number, name: string, isAsync: boolean) => unknown) | undefined;
+  /** For packed/fillers.ts. Without it, rows are only slower to make. */
+  evaluate: ((source: string) => unknown) | undefined;
 }
 
 export function malformed(): never {

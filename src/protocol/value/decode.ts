@@ -19,7 +19,7 @@ import { parseJson } from './json.js';
 import { unpackAll } from './packed/unpack.js';
 import { startUnpacking } from './packed/unpacker.js';
 
-const NO_MAKERS: Makers = { makeBuffer: undefined, makeFunction: undefined };
+const NO_MAKERS: Makers = { makeBuffer: undefined, makeFunction: undefined, evaluate: undefined };
 
 type Node = unknown[];
 type Fields = Record<string, unknown>;

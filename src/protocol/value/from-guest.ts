@@ -11,7 +11,12 @@ const SLICE_LENGTH = 64 * 1024;
 const SLICE_STEPS = 2048;
 const PACKED_SLICE_STEPS = 4096;
 
-export const MAKERS: Makers = { makeBuffer: (bytes) => Buffer.from(bytes), makeFunction: undefined };
+export const MAKERS: Makers = {
+  makeBuffer: (bytes) => Buffer.from(bytes),
+  makeFunction: undefined,
+  // Unlike `eval`, this works in a host that forbids code from strings.
+  evaluate: (source) => process.getBuiltinModule('node:vm').runInThisContext(source),
+};
 
 export { newBudget } from './build.js';
 

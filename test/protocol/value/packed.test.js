@@ -5,9 +5,11 @@ import { readPacked } from '../../../dist/host/snippets/packed-value.js';
 import { decode } from '../../../dist/protocol/value/decode.js';
 import { encode, encodeOrPack } from '../../../dist/protocol/value/encode.js';
 import { isPacked, MAX_DEPTH } from '../../../dist/protocol/value/format.js';
-import { decodeFromGuest, decodeInSlices, newBudget } from '../../../dist/protocol/value/from-guest.js';
+import { decodeFromGuest, decodeInSlices, MAKERS, newBudget } from '../../../dist/protocol/value/from-guest.js';
 import { Header, OP_BITS, Op } from '../../../dist/protocol/value/packed/layout.js';
 import { pack } from '../../../dist/protocol/value/packed/pack.js';
+import { unpackSome } from '../../../dist/protocol/value/packed/unpack.js';
+import { startUnpacking } from '../../../dist/protocol/value/packed/unpacker.js';
 import { rulesOf } from '../../../dist/protocol/value/rules.js';
 import { isInert } from '../../support/inert.js';
 
@@ -106,6 +108,36 @@ test('values that fill many batches, and wide or countless shapes, come back', (
   const { value: copy, count } = finish(decodeInSlices(packed(value), newBudget()));
   equal(JSON.stringify(copy), JSON.stringify(value));
   ok(count > 30, 'It is read in slices');
+});
+
+/** Reads a value with a pause after every `steps`, and gives the unpacker and each source that was evaluated for it. */
+function readWithPauses(value, steps) {
+  const sources = [];
+  const evaluate = (source) => sources.push(source) && MAKERS.evaluate(source);
+  const unpacker = startUnpacking(packed(value), { ...MAKERS, evaluate });
+  while (!unpackSome(unpacker, steps));
+  return { unpacker, sources };
+}
+
+test('many rows of one shape come back the same, and measure the same, wherever the reading pauses', () => {
+  const row = fc.array(fc.tuple(key, data), { maxLength: 4 });
+  fc.assert(
+    fc.property(row, fc.integer({ min: 1, max: 9 }), (entries, steps) => {
+      const rows = list(140, (id) => Object.fromEntries([...entries, ['own', [{ id }]]]));
+      const [paused, whole] = [steps, 1e9].map((count) => readWithPauses(rows, count).unpacker);
+      deepStrictEqual(encode(paused.root[0], OPTIONS), encode(rows, OPTIONS));
+      for (const measure of ['textLength', 'repeatedLength', 'deepest']) equal(paused[measure], whole[measure]);
+    }),
+    { ...SEED, numRuns: 150 },
+  );
+});
+
+test('no key becomes code, and a wire gets only so much code made for it', () => {
+  const rows = list(100, (shape) => list(200, (id) => ({ [`"];throw secret${shape}//\n`]: id })));
+  const { unpacker, sources } = readWithPauses(rows, 4096);
+  deepStrictEqual(unpacker.root[0], rows);
+  equal(sources.length, 32);
+  ok(sources.every((source) => !source.includes('secret')));
 });
 
 test('nesting has the same limit as in JSON', () => {

@@ -87,6 +87,18 @@ function string(packer: Packer, text: string): void {
   }
 }
 
+/** Writes a string or a number, and says whether it was one. It is short, so that V8 inlines it in the loops. */
+function common(packer: Packer, value: unknown): boolean {
+  if (typeof value === 'string') string(packer, value);
+  else if (typeof value !== 'number') return false;
+  else if ((value << OP_BITS) >> OP_BITS === value && !is(value, -0)) writeWord(packer.out, Op.Integer, value | 0);
+  else {
+    writeWord(packer.out, Op.Double, 0);
+    writeDouble(packer.out, value);
+  }
+  return true;
+}
+
 /** Whether V8 would hold the items as bare doubles. A copy that was filled like any other array would box each one. */
 function areDoubles(items: unknown[], length: number): boolean {
   let hasDouble = false;
@@ -111,7 +123,7 @@ function array(packer: Packer, items: unknown[], depth: number): void {
   for (let i = 0; i < length; i++) {
     const item = items[i];
     if (item === undefined && !hasOwn(items, i)) throw UNFIT;
-    member(packer, item, depth + 1, items, i);
+    if (!common(packer, item)) member(packer, item, depth + 1, items, i);
   }
 }
 
@@ -125,7 +137,8 @@ function fields(packer: Packer, object: Fields, depth: number): void {
   for (const key in object) {
     if (!isOwn(object, key)) continue;
     shape = withKey(shape, key);
-    member(packer, object[key], depth + 1, object, key);
+    const field = object[key];
+    if (!common(packer, field)) member(packer, field, depth + 1, object, key);
   }
   words[index] = wordOf(Op.Object, shape.number < 0 ? addShape(out, shape) : shape.number);
 }
@@ -163,7 +176,7 @@ function meet(packer: Packer, value: object): number | undefined {
   return earlier;
 }
 
-function object(packer: Packer, value: object, depth: number): void {
+function object(packer: Packer, value: object, prototype: unknown, depth: number): void {
   const earlier = meet(packer, value);
   if (earlier !== undefined) {
     for (let i = 0; i < depth; i++) if (packer.open[i] === value) throw UNFIT;
@@ -173,7 +186,7 @@ function object(packer: Packer, value: object, depth: number): void {
   if (depth >= MAX_DEPTH) throw UNFIT;
   packer.open[depth] = value;
   if (isArray(value)) array(packer, value, depth);
-  else if (getPrototypeOf(value) === ObjectPrototype) fields(packer, value as Fields, depth);
+  else if (prototype === ObjectPrototype) fields(packer, value as Fields, depth);
   else instance(packer, value, depth);
 }
 
@@ -189,20 +202,17 @@ function rarePrimitive(packer: Packer, value: unknown, owner: unknown, key: stri
 
 function member(packer: Packer, given: unknown, depth: number, owner: unknown, key: string | number): void {
   const { out } = packer;
-  const hasToJson = typeof given === 'object' && given !== null && (given as Fields).toJSON !== undefined;
-  const value = hasToJson ? replaced(packer.rules, given, depth, key) : given;
-  if (typeof value === 'string') string(packer, value);
-  else if (typeof value === 'number') {
-    if ((value << OP_BITS) >> OP_BITS === value && !is(value, -0)) writeWord(out, Op.Integer, value | 0);
-    else {
-      writeWord(out, Op.Double, 0);
-      writeDouble(out, value);
-    }
-  } else if (value === null) writeWord(out, Op.Constant, Constant.Null);
-  else if (typeof value === 'object') object(packer, value, depth);
+  if (typeof given === 'object' && given !== null && (given as Fields).toJSON === undefined) {
+    // Straight after a property has been read, V8 often knows the prototype without a call.
+    object(packer, given, getPrototypeOf(given), depth);
+    return;
+  }
+  const value = typeof given === 'object' && given !== null ? replaced(packer.rules, given, depth, key) : given;
+  if (value === null) writeWord(out, Op.Constant, Constant.Null);
+  else if (typeof value === 'object') object(packer, value, getPrototypeOf(value), depth);
   else if (typeof value === 'boolean') writeWord(out, Op.Constant, value ? Constant.True : Constant.False);
   else if (value === undefined) writeWord(out, Op.Constant, Constant.Undefined);
-  else rarePrimitive(packer, value, owner, key);
+  else if (!common(packer, value)) rarePrimitive(packer, value, owner, key);
 }
 
 /** Undefined if the value has a part that this form cannot hold, or its wire would be longer than `maxLength`. */

@@ -37,8 +37,13 @@ export interface Reader {
   nextLongString: number;
   tail: ArrayBuffer;
   nextByte: number;
-  /** The characters and bytes that have been parsed or copied, as a measure of the work. */
-  copied: number;
+  /** The word at which the reading pauses. Each word is a step, and to parse or copy brings the pause nearer. */
+  pauseAt: number;
+}
+
+/** To parse or copy 16 characters or bytes counts as a step. */
+function charge(reader: Reader, length: number): void {
+  reader.pauseAt -= length >> 4;
 }
 
 /** It starts at the end of a batch like the real ones, so that compiled code meets only one kind of array. */
@@ -73,7 +78,7 @@ export function newReader({ head, tail }: Wire): Reader {
     nextLongString: longStringsAt,
     tail,
     nextByte: bytesAt,
-    copied: 0,
+    pauseAt: 0,
   };
 }
 
@@ -85,7 +90,7 @@ export function readDoubles(reader: Reader, count: number): number[] {
   const { doubles, nextDouble } = reader;
   if (count < 0 || nextDouble + count > reader.doubleCount) malformed();
   reader.nextDouble += count;
-  reader.copied += count;
+  charge(reader, count);
   const numbers = new SafeArray<number>(count);
   for (let i = 0; i < count; i++) numbers[i] = doubles[nextDouble + i] as number;
   return numbers;
@@ -101,7 +106,7 @@ function readBatch(reader: Reader, section: Batches): void {
   section.nextItem = 0;
   section.nextLine = end + 1;
   reader.batchCount++;
-  reader.copied += end - nextLine;
+  charge(reader, end - nextLine);
 }
 
 function readItem(reader: Reader, section: Batches): unknown {
@@ -124,7 +129,7 @@ export function readLongString(reader: Reader, length: number): string {
   const { head, nextLongString: start } = reader;
   if (length < 0 || start + length > head.length) malformed();
   reader.nextLongString += length;
-  reader.copied += length;
+  charge(reader, length);
   const text = slice(head, start, start + length);
   // A slice keeps all of the head alive. To slice a concatenation, V8 first copies it.
   return 2 * length > head.length ? text : slice(` ${text}`, 1);
@@ -135,6 +140,6 @@ export function readBytes(reader: Reader, length: number): Uint8Array {
   const { tail, nextByte } = reader;
   if (length < 0 || nextByte + length > lengthOfBuffer(tail)) malformed();
   reader.nextByte += length;
-  reader.copied += length;
+  charge(reader, length);
   return new SafeUint8Array(tail, nextByte, length);
 }

@@ -5,15 +5,14 @@
 import { charCodeAt, ObjectPrototype, SafeArray, SafeDate, setOwn } from '../../primordials.js';
 import { malformed } from '../build.js';
 import { MAX_DEPTH } from '../format.js';
+import { fillerFor } from './fillers.js';
 import { CONSTANTS, Constant, MAX_BIGINT_LENGTH, OP_BITS, OP_MASK, Op, SLOTS } from './layout.js';
 import { readBytes, readDouble, readDoubles, readKey, readLongString, readString } from './reader.js';
-import { type Container, type Frame, newFrame, newShape, type Shape, type Unpacker } from './unpacker.js';
+import { type Container, type Frame, newShape, type Shape, type Unpacker } from './unpacker.js';
 
 /** What `textLength` counts for a double, and for a date. */
 export const DOUBLE_LENGTH = 3;
 const DATE_LENGTH = 8;
-/** To parse or copy this many characters counts as a step. */
-const LENGTH_PER_STEP = 16;
 
 /**
  * V8 turns an object into a hash table when more keys than the first of these are assigned to it, unless an earlier
@@ -21,6 +20,11 @@ const LENGTH_PER_STEP = 16;
  */
 const MAX_ASSIGNED_KEYS = 16;
 const MAX_FAST_KEYS = 128;
+
+/** A filler takes as long to make as a few hundred objects do, so a hostile wire gets only so many. */
+const USES_BEFORE_FILLER = 128;
+const MAX_FILLERS = 32;
+const STEPS_FOR_FILLER = 1024;
 
 function counted(unpacker: Unpacker, text: string): string {
   unpacker.textLength += text.length + 2;
@@ -52,68 +56,82 @@ function leaf(unpacker: Unpacker, object: unknown, textLength: number): unknown 
   return object;
 }
 
-function repeat(unpacker: Unpacker, frame: Frame, number: number): unknown {
+function repeat(unpacker: Unpacker, depth: number, number: number): unknown {
   const { object, textLength, height } = unpacker.objects?.[number] ?? malformed();
   unpacker.textLength += textLength;
   unpacker.repeatedLength += textLength;
-  if (frame.depth + height > frame.deepest) frame.deepest = frame.depth + height;
+  if (depth + height > unpacker.deepest) unpacker.deepest = depth + height;
   return object;
 }
 
-/** Makes a container, whose members are read next. */
-function open(unpacker: Unpacker, outer: Frame, container: object, count: number): Frame {
-  if (outer.depth === MAX_DEPTH) malformed();
-  outer.inner ??= newFrame(outer);
-  const frame = outer.inner;
-  frame.container = container as Container;
-  frame.next = 0;
-  frame.count = count;
-  frame.number = unpacker.objectCount++;
-  frame.deepest = frame.depth;
-  frame.textStart = unpacker.textLength;
-  // Its brackets and commas.
-  unpacker.textLength += count > 0 ? count + 1 : 2;
-  unpacker.frame = frame;
-  return frame;
+function addFiller(unpacker: Unpacker, shape: Shape): void {
+  const { evaluate } = unpacker.makers;
+  if (!evaluate || shape.hasInheritedKey || shape.keys.length > MAX_FAST_KEYS || ++unpacker.fillerCount > MAX_FILLERS)
+    return;
+  shape.filler = fillerFor(shape.keys, read, evaluate);
+  unpacker.reader.pauseAt -= STEPS_FOR_FILLER;
 }
 
-function claim(unpacker: Unpacker, words: number): number {
-  if (words < 0 || words > unpacker.freeWords) malformed();
-  unpacker.freeWords -= words;
-  return words;
+/**
+ * Reads a container's members from `next` on, and those of the containers in it by recursion. When it is time to pause,
+ * each of these calls leaves a Frame on its way out, and `unpackSome` later goes on from the innermost.
+ */
+function fill(
+  unpacker: Unpacker,
+  depth: number,
+  container: Container,
+  shape: Shape | undefined,
+  first: number,
+  count: number,
+  number: number,
+  textStart: number,
+  deepestBefore: number,
+): void {
+  const { reader } = unpacker;
+  let next = first;
+  if (!shape) for (; next < count && reader.nextWord < reader.pauseAt; next++) container[next] = read(unpacker, depth);
+  else {
+    const { keys, defines, filler } = shape;
+    if (filler && next === 0) next = filler(container, unpacker, depth);
+    else if (++shape.uses === USES_BEFORE_FILLER) addFiller(unpacker, shape);
+    for (; next < count && reader.nextWord < reader.pauseAt; next++) {
+      const value = read(unpacker, depth);
+      if (defines) setOwn(container, keys[next] as string, value);
+      else container[keys[next] as string] = value;
+    }
+    if (defines && next === count) shape.defines = shape.hasInheritedKey;
+  }
+  if (next < count || unpacker.pausedDepth > depth) {
+    unpacker.paused[depth] = { container, shape, next, count, number, textStart, deepestBefore };
+    if (unpacker.pausedDepth < depth) unpacker.pausedDepth = depth;
+    return;
+  }
+  const { objects, deepest } = unpacker;
+  if (deepestBefore > deepest) unpacker.deepest = deepestBefore;
+  if (!objects || depth === 0) return;
+  objects[number] = { object: container, textLength: unpacker.textLength - textStart, height: deepest - depth + 1 };
 }
 
-function openArray(unpacker: Unpacker, outer: Frame, length: number): object {
-  const array = new SafeArray(claim(unpacker, length));
-  open(unpacker, outer, array, length).keys = undefined;
-  return array;
-}
-
-function openObject(unpacker: Unpacker, outer: Frame, shape: Shape): object {
-  const object = {};
-  const count = claim(unpacker, shape.keys.length);
-  const frame = open(unpacker, outer, object, count);
-  frame.keys = shape.keys;
-  frame.defines = shape.hasInheritedKey || (!shape.isUsed && count > MAX_ASSIGNED_KEYS && count <= MAX_FAST_KEYS);
-  shape.isUsed = true;
-  unpacker.textLength += shape.textLength;
-  return object;
-}
-
-function close(unpacker: Unpacker, frame: Frame): void {
-  const { outer, deepest } = frame;
-  unpacker.frame = outer;
-  if (!outer) return;
-  if (deepest > outer.deepest) outer.deepest = deepest;
-  if (!unpacker.objects) return;
-  const textLength = unpacker.textLength - frame.textStart;
-  unpacker.objects[frame.number] = { object: frame.container, textLength, height: deepest - outer.depth };
+/** An array has no shape. `depth` is the container's own. */
+function readContainer(unpacker: Unpacker, depth: number, shape: Shape | undefined, count: number): object {
+  if (depth > MAX_DEPTH || count < 0 || count > unpacker.freeWords) malformed();
+  unpacker.freeWords -= count;
+  const container = (shape ? {} : new SafeArray(count)) as Container;
+  const { textLength, deepest } = unpacker;
+  // Its brackets, commas and keys.
+  unpacker.textLength += (count > 0 ? count + 1 : 2) + (shape ? shape.textLength : 0);
+  unpacker.deepest = depth;
+  fill(unpacker, depth, container, shape, 0, count, unpacker.objectCount++, textLength, deepest);
+  return container;
 }
 
 function addKey(unpacker: Unpacker, key: string | null): void {
   const shape = unpacker.newShape;
   unpacker.lengthInHead += key === null ? 'null,'.length : utf8Length(key) + 3;
+  unpacker.reader.pauseAt--;
   if (key === null) {
+    const { length } = shape.keys;
+    shape.defines = shape.hasInheritedKey || (length > MAX_ASSIGNED_KEYS && length <= MAX_FAST_KEYS);
     unpacker.shapes[unpacker.shapes.length] = shape;
     unpacker.newShape = newShape();
     return;
@@ -137,7 +155,7 @@ function recentString(unpacker: Unpacker, slot: number): string {
   return text;
 }
 
-function readRare(unpacker: Unpacker, frame: Frame, op: Op, operand: number): unknown {
+function readRare(unpacker: Unpacker, depth: number, op: Op, operand: number): unknown {
   const { reader, leaves, makers } = unpacker;
   switch (op) {
     case Op.LongString:
@@ -149,10 +167,10 @@ function readRare(unpacker: Unpacker, frame: Frame, op: Op, operand: number): un
       return decimal.length > MAX_BIGINT_LENGTH ? malformed() : leaves.bigInt(decimal);
     }
     case Op.Numbers:
-      if (frame.depth === MAX_DEPTH) malformed();
+      if (depth === MAX_DEPTH) malformed();
       return leaf(unpacker, readDoubles(reader, operand), operand * (DOUBLE_LENGTH + 1) + 1);
     case Op.Repeat:
-      return repeat(unpacker, frame, operand);
+      return repeat(unpacker, depth, operand);
     case Op.Bytes:
       return leaf(unpacker, leaves.bytes(readString(reader), readBytes(reader, operand), makers), operand);
     case Op.Function:
@@ -162,7 +180,8 @@ function readRare(unpacker: Unpacker, frame: Frame, op: Op, operand: number): un
   }
 }
 
-function read(unpacker: Unpacker, frame: Frame): unknown {
+/** A member of the container at `depth`. */
+function read(unpacker: Unpacker, depth: number): unknown {
   const { reader } = unpacker;
   const word = reader.words[reader.nextWord++] as number;
   const operand = word >> OP_BITS;
@@ -183,39 +202,32 @@ function read(unpacker: Unpacker, frame: Frame): unknown {
     case Op.Date:
       return leaf(unpacker, new SafeDate(readDouble(reader)), DATE_LENGTH + DOUBLE_LENGTH);
     case Op.Array:
-      return openArray(unpacker, frame, operand);
-    case Op.Object:
-      return openObject(unpacker, frame, unpacker.shapes[operand] ?? malformed());
+      return readContainer(unpacker, depth + 1, undefined, operand);
+    case Op.Object: {
+      const shape = unpacker.shapes[operand] ?? malformed();
+      return readContainer(unpacker, depth + 1, shape, shape.keys.length);
+    }
     default:
-      return readRare(unpacker, frame, word & OP_MASK, operand);
+      return readRare(unpacker, depth, word & OP_MASK, operand);
   }
 }
 
 /** Takes about so many steps. True if there are no more. */
 export function unpackSome(unpacker: Unpacker, steps: number): boolean {
   const { reader } = unpacker;
-  reader.copied = 0;
-  let left = steps * LENGTH_PER_STEP;
-  for (; left > reader.copied && unpacker.shapes.length < reader.shapeCount; left -= LENGTH_PER_STEP) {
+  reader.pauseAt = reader.nextWord + steps;
+  while (unpacker.shapes.length < reader.shapeCount && reader.nextWord < reader.pauseAt)
     addKey(unpacker, readKey(reader));
+  while (unpacker.pausedDepth >= 0 && reader.nextWord < reader.pauseAt) {
+    const depth = unpacker.pausedDepth--;
+    const { container, shape, next, count, number, textStart, deepestBefore } = unpacker.paused[depth] as Frame;
+    fill(unpacker, depth, container, shape, next, count, number, textStart, deepestBefore);
   }
-  for (let { frame } = unpacker; frame && left > reader.copied; left -= LENGTH_PER_STEP, { frame } = unpacker) {
-    const { container, keys, next } = frame;
-    if (next === frame.count) {
-      close(unpacker, frame);
-      continue;
-    }
-    frame.next++;
-    const value = read(unpacker, frame);
-    if (!keys) container[next] = value;
-    else if (frame.defines) setOwn(container, keys[next] as string, value);
-    else container[keys[next] as string] = value;
-  }
-  return !unpacker.frame;
+  return unpacker.pausedDepth < 0;
 }
 
 export function unpackAll(unpacker: Unpacker): unknown {
   // In short calls, since V8 compiles a long loop while it runs, and then compiles its function all over again.
   while (!unpackSome(unpacker, 256));
-  return unpacker.root.container[0];
+  return unpacker.root[0];
 }

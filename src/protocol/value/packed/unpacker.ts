@@ -2,6 +2,7 @@
 import { bufferOfView, create, SafeBigInt, SafeUint8Array } from '../../primordials.js';
 import { type Makers, makeBytes } from '../build.js';
 import type { Wire } from '../format.js';
+import type { Filler } from './fillers.js';
 import { SLOTS } from './layout.js';
 import { newReader, type Reader } from './reader.js';
 import { privateList } from './writer.js';
@@ -21,25 +22,23 @@ export interface Shape {
   textLength: number;
   /** Assigning to a key that Object.prototype has could call a setter, such as that of `__proto__`. */
   hasInheritedKey: boolean;
-  isUsed: boolean;
+  /** The next object's keys are defined, not assigned. */
+  defines: boolean;
+  uses: number;
+  filler: Filler | undefined;
 }
 
-/** A container that is being filled. There is one frame for each depth, which is used again and again. */
+/** A container whose filling has paused. */
 export interface Frame {
   container: Container;
   /** Undefined for an array. */
-  keys: string[] | undefined;
-  /** Its keys are defined, not assigned. */
-  defines: boolean;
+  shape: Shape | undefined;
   next: number;
   count: number;
   number: number;
-  depth: number;
-  /** The greatest depth in it so far, and the unpacker's `textLength` where it began. */
-  deepest: number;
+  /** The unpacker's `textLength` and `deepest` where the container began. */
   textStart: number;
-  outer: Frame | undefined;
-  inner: Frame | undefined;
+  deepestBefore: number;
 }
 
 /** An object that is complete, with what it adds to a value each time that it is repeated. */
@@ -51,9 +50,13 @@ interface Repeatable {
 
 export interface Unpacker {
   reader: Reader;
-  /** Holds the value as its item 0. Its `deepest` is the value's depth, with every repeat written out. */
-  root: Frame;
-  frame: Frame | undefined;
+  /** Holds the value as its item 0. */
+  root: unknown[];
+  /** By depth, up to `pausedDepth`, which is -1 at the end. */
+  paused: Frame[];
+  pausedDepth: number;
+  /** The greatest depth in the container in hand, and at the end in the value, with every repeat written out. */
+  deepest: number;
   /** The value's length as JSON, with no escapes, and with DOUBLE_LENGTH for each double. */
   textLength: number;
   /** How much of that is for repeats. */
@@ -71,6 +74,7 @@ export interface Unpacker {
   /** By number, if the wire has repeats. */
   objects: Record<number, Repeatable | undefined> | undefined;
   objectCount: number;
+  fillerCount: number;
   makers: Makers;
   leaves: Leaves;
 }
@@ -80,30 +84,35 @@ const LEAVES: Leaves = {
   bytes: (type, bytes, makers) => makeBytes(type, bufferOfView(new SafeUint8Array(bytes)), makers),
 };
 
-export const newFrame = (outer?: Frame): Frame => ({
-  container: [undefined] as never,
-  keys: undefined,
+export const newShape = (): Shape => ({
+  keys: privateList(),
+  textLength: 0,
+  hasInheritedKey: false,
   defines: false,
-  next: 0,
-  count: 1,
-  number: -1,
-  depth: outer ? outer.depth + 1 : 0,
-  deepest: 0,
-  textStart: 0,
-  outer,
-  inner: undefined,
+  uses: 0,
+  filler: undefined,
 });
-
-export const newShape = (): Shape => ({ keys: privateList(), textLength: 0, hasInheritedKey: false, isUsed: false });
 
 /** It leaves the wire as it is, and the value shares no bytes with it. */
 export function startUnpacking(wire: Wire, makers: Makers, leaves = LEAVES): Unpacker {
   const reader = newReader(wire);
-  const root = newFrame();
+  const root = [undefined];
+  const paused = privateList<Frame>();
+  paused[0] = {
+    container: root as never,
+    shape: undefined,
+    next: 0,
+    count: 1,
+    number: -1,
+    textStart: 0,
+    deepestBefore: 0,
+  };
   return {
     reader,
     root,
-    frame: root,
+    paused,
+    pausedDepth: 0,
+    deepest: 0,
     textLength: 0,
     repeatedLength: 0,
     lengthInHead: 0,
@@ -114,6 +123,7 @@ export function startUnpacking(wire: Wire, makers: Makers, leaves = LEAVES): Unp
     recentLengths: privateList(SLOTS),
     objects: reader.hasRepeats ? create(null) : undefined,
     objectCount: 0,
+    fillerCount: 0,
     makers,
     leaves,
   };

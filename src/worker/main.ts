@@ -4,6 +4,7 @@ import { type HostMessage, ToHost, ToWorker } from '../protocol/messages.js';
 import { chooseEngine } from './choose-engine.js';
 import type { Engine } from './engine.js';
 import { open } from './outbox.js';
+import type { Listener } from './pipes.js';
 import { Run } from './run.js';
 import { Scheduler } from './scheduler.js';
 import { addSource, forgetSource } from './sources.js';
@@ -14,9 +15,12 @@ const READ_BYTES = 256 * 1024;
 /** A plain exit would wait for isolates that may never stop. */
 const die = (): void => void process.kill(process.pid, 'SIGKILL');
 
-function listen(engine: Engine, scheduler: Scheduler): void {
+function listenerFor(engine: Engine, scheduler: Scheduler): Listener {
+  let isIdle = true;
   const reader = new FrameReader((tuple, bodies) => {
     const message = tuple as HostMessage;
+    // These two only prepare for a run.
+    isIdle &&= message[0] === ToWorker.Grant || message[0] === ToWorker.Source;
     switch (message[0]) {
       case ToWorker.Run:
         return scheduler.add(new Run(message[1], bodies));
@@ -40,14 +44,15 @@ function listen(engine: Engine, scheduler: Scheduler): void {
         return warmUp(engine);
     }
   }, READ_BYTES);
-  const buffer = (): Buffer => reader.nextBuffer();
-  const callback = (length: number, target: Uint8Array): boolean => {
-    reader.received(target as Buffer, length);
-    scheduler.pump();
-    return true;
+  return {
+    buffer: () => reader.nextBuffer(),
+    received(buffer, length) {
+      reader.received(buffer, length);
+      scheduler.pump();
+    },
+    isIdle: () => isIdle,
+    closed: die,
   };
-  const { Socket } = process.getBuiltinModule('node:net');
-  new Socket({ fd: 0, writable: false, onread: { buffer, callback } }).on('error', die).on('close', die).resume();
 }
 
 process.on('uncaughtException', (error) => {
@@ -56,6 +61,6 @@ process.on('uncaughtException', (error) => {
 
 const [wantedEngine = 'auto', isolatedVm = '', shareBytes, maxIdleBytes] = process.argv.slice(2);
 chooseEngine(wantedEngine, isolatedVm).then(({ engine, whyNotV8 }) => {
-  open([ToHost.Ready, engine.name, whyNotV8]);
-  listen(engine, new Scheduler(engine, Number(shareBytes), Number(maxIdleBytes)));
+  const scheduler = new Scheduler(engine, Number(shareBytes), Number(maxIdleBytes));
+  open([ToHost.Ready, engine.name, whyNotV8], listenerFor(engine, scheduler));
 });

@@ -1,26 +1,20 @@
 /** Messages to the host. Those of one tick go in one write. */
-import { writeSync } from 'node:fs';
 import { FrameWriter } from '../protocol/frames.js';
 import { free } from '../protocol/free.js';
 import type { WorkerMessage } from '../protocol/messages.js';
-import { PacedWriter } from '../protocol/paced-writer.js';
 import type { Part } from '../protocol/value/format.js';
+import { connect, type Listener, write } from './pipes.js';
 
 const writer = new FrameWriter();
-let paced: PacedWriter;
 const stream = {
   write: (chunk: Part | Buffer, encoding?: BufferEncoding): void =>
-    paced.write(chunk, encoding, chunk instanceof ArrayBuffer ? () => free(chunk) : undefined),
+    write(chunk, encoding, chunk instanceof ArrayBuffer ? () => free(chunk) : undefined),
 };
 
-/** Call it first. The message goes out before Node's streams are loaded, so that the host can answer it meanwhile. */
-export function open(greeting: WorkerMessage): void {
+/** Call it first. */
+export function open(greeting: WorkerMessage, listener: Listener): void {
   writer.add(greeting);
-  writer.writeTo({ write: (chunk) => writeSync(1, chunk as Buffer) });
-  const socket = new (process.getBuiltinModule('node:net').Socket)({ fd: 1, readable: false });
-  // The host has gone, which the end of stdin says too.
-  socket.on('error', () => {});
-  paced = new PacedWriter(socket);
+  writer.writeTo({ write: (chunk) => connect(chunk as Buffer, listener) });
 }
 
 /** How long a message may wait for others to go with. */
@@ -62,5 +56,5 @@ export function flushDue(): void {
 /** Resolves when all that was sent has been written, which takes as long as the host is behind. */
 export function written(): Promise<void> {
   writer.writeTo(stream);
-  return new Promise((resolve) => paced.write('', undefined, () => resolve()));
+  return new Promise((resolve) => write('', undefined, () => resolve()));
 }

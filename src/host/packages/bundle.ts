@@ -62,7 +62,8 @@ async function joinFiles(
     return outputFiles[0]?.text ?? '';
   };
   const text = await joined(false);
-  return deferAndMinify(READS_OWN_NAME.test(text) ? await joined(true) : text);
+  const originals = [...all].map((file) => readFileSync(resolve(request.installed.folder, file), 'utf8'));
+  return deferAndMinify(READS_OWN_NAME.test(text) ? await joined(true) : text, originals);
 }
 
 /** File → its source, with its imports as they were written. */

@@ -46,6 +46,14 @@ const SAME_AS_NODE = {
       [p.pattern.test('a'), p.pattern.lastIndex, p.Derived.kind, String(p.steps).includes('steps()')],
     ],
   ],
+  'a class that names itself keeps its name': [
+    {
+      'index.js': `export class Plain { static make() { return { Plain } } }
+        export class Eager { static first = new Eager(); static { Eager.second = Eager.first } }
+        export var Built = class _Built { static make() { return _Built } }`,
+    },
+    (p) => [p.Plain.make().Plain.name, p.Eager.second.constructor.name, p.Built.make().name],
+  ],
   'a value holds what a variable or an object held at the time': [
     {
       'index.js': `let count = 1; const options = { size: 1 }, list = [1];
@@ -160,7 +168,7 @@ test('a large namespace can be frozen, cloned and returned', async () => {
 test('what a run does not read is not made', async () => {
   const made = install({
     'index.js': `/* @__NO_SIDE_EFFECTS__ */ function define(name) { return Object.freeze({ name }) }
-      import * as all from './all.js'; export const used = define('used'), unused = define('unused'), copy = { ...all }`,
+      import * as all from './all.js'; export const name = 1, used = define('used'), unused = define('unused'), copy = { ...all }`,
     'all.js': `export const spread = /* @__PURE__ */ Object.freeze({ name: 'spread' })`,
   });
   const code = `const { freeze } = Object; const names = [];

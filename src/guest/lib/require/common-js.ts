@@ -47,7 +47,10 @@ export function commonJs(id: string, run: (record: ModuleObject) => void): Modul
     names: () => ['default', ...Object.getOwnPropertyNames(properties())],
     reader(name) {
       if (name === 'default') return main;
-      return Object.hasOwn(properties(), name) ? () => properties()[name] : undefined;
+      const descriptor = Object.getOwnPropertyDescriptor(properties(), name);
+      // A bundled ES module's namespace may be a proxy, which is slow for a loop to read through.
+      if (descriptor?.get && !descriptor.configurable) return descriptor.get.bind(properties());
+      return descriptor && (() => properties()[name]);
     },
   };
   return module;

@@ -18,6 +18,9 @@ const HELPERS: Record<string, string> = {
   __toCommonJS: '(mod)=>__copyProps(__defProp({},"__esModule",{value:!0}),mod)',
 };
 
+/** Spaces, and the number that a helper's variable gets where the package has one of that name. */
+const VARYING = /\s|(?<=[A-Za-z])\d+/g;
+
 export interface Namespace {
   kind: 'namespace';
   /** The two statements that make it. */
@@ -48,7 +51,7 @@ function hasKnownHelpers({ body }: Program, source: string): boolean {
   const declarators = body.flatMap((node) => (node.type === 'VariableDeclaration' ? node.declarations : []));
   return declarators.every(({ id, init }) => {
     const name = namesIn(id).join();
-    return !Object.hasOwn(HELPERS, name) || source.slice(init?.start, init?.end).replace(/\s/g, '') === HELPERS[name];
+    return !Object.hasOwn(HELPERS, name) || source.slice(init?.start, init?.end).replace(VARYING, '') === HELPERS[name];
   });
 }
 

@@ -21,7 +21,7 @@ const MAKE = `${SCOPE}_`;
 const NAMESPACE = `${SCOPE}Namespace`;
 const INDEX = `${SCOPE}Index`;
 const FOR_REQUIRE = `${SCOPE}ForRequire`;
-/** esbuild would rename a function expression that has the name of a variable. This hides the name while it minifies. */
+/** esbuild would rename a function or class expression that has the name of a variable. This hides the name while it minifies. */
 const MASK = `${SCOPE}Mask`;
 
 /** A syntax tree takes some 30 times the memory of its source. */
@@ -60,10 +60,9 @@ function chooseDeferred(layout: Layout, source: string): Map<string, Deferred> {
   return chosen;
 }
 
-/** In the order of the source. */
 function replaceReads(program: Program, deferred: Map<string, Deferred>): Replacement[] {
   const references = findReferences(program, deferred.keys());
-  const replacements = references.flatMap(({ node, parent, use }): Replacement[] => {
+  return references.flatMap(({ node, parent, use }): Replacement[] => {
     const { name, start, end } = node;
     const { number, definition } = deferred.get(name) as Deferred;
     const isDeclared = parent?.type === 'FunctionDeclaration' || parent?.type === 'VariableDeclarator';
@@ -75,11 +74,26 @@ function replaceReads(program: Program, deferred: Map<string, Deferred>): Replac
     const value = definition.kind === 'assignment' ? `${name}===null?${make}:${name}` : `${name}??${make}`;
     return [{ start, end, text: `${key}(${value})` }];
   });
-  return replacements.sort((a, b) => a.start - b.start);
+}
+
+/** esbuild writes a class that names itself as `A = class _A`, and then `_A` is its `name`. This puts the author's back. */
+function restoreClassNames({ constants }: Layout, authorsClasses: Set<string>): Replacement[] {
+  return [...constants].flatMap(([name, definition]) => {
+    const value = definition.kind === 'assignment' ? definition.node.right : undefined;
+    if (value?.type !== 'ClassExpression' || value.id?.name !== `_${name}`) return [];
+    if (!authorsClasses.has(name) || authorsClasses.has(value.id.name)) return [];
+    const uses = findReferences(value.body, [value.id.name]);
+    return [{ node: value.id, use: 'other' }, ...uses].map(({ node: { start, end }, use }) => ({
+      start,
+      end,
+      text: `${use === 'shorthand' ? `_${name}:` : ''}${MASK}${name}`,
+    }));
+  });
 }
 
 /** Gives parts of the source with their replacements made. The parts must be asked for in order. */
-function reader(source: string, replacements: Replacement[]): (start: number, end: number) => string {
+function reader(source: string, unordered: Replacement[]): (start: number, end: number) => string {
+  const replacements = unordered.toSorted((a, b) => a.start - b.start);
   let next = 0;
   return (start, end) => {
     let text = '';
@@ -93,15 +107,15 @@ function reader(source: string, replacements: Replacement[]): (start: number, en
   };
 }
 
-function deferDeclarations(source: string): string {
+function deferDeclarations(source: string, authorsClasses: Set<string>): string {
   if (source.length > MAX_SOURCE_LENGTH || source.includes(MAKE) || source.includes(MASK)) return source;
   const program = parseSource(source, {});
   const layout = isFault(program) ? undefined : readLayout(program, source);
   if (isFault(program) || !layout || layout.names.has('globalThis')) return source;
   const deferred = chooseDeferred(layout, source);
-  if (deferred.size === 0) return source;
+  if (layout.constants.size === 0) return source;
 
-  const read = reader(source, replaceReads(program, deferred));
+  const read = reader(source, [...replaceReads(program, deferred), ...restoreClassNames(layout, authorsClasses)]);
   const firstCode = program.body.find((node) => !('directive' in node))?.start ?? 0;
   const hoisted = [`${NAMESPACE}=(${namespaceMaker})(globalThis)`];
   let cases = '';
@@ -141,8 +155,12 @@ function deferDeclarations(source: string): string {
     ${rest}${read(at, source.length)}`;
 }
 
-/** `source` is esbuild's output with its comments and spaces. The result has none. */
-export async function deferAndMinify(source: string): Promise<string> {
-  const { code } = await transform(deferDeclarations(source), { minifyWhitespace: true, logLevel: 'silent' });
+/** `source` is esbuild's output with its comments and spaces. The result has none. `originals` went into it. */
+export async function deferAndMinify(source: string, originals: string[]): Promise<string> {
+  const authorsClasses = new Set(originals.flatMap((text) => text.match(/(?<=\bclass )[\w$]+/g) ?? []));
+  const { code } = await transform(deferDeclarations(source, authorsClasses), {
+    minifyWhitespace: true,
+    logLevel: 'silent',
+  });
   return source.includes(MASK) ? code : code.replaceAll(MASK, '');
 }

@@ -56,5 +56,6 @@ function keepRoomForCopies(messageBytes: number): void {
 /** Call it with the length of each message that has crossed. */
 export function passed(bytes: number): void {
   keepRoomForCopies(bytes);
-  collectMessages(bytes);
+  // A long buffer is freed as soon as it has been passed on, and Node keeps a long text out of the young generation.
+  collectMessages(Math.min(bytes, MIB));
 }

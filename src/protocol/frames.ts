@@ -4,7 +4,7 @@
  * Latin-1 and UTF-16 are how V8 holds a string, so that nothing is converted and any string crosses whole.
  */
 import { free } from './free.js';
-import type { Part, Wire } from './value/format.js';
+import { type Part, piecesOf, type Wire } from './value/format.js';
 
 enum Kind {
   Latin1,
@@ -24,6 +24,15 @@ const LONG = 64 * 1024;
 export function textOf(untrustedBody: Part = ''): string {
   if (typeof untrustedBody !== 'string') throw new Error('Malformed frame');
   return untrustedBody;
+}
+
+/** A list of strings is written as one text. */
+export type Body = Part | string[];
+
+/** The two bodies that `wireOf` reads. */
+export function bodiesOf(wire: Wire): [Body, Body] {
+  const pieces = wire.head.length >= LONG && piecesOf(wire);
+  return [pieces ? Array.from(pieces) : wire.head, wire.tail];
 }
 
 /** The wire in a message's first two bodies. */
@@ -66,14 +75,15 @@ export class TextGatherer {
   }
 }
 
-function kindOf(part: Part): Kind {
+function kindOf(part: Body): Kind {
+  if (Array.isArray(part)) return part.some((piece) => WIDE.test(piece)) ? Kind.Utf16 : Kind.Latin1;
   if (typeof part !== 'string') return gatheredKinds.get(part) ?? Kind.Bytes;
   return part.length > 0 && WIDE.test(part) ? Kind.Utf16 : Kind.Latin1;
 }
 
 /** Gathers the messages of one tick, so that they cost one write. */
 export class FrameWriter {
-  #parts: Part[] = [];
+  #parts: Body[] = [];
   #kinds: number[] = [];
   /** Of the headers and the short parts. */
   #bytes = 0;
@@ -82,9 +92,9 @@ export class FrameWriter {
     return this.#bytes === 0;
   }
 
-  add(message: readonly unknown[], ...bodies: Part[]): void {
+  add(message: readonly unknown[], ...bodies: Body[]): void {
     this.#addPart(JSON.stringify(message), bodies.length === 0);
-    for (let i = 0; i < bodies.length; i++) this.#addPart(bodies[i] as Part, i === bodies.length - 1);
+    for (let i = 0; i < bodies.length; i++) this.#addPart(bodies[i] as Body, i === bodies.length - 1);
   }
 
   writeTo(stream: { write(chunk: Part | Buffer, encoding?: BufferEncoding): void }): void {
@@ -96,15 +106,15 @@ export class FrameWriter {
     let start = 0;
     let at = 0;
     for (let i = 0; i < parts.length; i++) {
-      const part = parts[i] as Part;
+      const part = parts[i] as Body;
       const kind = (kinds[i] as number) % LAST;
       const length = sizeOf(part, kind);
       buffer[at] = kinds[i] as number;
       at = buffer.writeUInt32LE(length, at + 1);
       if (length === 0) continue;
-      if (length >= LONG) {
+      if (length >= LONG || Array.isArray(part)) {
         stream.write(buffer.subarray(start, at));
-        stream.write(part, typeof part === 'string' ? ENCODINGS[kind] : undefined);
+        for (const piece of [part].flat()) stream.write(piece, typeof piece === 'string' ? ENCODINGS[kind] : undefined);
         start = at;
       } else
         at += typeof part === 'string' ? buffer.write(part, at, ENCODINGS[kind]) : Buffer.from(part).copy(buffer, at);
@@ -112,17 +122,19 @@ export class FrameWriter {
     if (at > start) stream.write(start === 0 ? buffer : buffer.subarray(start));
   }
 
-  #addPart(part: Part, isLast: boolean): void {
+  #addPart(part: Body, isLast: boolean): void {
     const kind = kindOf(part);
     const length = sizeOf(part, kind);
     this.#parts.push(part);
     this.#kinds.push(kind + (isLast ? LAST : 0));
-    this.#bytes += HEADER + (length < LONG ? length : 0);
+    this.#bytes += HEADER + (length >= LONG || Array.isArray(part) ? 0 : length);
   }
 }
 
-const sizeOf = (part: Part, kind: Kind): number =>
-  typeof part === 'string' ? part.length * (kind === Kind.Utf16 ? 2 : 1) : part.byteLength;
+function sizeOf(part: Body, kind: Kind): number {
+  if (typeof part === 'string') return part.length * (kind === Kind.Utf16 ? 2 : 1);
+  return Array.isArray(part) ? part.reduce((sum, piece) => sum + sizeOf(piece, kind), 0) : part.byteLength;
+}
 
 export class FrameReader {
   /** A longer frame is an error, known before its bytes arrive. */

@@ -79,6 +79,15 @@ test('a text that was gathered from pieces is read as one string, unless a piece
   throws(() => gatherer.finish(), /missing/);
 });
 
+test('a list of strings is read as one', () => {
+  fc.assert(
+    fc.property(fc.array(text), (pieces) => {
+      deepStrictEqual(readInChunks(written([[[1], [pieces, 'a']]]), 7), [[[1], [pieces.join(''), 'a']]]);
+    }),
+    SEED,
+  );
+});
+
 test('damaged bytes give arrays, strings and bytes, or an error', () => {
   fc.assert(
     fc.property(messages, fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1 }), (sent, damage) => {

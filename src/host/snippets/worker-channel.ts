@@ -1,6 +1,6 @@
 /** The pipe to one worker process: frames out, checked messages in, and its end. Nothing that it sends is trusted. */
 import type { Socket } from 'node:net';
-import { FrameReader, FrameWriter } from '../../protocol/frames.js';
+import { type Body, FrameReader, FrameWriter } from '../../protocol/frames.js';
 import { MIN_ARGUMENT_LIMIT } from '../../protocol/limits.js';
 import { type HostMessage, parseWorkerMessage, type WorkerMessage } from '../../protocol/messages.js';
 import { PacedWriter } from '../../protocol/paced-writer.js';
@@ -71,7 +71,7 @@ export class WorkerChannel {
   }
 
   /** With `mayLinger`, the message waits for what the rest of this turn of the event loop brings, such as more runs. */
-  send(message: HostMessage, bodies: Part[], mayLinger: boolean): void {
+  send(message: HostMessage, bodies: Body[], mayLinger: boolean): void {
     if (this.#writer.isEmpty) (mayLinger ? setImmediate : process.nextTick)(() => this.#flush());
     this.#writer.add(message, ...bodies);
   }

@@ -11,7 +11,7 @@
  * The last is the tagged form. Its JSON is the value's own, except that a node `[MARK, tag, ...]` stands for each part that JSON
  * cannot hold.
  */
-import { lengthOfBuffer, SafeBigInt, slice, tagOf } from '../primordials.js';
+import { hasOwn, lengthOfBuffer, SafeBigInt, slice, tagOf } from '../primordials.js';
 
 /** What can cross a boundary as it is. */
 export type Part = string | ArrayBuffer;
@@ -19,6 +19,11 @@ export type Part = string | ArrayBuffer;
 export interface Wire<Head extends Part = string> {
   head: Head;
   tail: Part;
+  /**
+   * A packed head as it was written. To read any of `head` makes V8 copy it all into new memory, so whatever only passes
+   * the wire on takes these.
+   */
+  headPieces?: string[];
 }
 
 export enum Form {
@@ -29,8 +34,15 @@ export enum Form {
 
 export const NOTHING: Wire = { head: '', tail: '' };
 
-export const isPacked = ({ head }: Wire): boolean => head.length > 0 && head[0] === Form.Packed;
-export const isTagged = ({ head }: Wire): boolean => head.length > 1 && head[0] !== Form.Packed;
+export const piecesOf = (wire: Wire): string[] | undefined =>
+  hasOwn(wire, 'headPieces') ? wire.headPieces : undefined;
+
+export const isPacked = (wire: Wire): boolean =>
+  wire.head.length > 0 && (!!piecesOf(wire) || wire.head[0] === Form.Packed);
+export const isTagged = (wire: Wire): boolean => wire.head.length > 1 && !isPacked(wire);
+
+/** V8 makes a string of this length among its young objects, even with two bytes for each character. */
+export const PIECE_LENGTH = 60 * 1024;
 
 export const lengthOfPart = (part: Part): number => (typeof part === 'string' ? part.length : lengthOfBuffer(part));
 

@@ -3,10 +3,7 @@
  * one string: see `TextGatherer` in frames.ts. Only one of a wire's two parts can be a long text. This runs in guests.
  */
 import { slice } from '../primordials.js';
-import type { Wire } from './format.js';
-
-/** V8 makes a string of this length among its young objects, even with two bytes for each character. */
-const PIECE_LENGTH = 60 * 1024;
+import { PIECE_LENGTH, piecesOf, type Wire } from './format.js';
 
 /** The start of a head that says which part has come in pieces. After `Tail` comes the real head. */
 export enum InPieces {
@@ -17,19 +14,22 @@ export enum InPieces {
 /** `length` is that of the whole text with its first piece, and 0 with the others. */
 export type PostPiece = (length: number, piece: string) => void;
 
-function postAll(text: string, post: PostPiece): void {
-  for (let at = 0; at < text.length; at += PIECE_LENGTH)
-    post(at > 0 ? 0 : text.length, slice(text, at, at + PIECE_LENGTH));
+function postAll(texts: string[], length: number, post: PostPiece): void {
+  for (let i = 0; i < texts.length; i++) {
+    const text = texts[i] as string;
+    for (let at = 0; at < text.length; at += PIECE_LENGTH)
+      post(i + at > 0 ? 0 : length, slice(text, at, at + PIECE_LENGTH));
+  }
 }
 
 /** Posts the wire's long text, if it has one, and gives what is left to post. */
 export function postLongText(wire: Wire, post: PostPiece): Wire {
   const { head, tail } = wire;
   if (head.length > 2 * PIECE_LENGTH) {
-    postAll(head, post);
+    postAll(piecesOf(wire) ?? [head], head.length, post);
     return { head: InPieces.Head, tail };
   }
   if (typeof tail !== 'string' || tail.length <= 2 * PIECE_LENGTH) return wire;
-  postAll(tail, post);
+  postAll([tail], tail.length, post);
   return { head: InPieces.Tail + head, tail: '' };
 }

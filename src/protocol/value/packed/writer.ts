@@ -11,14 +11,14 @@ import {
   setPrototypeOf,
   stringify,
 } from '../../primordials.js';
-import { Form, type Wire } from '../format.js';
+import { Form, PIECE_LENGTH, type Wire } from '../format.js';
 import { BATCH_LENGTH, HEADER_BYTES, Header, LONG_STRING, MAX_OPERAND, OP_BITS, type Op } from './layout.js';
 
 /** A section of strings. */
 interface Batches {
   batch: (string | null)[];
   batchLength: number;
-  lines: string;
+  lines: string[];
 }
 
 /**
@@ -35,7 +35,7 @@ export interface Writer {
   shapes: Batches;
   shapeCount: number;
   strings: Batches;
-  longStrings: string;
+  longStrings: string[];
   views: Uint8Array[];
   /** What the wire may still take. The pieces in hand have not been counted. */
   room: number;
@@ -53,7 +53,7 @@ export function privateList<Item>(length = 0): Item[] {
   return list;
 }
 
-const newBatches = (): Batches => ({ batch: privateList(), batchLength: 0, lines: '' });
+const newBatches = (): Batches => ({ batch: privateList(), batchLength: 0, lines: privateList() });
 
 export const newWriter = (maxLength: number): Writer => ({
   words: new SafeInt32Array(PIECE),
@@ -65,7 +65,7 @@ export const newWriter = (maxLength: number): Writer => ({
   shapes: newBatches(),
   shapeCount: 0,
   strings: newBatches(),
-  longStrings: '',
+  longStrings: privateList(),
   views: privateList(),
   room: maxLength - HEADER_BYTES - Form.Packed.length,
 });
@@ -110,7 +110,7 @@ function endBatch(writer: Writer, section: Batches): void {
   if (section.batchLength === 0) return;
   const line = `${stringify(section.batch)}\n`;
   spend(writer, line.length);
-  section.lines += line;
+  section.lines[section.lines.length] = line;
   section.batch = privateList();
   section.batchLength = 0;
 }
@@ -136,7 +136,7 @@ export function writeShape(writer: Writer, lastFirst: string[]): number {
 
 export function writeLongString(writer: Writer, text: string): void {
   spend(writer, text.length);
-  writer.longStrings += text;
+  writer.longStrings[writer.longStrings.length] = text;
 }
 
 /** They are counted now and copied last, since there may be no memory to copy more than the room. */
@@ -148,6 +148,19 @@ export function writeBytes(writer: Writer, view: Uint8Array): void {
 /** Copies the pieces one after another. */
 function join<View extends Uint8Array | Int32Array | Float64Array>(target: View, pieces: View[]): void {
   for (let i = 0, at = 0; i < pieces.length; at += lengthOfView(pieces[i++])) setBytes(target, pieces[i] as View, at);
+}
+
+/** Adds a section to the head, and gives the head's length. Short texts share a piece. */
+function addToHead(wire: Required<Wire>, texts: string[]): number {
+  const pieces = wire.headPieces;
+  for (let i = 0; i < texts.length; i++) {
+    const text = texts[i] as string;
+    const last = pieces.length - 1;
+    wire.head += text;
+    if ((pieces[last] as string).length + text.length > PIECE_LENGTH) pieces[last + 1] = text;
+    else pieces[last] += text;
+  }
+  return wire.head.length;
 }
 
 export function finish(writer: Writer, hasRepeats: boolean): Wire {
@@ -166,9 +179,11 @@ export function finish(writer: Writer, hasRepeats: boolean): Wire {
   const bytesAt = wordsAt + 4 * wordCount;
   const tail = new SafeArrayBuffer(bytesAt + byteCount);
   const header = new SafeInt32Array(tail, 0, Header.Count);
-  const stringsAt = Form.Packed.length + shapes.lines.length;
-  header[Header.StringsAt] = stringsAt;
-  header[Header.LongStringsAt] = stringsAt + strings.lines.length;
+  const wire: Required<Wire> = { head: Form.Packed, tail, headPieces: privateList() };
+  wire.headPieces[0] = Form.Packed;
+  header[Header.StringsAt] = addToHead(wire, shapes.lines);
+  header[Header.LongStringsAt] = addToHead(wire, strings.lines);
+  addToHead(wire, writer.longStrings);
   header[Header.Shapes] = writer.shapeCount;
   header[Header.Doubles] = doubleCount;
   header[Header.Words] = wordCount;
@@ -176,5 +191,5 @@ export function finish(writer: Writer, hasRepeats: boolean): Wire {
   join(new SafeFloat64Array(tail, HEADER_BYTES, doubleCount), fullDoubles);
   join(new SafeInt32Array(tail, wordsAt, wordCount), fullWords);
   join(new SafeUint8Array(tail, bytesAt), views);
-  return { head: Form.Packed + shapes.lines + strings.lines + writer.longStrings, tail };
+  return wire;
 }

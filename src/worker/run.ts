@@ -138,7 +138,7 @@ export class Run {
     clearTimeout(this.#deadline);
     this.#work?.close();
     this.#abort?.abort();
-    if (state === 'done') for (const input of this.inputs) free(input);
+    if (state === 'done') for (const input of this.inputs.splice(0)) free(input);
   }
 
   /** Why it must end. The first cause wins, and the run sends the host nothing more. */

@@ -63,7 +63,7 @@ export class Dispatcher {
     const run = new Run(request, { engine: this.pool.engine, isCheck });
     this.accept(run);
     this.submit(run);
-    return run.result;
+    return run.takeResult();
   }
 
   /** Looks for syntax errors, and runs nothing. */

@@ -10,6 +10,8 @@ import type { HostFunctions } from './host-functions.js';
 
 export type Inputs = [params: Wire, globals: Wire, ocpvars: Wire];
 
+export const NO_INPUTS: Inputs = [NOTHING, NOTHING, NOTHING];
+
 const EMPTY_OBJECT = encode({}, { name: 'params' });
 
 type OnFunction = EncodeOptions['onFunction'];

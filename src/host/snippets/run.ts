@@ -11,7 +11,7 @@ import { type Cause, RunScope } from '../run-scope.js';
 import { CutLogs } from './cut-logs.js';
 import { DecodeQueue } from './decode-queue.js';
 import { currentRun, HostFunctions } from './host-functions.js';
-import { encodeInputs, encoderFor, type Inputs } from './inputs.js';
+import { encodeInputs, encoderFor, type Inputs, NO_INPUTS } from './inputs.js';
 import { type Outcome, readOutcome } from './outcome.js';
 import type { SessionState } from './session-state.js';
 import { CallTimer } from './stall-clock.js';
@@ -57,6 +57,11 @@ export interface RunTerms {
   isCheck?: boolean;
 }
 
+interface Settlers {
+  resolve(result: SnippetResult | Promise<SnippetResult>): void;
+  reject(error: unknown): void;
+}
+
 export class Run {
   readonly request: SnippetRequest;
   readonly tenant: string | undefined;
@@ -67,11 +72,16 @@ export class Run {
   readonly isCheck: boolean;
   /** A host function started it, and waits for it. */
   readonly isNested = currentRun() !== undefined;
-  readonly inputs: Inputs;
   readonly scope: RunScope;
-  readonly result: Promise<SnippetResult>;
 
   #state: RunState = 'waiting-turn';
+  /**
+   * A run lets go of its inputs and its result as soon as it can. The Maps and Sets that it has left keep it until the
+   * next full collection, in tables that V8 has replaced, and every collection before that would copy all that it holds.
+   */
+  #inputs: Inputs;
+  #result: Promise<SnippetResult> | undefined;
+  #settlers: Settlers | undefined;
   #restarts = 0;
   #returns = 0;
   #hasSideEffects = false;
@@ -88,8 +98,6 @@ export class Run {
   /** The caller's async context, for `onLog`, which would otherwise get that of whoever started the worker. */
   readonly #caller: AsyncResource | undefined;
   readonly #decoding = new DecodeQueue();
-  #resolve!: (result: SnippetResult | Promise<SnippetResult>) => void;
-  #reject!: (error: unknown) => void;
 
   /** `inCalls` runs a function in the async context that the run's host functions are to have. */
   constructor(
@@ -106,7 +114,7 @@ export class Run {
     // The functions that a session is opened with last as long as it does.
     const functions = session?.isOpening ? session.functions : new HostFunctions(session?.functions);
     const encoder = encoderFor(engine, request);
-    this.inputs = encodeInputs(request, functions, encoder);
+    this.#inputs = encodeInputs(request, functions, encoder);
     this.#calls = inCalls(
       () =>
         new HostCalls(functions, {
@@ -119,15 +127,25 @@ export class Run {
           overLimit: () => this.scope.stop({ status: 'error', limit: 'hostCallLimit' }),
         }),
     );
-    this.#largestMessage = this.inputs.reduce((sum, wire) => sum + lengthOf(wire), 0);
+    this.#largestMessage = this.#inputs.reduce((sum, wire) => sum + lengthOf(wire), 0);
     this.#roomBytes = request.outputLimit;
     this.#caller = request.onLog ? new AsyncResource('Glovebox') : undefined;
-    this.result = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
+    this.#result = new Promise((resolve, reject) => {
+      this.#settlers = { resolve, reject };
     });
     this.scope = new RunScope(request.signal);
     this.#checkSize();
+  }
+
+  /** For whoever made the run, once. */
+  takeResult(): Promise<SnippetResult> {
+    const result = this.#result as Promise<SnippetResult>;
+    this.#result = undefined;
+    return result;
+  }
+
+  get inputs(): Inputs {
+    return this.#inputs;
   }
 
   get state(): RunState {
@@ -229,6 +247,7 @@ export class Run {
   finish({ status, limit, error, value, output = '', exception }: Outcome, engine: Engine, usage?: Usage): void {
     if (this.#state === 'done') return;
     const ending = { status, limit, error, ...usage, hostCalls: this.#calls.count };
+    const settlers = this.#settlers;
     try {
       const listening = this.#close();
       const result = baseResult(ending, '', this.request, this.scope.network?.traffic) as SnippetResult;
@@ -237,21 +256,23 @@ export class Run {
       result.logs = this.#cutLogs?.lines ?? this.#logs;
       result.exception = exception;
       result.engine = engine;
-      this.#resolve(listening?.then(() => result) ?? result);
+      settlers?.resolve(listening?.then(() => result) ?? result);
     } catch (thrownByListener) {
-      this.#reject(thrownByListener);
+      settlers?.reject(thrownByListener);
     }
   }
 
   /** For a run that no worker has had. */
   reject(error: unknown): void {
     if (this.#state === 'done') return;
-    this.#reject(error);
+    this.#settlers?.reject(error);
     this.#close();
   }
 
   #close(): Promise<void> | undefined {
     this.#state = 'done';
+    this.#inputs = NO_INPUTS;
+    this.#settlers = undefined;
     this.#decoding.stop();
     this.#calls.close();
     for (const listener of this.#onDone) listener();

@@ -106,7 +106,7 @@ export class SnippetSession implements Session {
       queueMicrotask(() => this.#giveTurn());
     });
     this.#giveTurn();
-    return run.result;
+    return run.takeResult();
   }
 
   #giveTurn(): void {

@@ -14,7 +14,7 @@ const NANOSECONDS_PER_MS = 1e6;
 /** Undefined once the thread has exited. */
 function read(thread: number, file: string): string | undefined {
   try {
-    return readFileSync(`${TASKS}/${thread}/${file}`, 'latin1');
+    return readFileSync(`${TASKS}/${thread}/${file}`, 'utf8');
   } catch {
     return undefined;
   }

@@ -15,6 +15,8 @@ export const IDLE_MS = 20_000;
 export const RUNS_TO_PAY_OFF = 3;
 /** A worker's first recycled context takes ten times as long, so a worker that has few runs makes none. */
 const CONTEXTS_BEFORE_RECYCLING = 8;
+/** Inputs this long cost more than that in each new context, where V8 compiles the code that reads them all over again. */
+const LONG_INPUT = MIB / 4;
 /** A run may leave this share of its limit to the next, within these bounds in MiB. */
 const LEFT_SHARE = 1 / 4;
 const [MIN_LEFT_MIB, MAX_LEFT_MIB] = [4, 256];
@@ -54,7 +56,8 @@ export function isWorthKeeping(newcomer: Newcomer, cache: CacheUse, chance: numb
 /** How many runs with one context key get plain contexts before one is recycled. With no tenant, the key is a script's. */
 export const runsBeforeRecycling = (hasTenant: boolean): number => (hasTenant ? 0 : 1);
 
-export const isReadyToRecycle = (contextsMade: number): boolean => contextsMade >= CONTEXTS_BEFORE_RECYCLING;
+export const isReadyToRecycle = (contextsMade: number, inputLength: number): boolean =>
+  contextsMade >= CONTEXTS_BEFORE_RECYCLING || inputLength >= LONG_INPUT;
 
 /** The entries to evict so that `excessBytes` are freed, and none has been idle for longer than IDLE_MS. */
 export function evictions<Entry extends { bytes: number; idleSince: number }>(

@@ -155,7 +155,10 @@ export class SlotPool {
 
     const slot = this.#takeIdle(`isolate ${run.isolateKey}`) ?? this.#create(run);
     const assignment = this.#assignmentOf(slot);
-    const recycle = mayRecycle && isReadyToRecycle(this.#contextsMade++) && this.#historyOf(contextKey, run).take();
+    const recycle =
+      mayRecycle &&
+      isReadyToRecycle(this.#contextsMade++, run.largestMessage) &&
+      this.#historyOf(contextKey, run).take();
     if (recycle) slot.reset(run.contextFlags | ContextFlag.Recycled);
     else if (assignment.context !== 'prepared' || assignment.contextFlags !== run.contextFlags)
       slot.reset(run.contextFlags);

@@ -1,4 +1,5 @@
 /** One worker process, as the host knows it: the runs and sessions that it holds, and its share of the memory budget. */
+import { type Body, bodiesOf } from '../../protocol/frames.js';
 import { MIB, MIN_ARGUMENT_LIMIT, outputTextLimit } from '../../protocol/limits.js';
 import {
   type HostMessage,
@@ -145,16 +146,13 @@ export class Worker {
       BYTES_PER_CHARACTER * (outputLimit + outputTextLimit(outputLimit) + 2 * MIN_ARGUMENT_LIMIT),
     );
     const [params, globals, ocpvars] = run.inputs;
-    const bodies = [params.head, params.tail, globals.head, globals.tail, ocpvars.head, ocpvars.tail];
+    const bodies = [...bodiesOf(params), ...bodiesOf(globals), ...bodiesOf(ocpvars)];
     this.send([ToWorker.Run, describe(run, id, this.#idOf)], bodies);
     this.#sources.trim((source) => this.send([ToWorker.Forget, source]));
-    return [
-      stay,
-      (call, kind, tookMs, { head, tail }) => this.send([ToWorker.Reply, id, call, kind, tookMs], [head, tail]),
-    ];
+    return [stay, (call, kind, tookMs, wire) => this.send([ToWorker.Reply, id, call, kind, tookMs], bodiesOf(wire))];
   }
 
-  send(message: HostMessage, bodies: Part[] = []): void {
+  send(message: HostMessage, bodies: Body[] = []): void {
     this.channel.send(message, bodies, this.stays.size > 1);
   }
 

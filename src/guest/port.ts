@@ -1,5 +1,4 @@
 /** The runtime's only links to its worker. No guest may get hold of the engine's functions, or of their errors. */
-import { free } from '../protocol/free.js';
 import type { ErrorData, Reply } from '../protocol/host-calls.js';
 import { hasOwn, SafeError, setOwn } from '../protocol/primordials.js';
 import {
@@ -44,7 +43,6 @@ export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {
   try {
     const { head, tail } = isQuickJs ? wire : postLongText(wire, postPiece);
     FERAL_POST(kind, number, note, head, tail);
-    if (!isQuickJs) free(tail);
   } catch {
     throw overflow();
   }

@@ -1,5 +1,4 @@
 /** How the author's values enter and leave the guest: `params`, `globals`, host calls and the result. */
-import { free } from '../protocol/free.js';
 import type { Makers } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { type Draft, draftOf } from '../protocol/value/encode.js';
@@ -22,12 +21,8 @@ const isBuffer = (view: ArrayBufferView): boolean =>
 
 const makeBuffer = (bytes: ArrayBuffer): object => (library('buffer').Buffer as BufferClass).from(bytes);
 
-/** The wire cannot be read again. */
-export function readValue(wire: Wire, makeFunction?: Makers['makeFunction']): unknown {
-  const value = decode(wire, { makeBuffer, makeFunction, evaluate });
-  if (!isQuickJs) free(wire.tail);
-  return value;
-}
+export const readValue = (wire: Wire, makeFunction?: Makers['makeFunction']): unknown =>
+  decode(wire, { makeBuffer, makeFunction, evaluate });
 
 const optionsFor = (name: string): EncodeOptions => ({ name, stacks: true, callsToJson: true, isBuffer });
 

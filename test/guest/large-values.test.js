@@ -120,3 +120,12 @@ test('long texts and bytes cross whole in every direction, whatever piece a wide
     equal(logs[0].text, texts[index % 3]);
   }
 });
+
+test('runs that are aborted while their bytes are on the way leave the others whole', async () => {
+  const code = 'params.every((byte) => byte === params[0]) && params[0]';
+  const run = (fill, signal) => sandbox.run({ code, params: new Uint8Array(2e6).fill(fill), signal });
+  const results = await Promise.all(list(16, (id) => run(id, id % 2 ? AbortSignal.timeout(id) : undefined)));
+  for (const [id, { status, value }] of results.entries()) {
+    if (id % 2 === 0 || status !== 'aborted') deepStrictEqual([status, value], ['ok', id]);
+  }
+});

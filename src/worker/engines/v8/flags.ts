@@ -8,14 +8,20 @@ const setFlags = (...flags: string[]): void => process.getBuiltinModule('node:v8
 
 let isTunedForRecycling = false;
 
-/**
- * After some 400 runs of a script, Maglev would inline a hot loop into its top level, where it never reaches the better
- * compiler and runs three times slower. And to optimise the audit's loop would cost each isolate a millisecond.
- */
 export function tuneForRecycling(): void {
-  if (!isTunedForRecycling)
-    setFlags('--no-maglev-inlining', `--maglev-filter=-${UNOPTIMIZED}*`, `--turbo-filter=-${UNOPTIMIZED}*`);
+  if (isTunedForRecycling) return;
   isTunedForRecycling = true;
+  setFlags(
+    // After some 400 runs of a script, Maglev would inline a hot loop into its top level, where it never reaches the
+    // better compiler and runs three times slower.
+    '--no-maglev-inlining',
+    // To optimise the audit's loop would cost each isolate a millisecond.
+    `--maglev-filter=-${UNOPTIMIZED}*`,
+    `--turbo-filter=-${UNOPTIMIZED}*`,
+    // The first full collection would come at half of the memory limit. By then a warm isolate has been disposed of for
+    // its size, though that is only garbage: see `isReusable`.
+    '--initial-old-space-size=16',
+  );
 }
 
 /**

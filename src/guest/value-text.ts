@@ -40,7 +40,7 @@ function spend(walk: Walk, characters: number): void {
 
 /** So that `stringify` finds no `toJSON` of the guest's, and filling an array none of its setters. */
 function bare<T extends object>(container: T): T {
-  if ('toJSON' in container || 0 in ArrayPrototype) setPrototypeOf(container, null);
+  if ('toJSON' in container || ArrayPrototype.length > 0) setPrototypeOf(container, null);
   return container;
 }
 

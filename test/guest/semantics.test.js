@@ -116,6 +116,7 @@ test('output is the value as text', async () => {
     ['({ a: "\\0", b: new Uint8Array([1]), c: new Uint16Array([2]).buffer })', '{"a":"\\u0000","b":"AQ==","c":"AgA="}'],
     ['["<0>0,1<0>", new Uint8Array(1)]', '["<0>0,1<0>","AA=="]'],
     ['Object.defineProperty(Array.prototype, 0, { get() {}, set() {} }); [1, undefined]', '[1,null]'],
+    ['Object.defineProperty(Array.prototype, 2, { get() {} }); [1, undefined, 3]', '[1,null,3]'],
     ['new (class extends Set { x = 1; get [Symbol.toStringTag]() { return "Mine" } })([2])', '[2]'],
     ['[Object.assign(new Error("m"), { stack: "s" })]', '[{"name":"Error","message":"m"}]'],
     ['[, -0, NaN, new Date(NaN), Object(1n), ["~", 0], undefined]', '[null,0,null,null,"1",["~",0],null]'],

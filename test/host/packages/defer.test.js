@@ -117,6 +117,17 @@ const SAME_AS_NODE = {
     },
     (p) => [p.swap(), p.swapped(), p.table, p.inner(1), p.withDefault()],
   ],
+  'a strict module stays strict beside CommonJS': [
+    {
+      'index.js': `'use strict'; export { default } from './old.cjs'; export const self = function () { return typeof this }`,
+      'old.cjs': 'module.exports = 1',
+    },
+    (p) => p.self.call(undefined),
+  ],
+  'a symbol that a package adds is read at the time': [
+    { 'index.js': `export const early = { [Symbol.added]: 1 }; Symbol.added = Symbol('added')` },
+    (p) => Object.keys(p.early),
+  ],
   'a direct eval finds its variables': [
     { 'index.js': 'function hidden() { return 1 } export const find = (name) => eval(name)' },
     (p) => p.find('hidden')(),

@@ -9,7 +9,9 @@ import type { Layout } from './layout.js';
 /** Their result depends on their arguments alone. */
 const BUILT_IN_CALLS =
   /^(?:Object\.(?:create|defineProperty|freeze)|Symbol(?:\.for)?|new (?:(?:Weak)?(?:Map|Set)|RegExp))$/;
-const BUILT_IN_VALUES = /^(?:Object|(?:Range|Syntax|Type)?Error|Symbol\.\w+|undefined|NaN|Infinity)$/;
+const BUILT_IN_VALUES = /^(?:Object|(?:Range|Syntax|Type)?Error|undefined|NaN|Infinity)$/;
+/** Packages add others, such as `Symbol.observable`, so those can change. */
+const BUILT_IN_SYMBOLS = /^Symbol\.(?:asyncIterator|hasInstance|iterator|species|toPrimitive|toStringTag)$/;
 /** The engine calls a function under one of these keys without any call in the source. */
 const IMPLICIT_KEYS = /^(?:get|set|toString|valueOf)$/;
 /** In a function's body, these do nothing but evaluate their parts. */
@@ -54,7 +56,8 @@ export class Deferrable {
     return owner && `${owner}.${node.property.name}`;
   }
 
-  #isBuiltInValue = (node: AnyNode): boolean => BUILT_IN_VALUES.test(this.#globalPath(node));
+  #isBuiltInValue = (node: AnyNode): boolean =>
+    [BUILT_IN_VALUES, BUILT_IN_SYMBOLS].some((names) => names.test(this.#globalPath(node)));
 
   /**
    * The constants that the value holds are added to `dependencies`. Without that set, the value is an argument, which
@@ -101,7 +104,7 @@ export class Deferrable {
   }
 
   #hasFixedKey = ({ computed, key }: { computed: boolean; key: AnyNode }): boolean =>
-    !computed || this.#globalPath(key).startsWith('Symbol.');
+    !computed || BUILT_IN_SYMBOLS.test(this.#globalPath(key));
 
   #isClass({ superClass, body }: Class, dependencies: Set<string>): boolean {
     if (superClass) {

@@ -96,12 +96,16 @@ function readNamespace(
   return [target.name, { kind: 'namespace', start: declaration.start, end: statement.end, exports, isExtended }];
 }
 
+const isUseStrict = (node: AnyNode): boolean => 'directive' in node && node.directive === 'use strict';
+
 /** The assignments to a name that a module's top level makes outside any condition or loop. */
-function readModule(call: AnyNode | null | undefined): [string, Definition][] {
+function readModule(call: AnyNode | null | undefined, isBundleStrict: boolean): [string, Definition][] {
   const [holder] = isCallOf(call, '__esm') ? call.arguments : [];
   const [method] = holder?.type === 'ObjectExpression' ? holder.properties : [];
   if (method?.type !== 'Property' || method.value.type !== 'FunctionExpression') return [];
   const statements = method.value.body.body;
+  // Its code would stop being strict if it were moved out.
+  if (!isBundleStrict && statements.some(isUseStrict)) return [];
   // A name that is declared in here could hide a top-level one.
   if (statements.some((statement) => declaredNames(statement).length > 0)) return [];
   return statements
@@ -118,9 +122,10 @@ function readModule(call: AnyNode | null | undefined): [string, Definition][] {
 export function readLayout(program: Program, source: string): Layout | undefined {
   const writes = hasKnownHelpers(program, source) ? countWrites(program) : undefined;
   if (!writes) return undefined;
+  const isStrict = program.body.some(isUseStrict);
   const definitions = program.body.flatMap((node, index): [string, Definition][] => {
     if (node.type === 'FunctionDeclaration') return [[node.id.name, { kind: 'function', node }]];
-    if (node.type === 'VariableDeclaration') return node.declarations.flatMap(({ init }) => readModule(init));
+    if (node.type === 'VariableDeclaration') return node.declarations.flatMap(({ init }) => readModule(init, isStrict));
     const namespace = readNamespace(program.body[index - 1], node, source);
     return namespace ? [namespace] : [];
   });

@@ -13,7 +13,7 @@ import { makeError } from '../protocol/value/build.js';
 import { decode } from '../protocol/value/decode.js';
 import { encode } from '../protocol/value/encode.js';
 import { NOTHING, type Wire } from '../protocol/value/format.js';
-import { type PostPiece, postLongText } from '../protocol/value/pieces.js';
+import { postLongText } from '../protocol/value/pieces.js';
 
 // The bundle is the body of a function with these parameters: see scripts/bundles/guest.mjs.
 declare const FERAL_POST: PostFunction;
@@ -30,6 +30,9 @@ export const claim = (): boolean => FERAL_CLAIM();
 /** A post does not wait for the worker. After this many the guest waits once, so that posts cannot pile up. */
 const POSTS_BETWEEN_PAUSES = 1024;
 let posts = 0;
+/** Pieces of a long text pile up likewise, and `malloc` would keep the room of a whole pile for each thread. */
+const MAX_PIECES_AHEAD = 64;
+let pieces = 0;
 
 /**
  * A call to the engine can fail only by overflowing the stack. The error is replaced, because a frame of the engine's
@@ -37,7 +40,10 @@ let posts = 0;
  */
 const overflow = (): Error => makeError('RangeError', 'Maximum call stack size exceeded');
 
-const postPiece: PostPiece = (length, piece) => FERAL_POST(Post.Piece, length, '', '', piece);
+function postPiece(length: number, piece: string): void {
+  FERAL_POST(Post.Piece, length, '', '', piece);
+  if (++pieces % MAX_PIECES_AHEAD === 0) callService('catch-up', encode([], { name: 'arguments' }));
+}
 
 export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {
   try {

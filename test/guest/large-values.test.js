@@ -105,6 +105,8 @@ test('long texts and bytes cross whole in every direction, whatever piece a wide
     'a'.repeat(5 * piece),
     `${'a'.repeat(4 * piece)}€`,
     `\ud83d${'😀'.repeat(3 * piece)}`,
+    // So many pieces that the guest waits for its worker, twice.
+    `${'b'.repeat(130 * piece)}€`,
   ];
   const bytes = new Uint8Array(600_000).map((_, index) => index % 251);
   const values = [...texts, ...texts.map((text) => ({ text, bytes })), new Map([[texts[2], bytes]])];

@@ -12,7 +12,7 @@ export enum InPieces {
 }
 
 /** `length` is that of the whole text with its first piece, and 0 with the others. */
-export type PostPiece = (length: number, piece: string) => void;
+type PostPiece = (length: number, piece: string) => void;
 
 function postAll(texts: string[], length: number, post: PostPiece): void {
   for (let i = 0; i < texts.length; i++) {

@@ -22,6 +22,8 @@ export function library(_run: Run, name: string): string {
 export const longCode = (run: Run): string | undefined => run.compiled?.code;
 
 export const RUNTIME_SERVICES: Record<string, Service> = {
+  /** Its answer tells the guest that the worker has taken all earlier posts. */
+  'catch-up': () => {},
   'ends-in-function': endsInFunction,
   loaded: endGrants,
   'long-code': longCode,

@@ -19,8 +19,23 @@ test('cutOutput keeps the first and the last lines, and counts the rest', async 
 });
 
 test('with cutOutput, lines of more than the memory limit in all fail nothing, and a value is still limited', async () => {
-  const line = `${'x'.repeat(50)}\n[999900 characters left out]\n${'x'.repeat(50)}`;
+  const [end, gap] = ['x'.repeat(50), '[999950 characters left out]'];
   const texts = await textsOf(sandbox, 'const line = "x".repeat(1e6); for (let i = 0; i < 300; i++) console.log(line)');
-  assert.deepEqual(texts, [line, '[298 lines left out]', line]);
+  assert.deepEqual(texts, [`${end}\n${gap}`, '[298 lines left out]', `${gap}\n${end}`]);
   assert.equal((await sandbox.run({ code: '"x".repeat(200)', cutOutput: 100 })).status, 'output');
+});
+
+test('a long line between short ones is kept if all fits, and otherwise keeps its two ends', async () => {
+  const around = (length) =>
+    textsOf(sandbox, `for (const line of ['a', 'x'.repeat(${length}), 'z']) console.log(line)`);
+  assert.deepEqual(await around(70), ['a', 'x'.repeat(70), 'z']);
+  const end = 'x'.repeat(41);
+  for (const length of [90, 5000])
+    assert.deepEqual(await around(length), ['a', `${end}\n[${length - 82} characters left out]\n${end}`, 'z']);
+});
+
+test('a cut in the logs leaves no half of a character', async () => {
+  const end = '😀'.repeat(24);
+  const texts = await textsOf(sandbox, 'console.log("a" + "😀".repeat(1000) + "z")');
+  assert.deepEqual(texts, [`a${end}\n[1904 characters left out]\n${end}z`]);
 });

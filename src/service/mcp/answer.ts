@@ -35,13 +35,12 @@ function textOf(display: Display): string {
 
 function programParts(result: ProgramResult): Part[] {
   const { compile, stdout, stderr } = result;
-  // The result of a failed build has the compiler's output.
-  const isOwn = compile?.success !== false;
   const texts = displaysOf(result).filter((display) => !pictureOf(display));
   return [
-    ['compiler', compile?.stderr === stderr ? '' : compile?.stderr],
-    ['stdout', stdout, isOwn],
-    ['stderr', stderr, isOwn],
+    // After a failed build, the compiler's output is the run's.
+    ['compiler', compile?.success ? compile.stderr : ''],
+    ['stdout', stdout, true],
+    ['stderr', stderr, true],
     ['value', texts.map(textOf).join('\n')],
   ];
 }

@@ -51,3 +51,12 @@ test('with outputEncoding latin1, no byte is lost, and the error is still text',
     assert.deepEqual([[...Buffer.from(stdout, 'latin1')], error], [[...Array(256).keys()], 'ValueError: é']);
   }
 });
+
+test("a failed build's output is cut and encoded as the run's would be", async () => {
+  const compile = ['/bin/sh', '-c', 'cat "$0" >&2; exit 1', '{file}'];
+  const own = new Sandbox({ languages: { echo: { binary: '/bin/sh', file: 'main.txt', compile, run: ['{out}'] } } });
+  after(() => own.close());
+  const code = '€'.repeat(3000);
+  const result = await own.run({ lang: 'echo', code, cutOutput: 1000, outputEncoding: 'latin1' });
+  assert.deepEqual([Buffer.from(result.stderr, 'latin1').toString(), result.compile.stderr], [cut('€', 3000), code]);
+});

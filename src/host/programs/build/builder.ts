@@ -1,6 +1,7 @@
 /** Gets a program ready to run: compiles it, finds it already compiled, or checks its syntax. */
 import { MIB } from '../../../protocol/limits.js';
 import type { ProcessResult, ProgramResult } from '../../../protocol/types.js';
+import { cutText } from '../../cut-text.js';
 import type { ProgramRequest } from '../../options.js';
 import type { ExecutionReport } from '../execution.js';
 import type { JailFactory } from '../jail-factory.js';
@@ -55,6 +56,12 @@ function errorOf({ status, error, stdout, stderr }: ProcessResult): string {
   return line ?? (lines.at(-1) || error);
 }
 
+/** A failed build's output stands for the run's, so it takes the form that the run asked for. */
+function asOutput({ cutOutput, outputEncoding }: ProgramRequest, text = ''): string {
+  const kept = cutOutput ? cutText(text, Math.ceil(cutOutput / 2), Math.floor(cutOutput / 2)) : text;
+  return outputEncoding === 'latin1' ? Buffer.from(kept).toString('latin1') : kept;
+}
+
 export class Builder {
   readonly #jail: JailFactory;
   readonly #executeShared: Execute;
@@ -76,7 +83,8 @@ export class Builder {
     const { files: program = [], runFlags, ...report } = await this.#cachedOrBuilt(task, sources, caller);
     const compile = processResult(report, task.request);
     // The figures and the exit code of a run are the program's, and after a failed build it never started.
-    const { status, limit, stdout, stderr } = report;
+    const { status, limit } = report;
+    const [stdout, stderr] = [asOutput(request, report.stdout), asOutput(request, report.stderr)];
     const asRun = compile.success ? report : { status, limit, stdout, stderr, error: errorOf(compile) };
     const result = { ...programResult(asRun, task.request, this.#jail.backend.name), compile };
     return { result, sources, program, runFlags };

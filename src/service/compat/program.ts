@@ -58,13 +58,27 @@ export function admitForeign(policy: Policy, program: ForeignProgram, tenant: st
   });
 }
 
-/** Makes the run gather both of its streams in the order of their arrival. Returns the function that gives the text. */
+const UNFINISHED_CHARACTER = /(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})$/;
+
+/** Of bytes as Latin-1: those at the end that start a character of UTF-8 and do not finish it. */
+export const unfinishedEnd = (bytes: string): string => UNFINISHED_CHARACTER.exec(bytes.slice(-3))?.[0] ?? '';
+
+/**
+ * Makes the run gather both of its streams in the order of their arrival. Returns the function that gives the text.
+ * Bytes arrive in pieces that can end inside a character, and the other stream must not come between its halves.
+ */
 export function gatherOutput(run: Run): () => string {
+  const isBytes = run.outputEncoding === 'latin1';
+  const held = { stdout: '', stderr: '' };
   let output = '';
-  run.onStdout = run.onStderr = (text) => {
-    output += text;
+  const listenerOf = (stream: keyof typeof held) => (piece: string) => {
+    const text = held[stream] + piece;
+    held[stream] = isBytes ? unfinishedEnd(text) : '';
+    output += text.slice(0, text.length - held[stream].length);
   };
-  return () => output;
+  run.onStdout = listenerOf('stdout');
+  run.onStderr = listenerOf('stderr');
+  return () => output + held.stdout + held.stderr;
 }
 
 /** Repeats an attempt for as long as the queue is full. One whose run has been aborted never finds it full. */

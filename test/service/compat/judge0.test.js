@@ -265,3 +265,24 @@ test('output that is not UTF-8 comes back byte for byte, and is compared so', as
   assert.equal((await server.send(`/submissions/${token}`, undefined, as('acme'))).code, 400);
   assert.equal((await get(`/submissions/${token}?base64_encoded=true`)).stdout, stdout);
 });
+
+test('text that a limit stops inside a character is still text, and base64 has every byte', async () => {
+  const flood = { language_id: PYTHON, source_code: 'print("€" * 100000)', max_file_size: 1 };
+  const { status, stdout, token } = await wait(flood);
+  assert.deepEqual([status?.id, stdout], [8, '€'.repeat(682)]);
+  assert.equal(atob((await get(`/submissions/${token}?base64_encoded=true`)).stdout).length, 2048);
+  const killed = await wait({
+    language_id: PYTHON,
+    source_code: 'import os\nos.write(2, "é😀".encode()[:5])\nos.abort()',
+  });
+  assert.deepEqual([killed.status?.id, killed.stderr], [10, 'é']);
+});
+
+test('redirected stderr does not come between the bytes of a character', async () => {
+  const source = `import os, time
+for stream, data in (1, b"\\xe2\\x82"), (2, b"e"), (1, b"\\xac"):
+    os.write(stream, data)
+    time.sleep(0.1)`;
+  const { stdout } = await wait({ language_id: PYTHON, source_code: source, redirect_stderr_to_stdout: true });
+  assert.deepEqual([...(stdout ?? '')].sort(), ['e', '€']);
+});

@@ -1,9 +1,10 @@
 /** A submission as Judge0 shows it. */
 import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../../refusal.js';
+import { unfinishedEnd } from '../program.js';
 import type { Evaluation } from './evaluate.js';
 import { type Submission, submissionRequest } from './submission.js';
-import { type Judge0Language, STATUSES } from './tables.js';
+import { type Judge0Language, STATUSES, Status } from './tables.js';
 
 /** A submission and how far it has come. The submission's own fields are there only if they were asked for. */
 export type Stored = Partial<Submission> & Evaluation & { token: string };
@@ -30,8 +31,15 @@ export const NOT_TEXT = new Refusal(
   'An attribute is not UTF-8 text. Ask again with base64_encoded=true.',
 );
 
-function plainText(base64: string): string {
-  const bytes = Buffer.from(base64, 'base64');
+/** A limit or a signal can stop a program inside a character. Its text is no less text for that. */
+const mayEndEarly = ({ status_id: id }: Stored, field: string): boolean =>
+  (field === 'stdout' || field === 'stderr') && id !== Status.accepted && id !== Status.wrongAnswer;
+
+function plainText(base64: string, isCutShort: boolean): string {
+  const all = Buffer.from(base64, 'base64');
+  const bytes = isCutShort
+    ? all.subarray(0, all.length - unfinishedEnd(all.subarray(-3).toString('latin1')).length)
+    : all;
   if (isUtf8(bytes)) return bytes.toString();
   throw NOT_TEXT;
 }
@@ -44,7 +52,7 @@ export function view(stored: Stored, fields: string[], isBase64: boolean, langua
     const value = stored[field as keyof Stored] ?? null;
     if (value === null) return null;
     if (DECIMALS.includes(field)) return Number.isInteger(value) ? `${value}.0` : String(value);
-    return TEXTS.includes(field) && !isBase64 ? plainText(value as string) : value;
+    return TEXTS.includes(field) && !isBase64 ? plainText(value as string, mayEndEarly(stored, field)) : value;
   }
   return Object.fromEntries(fields.map((field) => [field, shown(field)]));
 }

@@ -54,6 +54,22 @@ const SAME_AS_NODE = {
     },
     (p) => [p.Plain.make().Plain.name, p.Eager.second.constructor.name, p.Built.make().name],
   ],
+  'a function or class that hides an outer name keeps its own': [
+    {
+      'index.js': `import { Item as Other } from './other.js';
+        export var Failure = class Failure extends Error { copy() { return { Failure } } };
+        function clone() { function Decimal() { this.same = Decimal } return Decimal }
+        export var Decimal = clone(), utf8 = (() => function utf8() { return utf8 })();
+        export const mixed = () => { class Item extends Other { kind = 'inner' } return new Item() };
+        export const siblings = () => { let a; { class Decimal {} a = Decimal } return [a, class Decimal { static b = Decimal }] };
+        export const nested = () => { function Decimal() { function Decimal() { return 1 } return Decimal() } return Decimal() }`,
+      'other.js': `export class Item { base = 'outer' }`,
+    },
+    (p) => [
+      [new p.Failure().copy().Failure.name, new p.Decimal().same.name, p.utf8().name],
+      [{ ...p.mixed() }, p.nested(), p.siblings().map(({ name }) => name)],
+    ],
+  ],
   'a value holds what a variable or an object held at the time': [
     {
       'index.js': `let count = 1; const options = { size: 1 }, list = [1];

@@ -15,6 +15,7 @@ import { findReferences } from '../../../syntax/references.js';
 import { isFault } from '../../../syntax/syntax-errors.js';
 import { Deferrable } from './deferrable.js';
 import { type Definition, isCallOf, type Layout, readLayout } from './layout.js';
+import { findRenamings } from './names.js';
 import { namespaceMaker } from './namespace.js';
 
 const MAKE = `${SCOPE}_`;
@@ -76,21 +77,6 @@ function replaceReads(program: Program, deferred: Map<string, Deferred>): Replac
   });
 }
 
-/** esbuild writes a class that names itself as `A = class _A`, and then `_A` is its `name`. This puts the author's back. */
-function restoreClassNames({ constants }: Layout, authorsClasses: Set<string>): Replacement[] {
-  return [...constants].flatMap(([name, definition]) => {
-    const value = definition.kind === 'assignment' ? definition.node.right : undefined;
-    if (value?.type !== 'ClassExpression' || value.id?.name !== `_${name}`) return [];
-    if (!authorsClasses.has(name) || authorsClasses.has(value.id.name)) return [];
-    const uses = findReferences(value.body, [value.id.name]);
-    return [{ node: value.id, use: 'other' }, ...uses].map(({ node: { start, end }, use }) => ({
-      start,
-      end,
-      text: `${use === 'shorthand' ? `_${name}:` : ''}${MASK}${name}`,
-    }));
-  });
-}
-
 /** Gives parts of the source with their replacements made. The parts must be asked for in order. */
 function reader(source: string, unordered: Replacement[]): (start: number, end: number) => string {
   const replacements = unordered.toSorted((a, b) => a.start - b.start);
@@ -107,15 +93,20 @@ function reader(source: string, unordered: Replacement[]): (start: number, end: 
   };
 }
 
-function deferDeclarations(source: string, authorsClasses: Set<string>): string {
+function deferDeclarations(source: string, originals: string[]): string {
   if (source.length > MAX_SOURCE_LENGTH || source.includes(MAKE) || source.includes(MASK)) return source;
   const program = parseSource(source, {});
   const layout = isFault(program) ? undefined : readLayout(program, source);
   if (isFault(program) || !layout || layout.names.has('globalThis')) return source;
   const deferred = chooseDeferred(layout, source);
-  if (layout.constants.size === 0) return source;
+  const names = findRenamings(program, originals).map(({ node: { start, end }, name }) => ({
+    start,
+    end,
+    text: MASK + name,
+  }));
+  const read = reader(source, [...replaceReads(program, deferred), ...names]);
+  if (deferred.size === 0) return read(0, source.length);
 
-  const read = reader(source, [...replaceReads(program, deferred), ...restoreClassNames(layout, authorsClasses)]);
   const firstCode = program.body.find((node) => !('directive' in node))?.start ?? 0;
   const hoisted = [`${NAMESPACE}=(${namespaceMaker})(globalThis)`];
   let cases = '';
@@ -157,8 +148,7 @@ function deferDeclarations(source: string, authorsClasses: Set<string>): string 
 
 /** `source` is esbuild's output with its comments and spaces. The result has none. `originals` went into it. */
 export async function deferAndMinify(source: string, originals: string[]): Promise<string> {
-  const authorsClasses = new Set(originals.flatMap((text) => text.match(/(?<=\bclass )[\w$]+/g) ?? []));
-  const { code } = await transform(deferDeclarations(source, authorsClasses), {
+  const { code } = await transform(deferDeclarations(source, originals), {
     minifyWhitespace: true,
     logLevel: 'silent',
   });

@@ -235,21 +235,6 @@ test('the store in memory is bounded, and a tenant that floods it loses only its
   assert.equal(store.find(0, 'acme'), undefined);
 });
 
-test('with Redis, submissions wait for a worker, and a full queue is a 503', async (t) => {
-  const site = await listen();
-  const { server: queued, worker } = await cluster(t, {
-    keys: KEYS,
-    judge0: { callbacks: [site.host] },
-    jobs: { maxWaiting: 19 },
-  });
-  await batchThrough(queued, site, async ([first]) => {
-    assert.deepEqual([first.status.description, first.stdout], ['In Queue', null]);
-    const { code, body } = await queued.send('/submissions', { language_id: BASH, source_code: ':' }, as('acme'));
-    assert.deepEqual([code, body], [503, { error: 'queue is full' }]);
-    await worker();
-  });
-});
-
 test('output that is not UTF-8 comes back byte for byte, and is compared so', async () => {
   const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
   const source = 'import os\nos.write(1, bytes(range(256)))\nos.write(2, b"\\xff\\xc3")';
@@ -285,4 +270,20 @@ for stream, data in (1, b"\\xe2\\x82"), (2, b"e"), (1, b"\\xac"):
     time.sleep(0.1)`;
   const { stdout } = await wait({ language_id: PYTHON, source_code: source, redirect_stderr_to_stdout: true });
   assert.deepEqual([...(stdout ?? '')].sort(), ['e', '€']);
+});
+
+// This comes last, since its cluster ends every server.
+test('with Redis, submissions wait for a worker, and a full queue is a 503', async (t) => {
+  const site = await listen();
+  const { server: queued, worker } = await cluster(t, {
+    keys: KEYS,
+    judge0: { callbacks: [site.host] },
+    jobs: { maxWaiting: 19 },
+  });
+  await batchThrough(queued, site, async ([first]) => {
+    assert.deepEqual([first.status.description, first.stdout], ['In Queue', null]);
+    const { code, body } = await queued.send('/submissions', { language_id: BASH, source_code: ':' }, as('acme'));
+    assert.deepEqual([code, body], [503, { error: 'queue is full' }]);
+    await worker();
+  });
 });

@@ -1,5 +1,5 @@
+import { cutText } from '../../protocol/cut-text.js';
 import type { LogLine } from '../../protocol/types.js';
-import { cutText } from '../cut-text.js';
 
 /** What a line counts for beside its text, so that a flood of empty ones is cut too. */
 const LINE_CHARS = 8;
@@ -13,6 +13,7 @@ const charsOf = ({ text }: LogLine): number => text.length + LINE_CHARS;
  * those ends into the middle keeps the part of it that lies in that end.
  */
 export class CutLogs {
+  readonly #keptChars: number;
   readonly #half: number;
   /** The lines that start in the first `half` characters. */
   readonly #head: LogLine[] = [];
@@ -26,6 +27,7 @@ export class CutLogs {
   #leftOutChars = 0;
 
   constructor(keptChars: number) {
+    this.#keptChars = keptChars;
     this.#half = keptChars >> 1;
   }
 
@@ -46,6 +48,11 @@ export class CutLogs {
       this.#leftOut++;
     }
     if (2 * this.#tailStart > this.#tail.length) [this.#tail, this.#tailStart] = [this.#tail.slice(this.#tailStart), 0];
+  }
+
+  /** A line as `onLog` gets it. The guest runtime's own cut may have split a character. */
+  alone(line: LogLine): LogLine {
+    return line.text.length > this.#keptChars ? (this.#fit(line, this.#half, this.#half) ?? line) : line;
   }
 
   get lines(): LogLine[] {

@@ -295,7 +295,7 @@ export class Run {
     (this.#cutLogs ?? this.#logs).push(line);
     if (!onLog) return;
     this.#hasSideEffects = true;
-    this.#caller?.runInAsyncScope(() => this.scope.notify(onLog, line));
+    this.#caller?.runInAsyncScope(() => this.scope.notify(onLog, this.#cutLogs?.alone(line) ?? line));
   }
 
   /** What crosses into a guest counts as its memory. */

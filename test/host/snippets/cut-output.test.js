@@ -39,3 +39,12 @@ test('a cut in the logs leaves no half of a character', async () => {
   const texts = await textsOf(sandbox, 'console.log("a" + "😀".repeat(1000) + "z")');
   assert.deepEqual(texts, [`a${end}\n[1904 characters left out]\n${end}z`]);
 });
+
+test('onLog gets no half of a character at a cut', async () => {
+  const heard = [];
+  const code = 'console.log("a" + "😀".repeat(1000) + "b"); console.log("c".repeat(101))';
+  await sandbox.run({ code, cutOutput: 101, onLog: ({ text }) => heard.push(text) });
+  const end = '😀'.repeat(24);
+  assert.equal(heard[0], `a${end}\n[1904 characters left out]\n${end}b`);
+  assert.equal(heard[1], 'c'.repeat(101));
+});

@@ -1,7 +1,8 @@
 /** Gets a program ready to run: compiles it, finds it already compiled, or checks its syntax. */
+
+import { cutText } from '../../../protocol/cut-text.js';
 import { MIB } from '../../../protocol/limits.js';
 import type { ProcessResult, ProgramResult } from '../../../protocol/types.js';
-import { cutText } from '../../cut-text.js';
 import type { ProgramRequest } from '../../options.js';
 import type { ExecutionReport } from '../execution.js';
 import type { JailFactory } from '../jail-factory.js';

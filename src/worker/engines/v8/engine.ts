@@ -16,7 +16,7 @@ import {
   readGuestFile,
 } from '../../engine.js';
 import { compileLater, tuneForRecycling } from './flags.js';
-import { glue, MAILBOX_LENGTH, MAILBOX_OFFSET, SHARED_BYTES, SharedWord } from './glue.js';
+import { glue, MAILBOX_LENGTH, MAILBOX_OFFSET, Need, SHARED_BYTES, SharedWord } from './glue.js';
 
 /** The V8 majors on which the test suite has shown that the audit knows every intrinsic. */
 const AUDITED_V8 = [13, 14];
@@ -127,7 +127,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
         words[SharedWord.TailLength] = tail.length;
         mailbox.write(head + tail, 'utf16le');
       } else slowAnswer = answer;
-      Atomics.store(words, SharedWord.Needed, 0);
+      Atomics.store(words, SharedWord.Needed, Need.None);
       // A run that goes on after a wait will often just make its next call. For a long answer it needs this thread at once.
       if (fits) RESOLVED.then(awaitGuest);
       Atomics.store(words, SharedWord.Answered, 1);
@@ -157,7 +157,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
     function linger(): void {
       if (lingersToSkip-- > 0) return;
       const end = performance.now() + LINGER_MS;
-      while (Atomics.load(words, SharedWord.Needed) === 0) {
+      while (Atomics.load(words, SharedWord.Needed) === Need.None) {
         if (performance.now() < end) continue;
         lingersToSkip = 8;
         return;
@@ -166,7 +166,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
 
     /** While other runs wait, the cores have better things to do than to wake this thread for each post. */
     function awaitGuest(): void {
-      if (starts >= BATCH || self.isBehind) Atomics.wait(words, SharedWord.Needed, 0, NAP_MS);
+      if (starts >= BATCH || self.isBehind) Atomics.wait(words, SharedWord.Needed, Need.None, NAP_MS);
       else linger();
     }
 
@@ -196,8 +196,11 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
       },
       turn(...args) {
         const [turn] = args;
-        // Two microtasks from now, which is after a `drain` has queued its measurement.
-        if (unreleased === 'none') RESOLVED.then().then(release);
+        if (unreleased === 'none') {
+          Atomics.store(words, SharedWord.Needed, Need.None);
+          // Two microtasks from now, which is after a `drain` has queued its measurement.
+          RESOLVED.then().then(release);
+        }
         if (unreleased !== 'work') unreleased = turn === Turn.ScrubNow ? 'scrub' : 'work';
         if (turn === Turn.Start) starts++;
         try {
@@ -205,7 +208,7 @@ export function createV8Engine(ivm: typeof Ivm): Engine {
           queuedTurns = (queuedTurns + 1) | 0;
           // With a core to spare, the thread may as well begin.
           if (!self.isBehind) Atomics.store(words, SharedWord.Released, queuedTurns);
-          Atomics.store(words, SharedWord.Needed, 0);
+          Atomics.compareExchange(words, SharedWord.Needed, Need.Idle, Need.None);
           takeTurn?.applyIgnored(undefined, parts as never);
           while (spent.length > 0) spent.pop()?.release();
         } catch {

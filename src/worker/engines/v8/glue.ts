@@ -7,7 +7,7 @@ export enum SharedWord {
   Starts,
   /** 1 when the answer of a slow service is ready. */
   Answered,
-  /** 1 once the guest needs the worker: its turns are over, or it calls a service. */
+  /** Why the guest needs the worker: a `Need`. */
   Needed,
   /** How many turns the isolate has begun in its life, and how many the worker has let it. */
   Begun,
@@ -17,6 +17,14 @@ export enum SharedWord {
   HeadLength,
   TailLength,
   Count,
+}
+
+export enum Need {
+  None,
+  /** It has taken all of its turns. A further turn withdraws this. */
+  Idle,
+  /** It waits for a service, whatever is queued meanwhile. */
+  Service,
 }
 
 /** The mailbox follows the words, and holds this many characters. */
@@ -42,7 +50,7 @@ export const glue = (
   const words = new Int32Array(shared), mailbox = new Uint16Array(shared, ${MAILBOX_OFFSET});
   const { fromCharCode } = String, { add, load, notify, store, wait } = Atomics, { now } = Date;
   const tell = (kind, number, note, head, tail) => post(kind, number, note, head, tail, now());
-  const rouse = () => store(words, ${SharedWord.Needed}, 1) && notify(words, ${SharedWord.Needed});
+  const rouse = (need) => store(words, ${SharedWord.Needed}, need) && notify(words, ${SharedWord.Needed});
   const read = (start, length) => {
     let text = '';
     for (let at = start; at < start + length; at++) text += fromCharCode(mailbox[at]);
@@ -52,7 +60,7 @@ export const glue = (
     store(words, ${SharedWord.Answered}, 0);
     const isSlow = name[0] === '${HOST_CALL}';
     if (isSlow) slowService(name, head, tail);
-    rouse();
+    rouse(${Need.Service});
     const answer = isSlow ? undefined : service(name, head, tail);
     if (answer !== undefined) return answer;
     wait(words, ${SharedWord.Answered}, 0);
@@ -66,6 +74,6 @@ export const glue = (
     if (load(words, ${SharedWord.Released}) === begun) wait(words, ${SharedWord.Released}, begun);
     take(turn, number, a, b, c, d, e, f, g, h);
     if (turn === ${Turn.End}) starts = 0;
-    if (load(words, ${SharedWord.Released}) === ((begun + 1) | 0)) rouse();
+    if (load(words, ${SharedWord.Released}) === ((begun + 1) | 0)) rouse(${Need.Idle});
   };
 })`;

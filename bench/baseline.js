@@ -49,27 +49,39 @@ export function isolatedVm({ prelude, functions = {}, memoryLimit = 128 } = {}) 
     const isolate = new ivm.Isolate({ memoryLimit });
     return { isolate, source: undefined, script: undefined, prelude: prelude && isolate.compileScriptSync(prelude) };
   };
-  const own = newLane();
-  const shared = Array.from({ length: availableParallelism() }, newLane);
+  // The first lane is the synchronous form's.
+  const cores = availableParallelism();
+  const lanes = Array.from({ length: 1 + cores }, newLane);
   const callbacks = Object.entries(functions).map(([name, fn]) => [name, new ivm.Callback(fn)]);
   let turn = 0;
 
+  /** The lane for a second try. Released contexts can pile up past the memory limit before they are collected. */
+  const laneAfter = (error, index, failed) => {
+    if (!failed.isolate.isDisposed) throw error;
+    if (lanes[index] === failed) lanes[index] = newLane();
+    return lanes[index];
+  };
+
   return {
-    sync: (code, params = {}) => runSync(own, code, params, callbacks),
+    sync(code, params = {}) {
+      const lane = lanes[0];
+      try {
+        return runSync(lane, code, params, callbacks);
+      } catch (error) {
+        return runSync(laneAfter(error, 0, lane), code, params, callbacks);
+      }
+    },
     async async(code, params = {}) {
-      const index = turn++ % shared.length;
-      const lane = shared[index];
+      const index = 1 + (turn++ % cores);
+      const lane = lanes[index];
       try {
         return await runAsync(lane, code, params, callbacks);
       } catch (error) {
-        // Released contexts can pile up past the memory limit before they are collected.
-        if (!lane.isolate.isDisposed) throw error;
-        if (shared[index] === lane) shared[index] = newLane();
-        return runAsync(shared[index], code, params, callbacks);
+        return runAsync(laneAfter(error, index, lane), code, params, callbacks);
       }
     },
     close() {
-      for (const { isolate } of [own, ...shared]) isolate.dispose();
+      for (const { isolate } of lanes) isolate.dispose();
     },
   };
 }

@@ -1,8 +1,9 @@
 // A run's status and figures are its own, whatever its neighbours, the host and the machine are doing.
 import { deepStrictEqual, equal, ok } from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { blocking } from 'glovebox';
 import { loadCores, stall } from '../../../support/load.js';
 import { gate, host, makeSandbox, valueFrom } from '../../../support/sandbox.js';
 import { workerPids } from '../../../support/workers.js';
@@ -22,27 +23,47 @@ test('runs that timers wake together all finish', async (t) => {
   deepStrictEqual(tally(await times(60, (index) => sandbox.run({ code, tenant: `t${index % 20}` }))), { ok: 60 });
 });
 
-/** The CPU time that the kernel has counted for the workers, threads that have exited included. Its unit is 10 ms. */
-const kernelCpuMs = () =>
-  workerPids()
-    .flatMap((pid) => readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ').slice(11, 13))
-    .reduce((sum, ticks) => sum + 10 * ticks, 0);
+/** The CPU milliseconds that the kernel has counted for each of the workers' threads, by its id. */
+function kernelCpuMs() {
+  const counts = new Map();
+  for (const pid of workerPids()) {
+    for (const thread of readdirSync(`/proc/${pid}/task`)) {
+      const [nanoseconds] = readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'latin1').split(' ');
+      counts.set(thread, nanoseconds / 1e6);
+    }
+  }
+  return counts;
+}
 
 test("cpuMs is the kernel's count, with four tenants at once on a busy machine", async (t) => {
-  const sandbox = makeSandbox({ workers: 1, timeout: 60_000 }, t);
-  const code = await computing(sandbox, 600);
-  await times(4, (index) =>
-    valueFrom(sandbox, 'await new Promise((r) => setTimeout(r, 200))', { tenant: `t${index}` }),
-  );
+  const sandbox = makeSandbox({ workers: 1, timeout: 60_000, cpuTimeout: 2000 }, t);
+  // A thread's start is not its run's, and it can exit with the run. So the counts are read while all four guests wait.
+  const readings = [];
+  const waiting = [];
+  const meet = blocking(async () => {
+    const { pass, open } = gate();
+    if (waiting.push(open) === 4) {
+      readings.push(kernelCpuMs());
+      for (const release of waiting.splice(0)) release();
+    }
+    await pass();
+  });
+  const together = (work) =>
+    times(4, (index) => sandbox.run({ code: `meet(); ${work} meet()`, globals: { meet }, tenant: `t${index}` }));
+  // QuickJS gets several times quicker as V8 optimises it, so the work is sized again once it is warm.
+  await together(await computing(sandbox, 600));
+  const work = await computing(sandbox, 600);
   t.after(loadCores(60).stop);
-  const before = kernelCpuMs();
-  const results = await times(4, (index) => sandbox.run({ code, tenant: `t${index}`, cpuTimeout: 1500 }));
-  const counted = kernelCpuMs() - before;
-  const charged = results.reduce((sum, { cpuMs }) => sum + cpuMs, 0);
+  const results = await together(work);
   deepStrictEqual(tally(results), { ok: 4 });
-  // The kernel's sum also has the workers' own threads, which keep the limits.
+
+  // The guests' threads are the busiest. The others keep the limits, or start as spares.
+  const [before, after] = readings.slice(-2);
+  const largestFirst = (a, b) => b - a;
+  const counted = [...after].map(([thread, ms]) => ms - (before.get(thread) ?? 0)).sort(largestFirst);
+  const charged = results.map(({ cpuMs }) => cpuMs).sort(largestFirst);
   ok(
-    charged < 1.1 * counted && charged > 0.8 * counted,
+    charged.every((ms, rank) => Math.abs(ms - counted[rank]) < 0.1 * counted[rank]),
     `${charged} ms were charged, and the kernel counted ${counted}`,
   );
 });

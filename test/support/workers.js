@@ -17,6 +17,17 @@ export function descendants(pid = process.pid) {
 export const workerPids = (pid = process.pid) =>
   descendants(pid).filter((each) => /^[^\0]*node\0.*worker\/main\.cjs/s.test(read(`/proc/${each}/cmdline`)));
 
+/** The CPU milliseconds that the kernel has counted for each of the workers' threads, by its id. */
+export function workerThreadsCpuMs() {
+  const counts = new Map();
+  for (const pid of workerPids()) {
+    for (const thread of readdirSync(`/proc/${pid}/task`)) {
+      counts.set(thread, read(`/proc/${pid}/task/${thread}/schedstat`).split(' ')[0] / 1e6);
+    }
+  }
+  return counts;
+}
+
 export const isAlive = (pid) => /^State:\s*[^Z\s]/m.test(read(`/proc/${pid}/status`));
 
 export const residentMib = (pid, field = 'VmRSS') =>

@@ -13,9 +13,12 @@ const loop = (turns) => `(() => { let x = 1; for (let i = 0; i < ${turns}; i++) 
 
 /** Code that needs about `ms` of a core on this machine and engine. It counts turns, so a busy machine cannot shorten it. */
 export async function computing(sandbox, ms) {
-  for (let turns = 1e5; ; turns *= 4) {
+  // QuickJS gets several times quicker as V8 optimises it, so only a run that follows some work counts.
+  for (let turns = 1e5, spentMs = 0; ; ) {
     const { cpuMs } = await sandbox.run({ code: loop(turns), timeout: 60_000, tenant: 'calibration' });
-    if (cpuMs > 30 || turns > 1e9) return loop(Math.ceil((turns * ms) / cpuMs));
+    spentMs += cpuMs;
+    if (cpuMs <= 30 && turns <= 1e9) turns *= 4;
+    else if (spentMs > 600 || turns > 1e9) return loop(Math.ceil((turns * ms) / cpuMs));
   }
 }
 

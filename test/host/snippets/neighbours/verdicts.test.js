@@ -1,12 +1,11 @@
 // A run's status and figures are its own, whatever its neighbours, the host and the machine are doing.
 import { deepStrictEqual, equal, ok } from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blocking } from 'glovebox';
 import { loadCores, stall } from '../../../support/load.js';
 import { gate, host, makeSandbox, valueFrom } from '../../../support/sandbox.js';
-import { workerPids } from '../../../support/workers.js';
+import { workerThreadsCpuMs } from '../../../support/workers.js';
 import { computing, OFFENCES, tally, times } from './support.js';
 
 test('runs that wake together and then compute all finish, as does a bystander', async (t) => {
@@ -23,38 +22,26 @@ test('runs that timers wake together all finish', async (t) => {
   deepStrictEqual(tally(await times(60, (index) => sandbox.run({ code, tenant: `t${index % 20}` }))), { ok: 60 });
 });
 
-/** The CPU milliseconds that the kernel has counted for each of the workers' threads, by its id. */
-function kernelCpuMs() {
-  const counts = new Map();
-  for (const pid of workerPids()) {
-    for (const thread of readdirSync(`/proc/${pid}/task`)) {
-      const [nanoseconds] = readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'latin1').split(' ');
-      counts.set(thread, nanoseconds / 1e6);
-    }
-  }
-  return counts;
-}
-
 test("cpuMs is the kernel's count, with four tenants at once on a busy machine", async (t) => {
-  const sandbox = makeSandbox({ workers: 1, timeout: 60_000, cpuTimeout: 2000 }, t);
+  const sandbox = makeSandbox({ workers: 1, timeout: 60_000 }, t);
+  const code = `meet(); ${await computing(sandbox, 600)} meet()`;
   // A thread's start is not its run's, and it can exit with the run. So the counts are read while all four guests wait.
   const readings = [];
   const waiting = [];
   const meet = blocking(async () => {
     const { pass, open } = gate();
     if (waiting.push(open) === 4) {
-      readings.push(kernelCpuMs());
+      readings.push(workerThreadsCpuMs());
       for (const release of waiting.splice(0)) release();
     }
     await pass();
   });
-  const together = (work) =>
-    times(4, (index) => sandbox.run({ code: `meet(); ${work} meet()`, globals: { meet }, tenant: `t${index}` }));
-  // QuickJS gets several times quicker as V8 optimises it, so the work is sized again once it is warm.
-  await together(await computing(sandbox, 600));
-  const work = await computing(sandbox, 600);
+  // A first call is slow, and would be charged before the first reading.
+  await times(4, (index) => valueFrom(sandbox, 'meet()', { globals: { meet }, tenant: `t${index}` }));
   t.after(loadCores(60).stop);
-  const results = await together(work);
+  const results = await times(4, (index) =>
+    sandbox.run({ code, globals: { meet }, tenant: `t${index}`, cpuTimeout: 1500 }),
+  );
   deepStrictEqual(tally(results), { ok: 4 });
 
   // The guests' threads are the busiest. The others keep the limits, or start as spares.

@@ -29,6 +29,8 @@ export const claim = (): boolean => FERAL_CLAIM();
 
 /** A post does not wait for the worker. After this many the guest waits once, so that posts cannot pile up. */
 const POSTS_BETWEEN_PAUSES = 1024;
+/** A log line counts as a post more for each this many characters: with `cutOutput`, no limit bounds their sum. */
+const CHARS_PER_POST = 4096;
 let posts = 0;
 /** Pieces of a long text pile up likewise, and `malloc` would keep the room of a whole pile for each thread. */
 const MAX_PIECES_AHEAD = 64;
@@ -55,13 +57,11 @@ export function post(kind: Post, number = 0, note = '', wire = NOTHING): void {
 }
 
 /** Call it after each post that a guest can make in a loop. */
-export function pace(): void {
-  if (++posts % POSTS_BETWEEN_PAUSES === 0) ask('pause', []);
-}
-
-export function postPaced(kind: Post, number: number, note: string, wire: Wire): void {
-  post(kind, number, note, wire);
-  pace();
+export function pace(loggedChars = 0): void {
+  posts += 1 + loggedChars / CHARS_PER_POST;
+  if (posts < POSTS_BETWEEN_PAUSES) return;
+  posts = 0;
+  ask('pause', []);
 }
 
 export function errorFrom(data: ErrorData): Error {

@@ -3,7 +3,7 @@ import { create, SafeError, slice } from '../protocol/primordials.js';
 import { ContextFlag, Post, type RunSetup } from '../protocol/turns.js';
 import type { LogLine } from '../protocol/types.js';
 import type { Clock } from './library-host.js';
-import { askValue, contextFlags, post, postPaced } from './port.js';
+import { contextFlags, pace, post } from './port.js';
 
 export interface Run {
   id: number;
@@ -54,9 +54,6 @@ export function spend(run: Run, length: number): boolean {
 /** Thrown into code that goes on after its run was stopped. A session survives only if that code ends by itself. */
 export const runHasEnded = (): Error => new SafeError('The run has ended');
 
-/** No output limit bounds the lines that are on their way to the host, so after one this long the guest waits for it. */
-const LONG_LINE = 4096;
-
 function cutLine(line: string, keptChars: number): string {
   if (line.length <= keptChars) return line;
   const half = keptChars >> 1;
@@ -67,7 +64,8 @@ export function log(level: LogLine['level'], line: string): void {
   if (!state.run) return;
   const { cutOutput } = state.run.setup;
   if (spend(state.run, cutOutput ? 0 : line.length)) {
-    postPaced(Post.Log, 0, level, { head: '', tail: cutOutput ? cutLine(line, cutOutput) : line });
-    if (cutOutput && line.length > LONG_LINE) askValue('pause', []);
+    const tail = cutOutput ? cutLine(line, cutOutput) : line;
+    post(Post.Log, 0, level, { head: '', tail });
+    pace(tail.length);
   } else if (contextFlags & ContextFlag.Session) throw runHasEnded();
 }

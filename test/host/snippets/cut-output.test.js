@@ -25,6 +25,13 @@ test('with cutOutput, lines of more than the memory limit in all fail nothing, a
   assert.equal((await sandbox.run({ code: '"x".repeat(200)', cutOutput: 100 })).status, 'output');
 });
 
+test('the longest lines that cutOutput sends do not pile up in the memory of a small run', async () => {
+  const code = 'const line = "λ".repeat(99_000); for (let i = 0; i < 2000; i++) console.log(line + i)';
+  const { status, logs } = await sandbox.run({ code, cutOutput: 100_000, memoryLimit: 16 });
+  assert.equal(status, 'ok');
+  assert.ok(logs.at(-1).text.endsWith('λ1999'));
+});
+
 test('a long line between short ones is kept if all fits, and otherwise keeps its two ends', async () => {
   const around = (length) =>
     textsOf(sandbox, `for (const line of ['a', 'x'.repeat(${length}), 'z']) console.log(line)`);

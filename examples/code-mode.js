@@ -51,7 +51,7 @@ const model = new MockLanguageModelV4({
 
 const sandbox = new Sandbox();
 // The session keeps `urgent` from one turn to the next.
-const code = codeTool({ sandbox, tools, session: true, timeout: 30_000 });
+const code = codeTool({ sandbox, tools, session: true });
 console.log(code.description);
 
 const { steps } = await generateText({

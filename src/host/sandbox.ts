@@ -68,6 +68,11 @@ export class Sandbox implements AsyncDisposable {
     this.#snippets = new Dispatcher(this.#settings, this.#budget, (request) => this.#prepare(request));
   }
 
+  /** The options that it was made with, and the defaults of those that are not a run's, such as `workers`. */
+  get options(): Readonly<SandboxOptions> {
+    return Object.freeze({ ...this.#settings });
+  }
+
   /** Resolves with a result whatever the code does. Rejects only for a mistake in the call or a missing requirement. */
   run<Value = unknown>(options: SnippetRun): Promise<SnippetResult<Value>>;
   run<Value = unknown>(options: NotebookRun): Promise<CellResult<Value>>;

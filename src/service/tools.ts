@@ -1,6 +1,7 @@
 /** Gives the tools of the config's `mcpServers` to the service's runs and sessions, as the global `tools`. */
-import { DEFAULT_LIMITS, type ProgramSession, type Sandbox, type Session } from '../index.js';
+import type { ProgramSession, Sandbox, Session } from '../index.js';
 import type { ToolCatalog } from '../tools/catalog.js';
+import { limitsWithTools } from '../tools/limits.js';
 import type { McpTools } from '../tools/mcp/servers.js';
 import type { Config } from './config.js';
 import type { Run } from './policy.js';
@@ -11,23 +12,14 @@ export async function mcpToolsOf({ mcpServers, toolDeclarationLimit }: Config): 
   return new (await import('../tools/mcp/servers.js')).McpTools(mcpServers, toolDeclarationLimit);
 }
 
-/**
- * A snippet's `timeout` counts its waits for tools, and a chain of calls over a network takes longer than its default.
- * So unless the operator has set one, a snippet may wait as long as a program may run, with no more CPU time than before.
- */
-function snippetLimits({ sandbox, snippets }: Config): Config['snippets'] {
-  if ((snippets.timeout ?? sandbox.timeout) !== undefined) return snippets;
-  const cpuTimeout = snippets.cpuTimeout ?? sandbox.cpuTimeout ?? DEFAULT_LIMITS.snippet.timeout;
-  return { ...snippets, timeout: DEFAULT_LIMITS.program.timeout, cpuTimeout };
-}
-
 /** A sandbox copies its `globals` for each run, so each run gets the tools as they are then. */
 export function withTools(config: Config, catalog: ToolCatalog): Config {
   const globals = { ...config.sandbox.globals, tools: catalog.functions };
   catalog.onChange(() => {
     globals.tools = catalog.functions;
   });
-  return { ...config, sandbox: { ...config.sandbox, globals }, snippets: snippetLimits(config) };
+  const snippets = { ...config.snippets, ...limitsWithTools(config.snippets, config.sandbox) };
+  return { ...config, sandbox: { ...config.sandbox, globals }, snippets };
 }
 
 /**

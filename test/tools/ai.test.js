@@ -2,6 +2,7 @@
 import { deepStrictEqual, equal, match, ok, rejects, throws } from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { generateText, isStepCount, jsonSchema, tool } from 'ai';
 import { MockLanguageModelV4 } from 'ai/test';
 import { codeTool } from 'glovebox/ai';
@@ -136,6 +137,35 @@ test('code runs as models wrap it, and its output is JSON of a bounded size', as
   deepStrictEqual([map, typeof cycle.value, nothing, empty], [{ value: { a: [1] } }, 'string', {}, { value: null }]);
   const [long] = await outputsOf({ tools: {} }, 'console.log("x".repeat(1e6)); Array(1e5).fill(12345)');
   for (const text of [long.value, long.logs]) ok(text.length < 21_000 && text.includes('characters left out'));
+});
+
+test('printing fails no run, and the model is told how much was left out', async () => {
+  const [lines] = await outputsOf({ tools: {} }, 'for (let i = 0; i < 1000; i++) console.log("x".repeat(9992)); 1');
+  const line = 'x'.repeat(9992);
+  deepStrictEqual(lines, { value: 1, logs: `${line}\n[998 lines left out]\n${line}` });
+  const end = 'x'.repeat(10_000);
+  for (const session of [false, true]) {
+    const [cell] = await outputsOf({ tools: {}, lang: 'python', session }, 'print("x" * 10**7, end="")\n1');
+    deepStrictEqual(cell, { value: 1, logs: `${end}\n[9980000 characters left out]\n${end}` });
+  }
+});
+
+test('a snippet may wait for a slow tool, unless a timeout is set, and gets no more CPU time for that', async (t) => {
+  const tools = { slow: tool({ inputSchema: z.object({}), execute: () => sleep(4500, 'done') }) };
+  const [plain, strict, preset] = [{}, { timeout: 1000 }, { preset: 'miniapps' }].map((given) => makeSandbox(given, t));
+  const callSlow = async (options) => (await outputsOf({ tools, ...options }, 'return await tools.slow()'))[0];
+  const [fresh, kept, ...stopped] = await Promise.all([
+    callSlow({ sandbox: plain }),
+    callSlow({ sandbox: plain, session: true }),
+    callSlow({ sandbox: plain, timeout: 1000 }),
+    callSlow({ sandbox: plain, session: await plain.session({ timeout: 1000 }) }),
+    callSlow({ sandbox: strict }),
+    callSlow({ sandbox: preset }),
+  ]);
+  deepStrictEqual([fresh, kept], [{ value: 'done' }, { value: 'done' }]);
+  for (const { error } of stopped) match(error, /^Timed out/);
+  const spin = 'for (const end = Date.now() + 28_000; Date.now() < end; );';
+  match((await outputsOf({ sandbox: plain, tools }, spin))[0].error, /^Timed out/);
 });
 
 test('aborting the generation aborts the tool', async () => {

@@ -13,7 +13,9 @@ import {
 import { anything, integer, isRecord, must, record, shape, text } from '../../protocol/checks.js';
 import { invalidOption } from '../../protocol/errors.js';
 import { ToolCatalog } from '../catalog.js';
+import { MAX_PART_CHARS } from '../clip.js';
 import { unfence } from '../fence.js';
+import { limitsWithTools } from '../limits.js';
 import { type CodeToolOutput, outputOf } from './output.js';
 import { type AnySession, type Outcome, OwnSession, type Result } from './own-session.js';
 import { executions, toolOf } from './sdk-tool.js';
@@ -77,13 +79,19 @@ function languageOf({ lang, session }: CodeToolOptions): Language {
 }
 
 interface Runner {
-  run(options: { code: string; signal: AbortSignal | undefined }): Promise<Outcome>;
+  run(options: { code: string; signal: AbortSignal | undefined; cutOutput: number }): Promise<Outcome>;
   close(): Promise<void>;
 }
 
 function runnerOf(options: CodeToolOptions, lang: Language, tools: object): Runner {
   const { sandbox, session } = options;
-  const common = { ...Object.fromEntries(RUN_OPTIONS.map((name) => [name, options[name]])), lang, globals: { tools } };
+  const common = {
+    ...Object.fromEntries(RUN_OPTIONS.map((name) => [name, options[name]])),
+    // The caller's own session has the limits that it was opened with.
+    ...(lang !== 'python3' && !isRecord(session) && limitsWithTools(options, sandbox.options)),
+    lang,
+    globals: { tools },
+  };
   if (session === true) return new OwnSession(() => sandbox.session(common as SnippetOptions) as Promise<AnySession>);
   const run = (given: object): Promise<Result> =>
     session
@@ -126,7 +134,7 @@ export function codeTool<Context = unknown>(options: CodeToolOptions): CodeTool<
     const signal = given?.abortSignal;
     const { code } = unfence(input.code);
     const { result, isStateLost } = await executions.run({ options: { ...given }, callsMade: 0 }, () =>
-      runner.run({ code, signal }),
+      runner.run({ code, signal, cutOutput: MAX_PART_CHARS }),
     );
     signal?.throwIfAborted();
     return { ...outputOf(result), ...(isStateLost && { note: STATE_LOST }) };

@@ -32,12 +32,13 @@ function valueForModel(result: SnippetResult | CellResult): unknown {
   }
 }
 
+/** The run's `cutOutput` has cut what it printed. To cut that again would hide how much was left out. */
 function logsOf(result: SnippetResult | CellResult): string {
   if ('logs' in result) return logText(result.logs);
   // A value that is not data, such as a DataFrame, is only among the displays. One that is data is the last of them.
   const shown = cellText(result).slice(0, result.value == null ? undefined : -1);
   const stderr = result.stderr.replace(result.exception?.stack ?? '', '');
-  return [result.stdout, ...shown, stderr]
+  return [result.stdout, clip(shown.map((text) => text.trimEnd()).join('\n')), stderr]
     .map((text) => text.trimEnd())
     .filter(Boolean)
     .join('\n');
@@ -51,7 +52,7 @@ export function outputOf(result: SnippetResult | CellResult): CodeToolOutput {
   const error = result.status === 'error' && stack ? stack : [result.error, stack].filter(Boolean).join('\n');
   return {
     ...(value !== undefined && { value }),
-    ...(logs && { logs: clip(logs) }),
+    ...(logs && { logs: logs.toWellFormed() }),
     ...(!result.success && { error: clip(error.trimEnd()) }),
   };
 }

@@ -14,6 +14,7 @@ import { completionStatements } from './completion.js';
 import { Edits } from './edits.js';
 import { exportedNames, findMainAssignment, isModuleExports } from './exports.js';
 import { link, linkDynamicImports } from './import-export.js';
+import { bindGlobal, isLexical, keepLexicals } from './lexicals.js';
 import { endsInFunction, markOwnCalls } from './main-function.js';
 import { doGlobalsShow } from './needs-parser.js';
 import { scanTopLevel, type TopLevel } from './top-level.js';
@@ -21,10 +22,6 @@ import { scanTopLevel, type TopLevel } from './top-level.js';
 const COMPLETION = `${SCOPE}Value`;
 /** The names before an `=`. A function that may be given a new value must be one variable with its global. */
 const ASSIGNED = /(?<![\w$])[\w$]+(?=\s*=[^=>])/g;
-
-/** Makes a global that stands for a local. */
-const bindGlobal = (name: string, local = name): string =>
-  `${SCOPE}.bindGlobal("${name}",()=>${local},${SCOPE}=>{${local}=${SCOPE}});`;
 
 /** `lineMap` leads from `text` to the author's source, if that was TypeScript. */
 export function compileSnippet(text: string, options: CompileOptions, lineMap: LineMap | null = null): Compiled {
@@ -53,9 +50,6 @@ export function compileSnippet(text: string, options: CompileOptions, lineMap: L
   return options.mustParse ? { ...compiled, exports: exportedNames(program) } : compiled;
 }
 
-const isLexical = (node: AnyNode): boolean =>
-  node.type === 'ClassDeclaration' || (node.type === 'VariableDeclaration' && node.kind !== 'var');
-
 /** The value then depends on how the loop was left, which only `eval` knows exactly. */
 const endsInLoop = ({ body }: Program): boolean => body.at(-1)?.type !== 'ExpressionStatement';
 
@@ -78,6 +72,7 @@ function asFunction(
 ): Compiled {
   const edits = new Edits(source);
   const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
+  if (session) keepLexicals(program, edits);
   if (globalsShow) assignVars(found, source, edits);
   for (const { start, end } of completionStatements(program, source)) {
     edits.insert(start, `${COMPLETION}=(`);
@@ -101,26 +96,23 @@ function asFunction(
     const assigned = new Set(session || functions.length === 0 ? [] : source.match(ASSIGNED));
     for (const { name, start } of functions) {
       if (session) edits.insert(start, prefix);
-      prologue += assigned.has(name) ? bindGlobal(name) : `${SCOPE}.declare("${name}",${prefix}${name});`;
+      prologue += assigned.has(name) ? `${bindGlobal(name)};` : `${SCOPE}.declare("${name}",${prefix}${name});`;
     }
   } else {
     // As for a global, `var params` starts with the value that the name has.
     const hoisted = new Set(functions.map(({ name }) => name));
     for (const name of vars) if (!hoisted.has(name)) prologue += `var ${name}=this.${name};`;
   }
-  if (session) {
-    const lexicals = linked.statements.filter(isLexical).flatMap(declaredNames);
-    for (const [name, local] of linked.imported) prologue += bindGlobal(name, local);
-    for (const name of [...lexicals, ...(found.strict ? [] : found.blockFunctions)]) {
-      prologue += bindGlobal(name);
-    }
-  }
+  if (session && !found.strict) for (const name of found.blockFunctions) prologue += `${bindGlobal(name)};`;
+  prologue += linked.prologue;
+  // Like a `const`, an import becomes a global only when it has its value.
+  if (session) for (const [name, local] of linked.imported) prologue += `${bindGlobal(name, local)};`;
 
   const { text, shifts } = edits.apply();
   let epilogue = `;${linked.epilogue}${SCOPE}.end={completion:${COMPLETION}};`;
   if (assignment) epilogue += `${SCOPE}.main=module.exports${isModuleExports(assignment.left) ? '' : '.default'}`;
   else if (endsInFunction(program)) epilogue += `${SCOPE}.main=${COMPLETION}`;
-  const body = `{${prologue}${linked.prologue}\n${text}\n${epilogue}}`;
+  const body = `{${prologue}\n${text}\n${epilogue}}`;
   return {
     code: `${outside}async ${SCOPE}=>${body}`,
     positions: positions(1, shifts, lineMap),

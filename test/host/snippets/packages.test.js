@@ -18,7 +18,13 @@ const host = `127.0.0.1:${server.address().port}`;
 const sandbox = makeSandbox({ timeout: 30_000, params: { url: `http://${host}/` }, network: { allow: [host] } });
 
 for (const [name, [code, expected, options]] of Object.entries(USES)) {
-  test(name, async () => deepStrictEqual(await valueFrom(sandbox, code, { packages: [name], ...options }), expected));
+  test(name, async () => {
+    const given = { packages: [name], ...options };
+    deepStrictEqual(await valueFrom(sandbox, code, given), expected);
+    const session = await sandbox.session(given);
+    deepStrictEqual(await valueFrom(session, code), expected, 'in a session');
+    await session.close();
+  });
 }
 
 test('a package is new in every run', async () => {
@@ -34,6 +40,15 @@ test("a run's packages add to its sandbox's, and a session keeps what it has loa
   await valueFrom(session, `import dayjs from 'dayjs'; dayjs.extend(require('dayjs/plugin/utc')); 0`);
   const code = `import { z } from 'zod'; const n: number = 1; [dayjs.utc(0).year(), require('qs').stringify({ n }), z.int().parse(n)]`;
   deepStrictEqual(await valueFrom(session, code, { packages: ['zod'], lang: 'typescript' }), [1970, 'n=1', 1]);
+});
+
+test('a session can name lodash `_`, though lodash reads the global of that name as it loads', async () => {
+  for (const code of ["import _ from 'lodash'", "const _ = require('lodash')"]) {
+    const session = await sandbox.session({ packages: ['lodash'] });
+    await valueFrom(session, code);
+    equal(await valueFrom(session, '_.sum([1, 2])'), 3);
+    await session.close();
+  }
 });
 
 test("a failure inside a package is at the author's line", async () => {

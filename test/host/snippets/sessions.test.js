@@ -17,6 +17,12 @@ const STEPS = [
   'try { c = 0 } catch (error) { error.name }',
   'Array.prototype.sum = function () { return this[0] + this[1] }; 0',
   '[a, b].sum() + outer.name + typeof globalThis.outer',
+  'const seen = globalThis.seen ?? "unset"; seen',
+  'const escape = globalThis.escape; escape(" ")',
+  'function readFirst() { return first } 0',
+  'const first = 8, [second] = [readFirst()], {} = {}, third = () => {}\n[second, third.name].join()',
+  'let bare, other\n(bare = second)',
+  'class Tight {}Tight.name + bare',
 ];
 
 for (const prefix of ['', 'await host.sleep(0); void 0; ']) {
@@ -74,6 +80,30 @@ test('an error leaves the state as it was, with the right frames for older code'
   }
   equal((await session.run({ code: 'n++', signal: AbortSignal.abort() })).status, 'aborted');
   equal(await valueFrom(session, 'n'), 1);
+});
+
+test('a declaration that fails, or is not reached, leaves its name as it was', async () => {
+  const session = await sandbox.session({ modules: { broken: 'throw new Error("no")' } });
+  await valueFrom(session, 'const kept = 1');
+  for (const code of [
+    'const made = 2, kept = null.x, fresh = 3',
+    'null.x; class kept {} let fresh',
+    'import kept, { fresh } from "broken"',
+  ]) {
+    equal((await session.run({ code })).status, 'error', code);
+    deepStrictEqual(await valueFrom(session, '[kept, made, typeof fresh]'), [1, 2, 'undefined'], code);
+  }
+  match((await session.run({ code: 'fresh' })).error, /not defined/);
+});
+
+test('exported declarations are kept, and a failure beside a declaration has its own column', async () => {
+  const session = await sandbox.session();
+  await valueFrom(session, 'export const a = 1, b = 2;export class C {}export default class D {}');
+  deepStrictEqual(await valueFrom(session, '[a, b, C.name, D.name]'), [1, 2, 'C', 'D']);
+  for (const code of ['const p = 1, q = 2, r = missing()', 'const p = 1;class Q {}missing()']) {
+    const [kept, fresh] = await Promise.all([session.run({ code }), sandbox.run({ code })]);
+    equal(/:1:\d+/.exec(kept.exception.stack)[0], /:1:\d+/.exec(fresh.exception.stack)[0], code);
+  }
 });
 
 const lost = async (session) => {

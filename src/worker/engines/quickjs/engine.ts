@@ -94,8 +94,9 @@ class QuickJsIsolate implements Isolate, Client {
     return Atomics.exchange(this.#words, SharedWord.Starts, REVOKED);
   }
 
+  /** Not once it is dead: its thread is then on its way out, and cannot let go of its memory before that. */
   get isBlocked(): boolean {
-    return this.#askedAt !== undefined;
+    return this.#askedAt !== undefined && !this.isDead();
   }
 
   threadId(): number | undefined {
@@ -118,7 +119,7 @@ class QuickJsIsolate implements Isolate, Client {
     }
     this.#release();
     Atomics.store(this.#words, SharedWord.Stop, 1);
-    this.#wake();
+    this.wake();
     const thread = this.#thread;
     if (thread) this.#patience = setTimeout(() => this.#endThread(thread), STOP_MS);
     else {
@@ -170,7 +171,7 @@ class QuickJsIsolate implements Isolate, Client {
       this.#askedAt = undefined;
       if (!this.#attachment) return;
       this.#thread?.send([ToThread.Answer, answer]);
-      this.#wake();
+      this.wake();
     };
     const answer = this.#events.service(name, untrustedArgs);
     if (answer instanceof Promise) answer.then(reply);
@@ -185,9 +186,9 @@ class QuickJsIsolate implements Isolate, Client {
     this.hear([FromThread.Died]);
   }
 
-  #wake(): void {
-    Atomics.store(this.#words, SharedWord.Answered, 1);
-    Atomics.notify(this.#words, SharedWord.Answered);
+  wake(): void {
+    Atomics.store(this.#words, SharedWord.Woken, 1);
+    Atomics.notify(this.#words, SharedWord.Woken);
   }
 
   #leave(busyMs: number): void {
@@ -210,10 +211,11 @@ class QuickJsIsolate implements Isolate, Client {
   }
 
   #release(): void {
-    if (!this.#attachment) return;
-    this.#drop(this.#attachment);
+    const attachment = this.#attachment;
+    if (!attachment) return;
     this.#attachment = undefined;
     this.#turns = [];
+    this.#drop(attachment);
   }
 
   #spare(attachment: Attachment): void {

@@ -11,8 +11,8 @@ export enum SharedWord {
   Starts,
   /** 1 when the isolate is disposed of. */
   Stop,
-  /** 1 when the answer of a service has been sent. */
-  Answered,
+  /** 1 when a thread that waits for a service has an order to read, or must stop. */
+  Woken,
   /** 1 while the memory holds a context that is still wanted. Otherwise the next turn starts from the image. */
   Live,
   /** 1 once the thread needs the worker: its turns are over, or it calls a service. */

@@ -66,18 +66,27 @@ function post({ machine, words, memoryLimitMib }: Guest, kind: Post, number: num
   } else tell([FromThread.Post, kind, number, note, wire]);
 }
 
+/** The word is cleared before the port is read, so an order that is sent after the reading ends the sleep. */
+function waitForAnswer(words: Int32Array): Answer {
+  for (;;) {
+    Atomics.store(words, SharedWord.Woken, 0);
+    const order = receiveMessageOnPort(port)?.message as Order | undefined;
+    if (order?.[0] === ToThread.Forget) forget(order[1]);
+    stopIfAsked();
+    if (order?.[0] === ToThread.Answer) return order[1];
+    if (!order) Atomics.wait(words, SharedWord.Woken, 0);
+  }
+}
+
 function service({ words }: Guest, name: string, args: Wire): Answer {
   const library = name === 'library' && args.head === Form.Json && lengthOf(args) < 100 ? `${args.tail}` : '';
   const known = libraries.get(library);
   if (known) return known;
   const askedAt = performance.now();
-  Atomics.store(words, SharedWord.Answered, 0);
   stopIfAsked();
   tell([FromThread.Service, name, args]);
   wakeWorker(words);
-  Atomics.wait(words, SharedWord.Answered, 0);
-  const answer = receiveMessageOnPort(port)?.message[1] as Answer;
-  stopIfAsked();
+  const answer = waitForAnswer(words);
   waitedMs += performance.now() - askedAt;
   if (library && typeof answer === 'string') libraries.set(library, answer);
   return answer;
@@ -187,17 +196,21 @@ function work({ machine, words, memoryLimitMib }: Guest, turns: QueuedTurn[]): v
   tell([FromThread.Done, usedBytes, residentBytes(machine.size), performance.now() - startedAt - waitedMs]);
 }
 
-function forget(id: number): number {
+function detach(id: number): number {
   const size = guests.get(id)?.machine.size;
   guests.delete(id);
   return size ? residentBytes(size) : 0;
+}
+
+function forget(ids: number[]): void {
+  dropped(ids.reduce((sum, id) => sum + detach(id), 0));
 }
 
 port.on('message', (order: Order) => {
   // The answer to a guest that was stopped while it waited.
   if (order[0] === ToThread.Answer) return;
   if (order[0] === ToThread.Forget) {
-    dropped(order[1].reduce((sum, id) => sum + forget(id), 0));
+    forget(order[1]);
     return;
   }
   const [, id, , turns, attachment] = order;

@@ -21,13 +21,15 @@ export interface Client {
   readonly isBlocked: boolean;
   begin(thread: Thread): void;
   hear(message: ThreadMessage): void;
+  /** Has its sleeping thread read the orders that were sent. */
+  wake(): void;
 }
 
 export class Thread {
   readonly worker: Worker;
   /** The isolates that it has attached to. */
   readonly attached = new Set<number>();
-  /** Those that it should let go of, when it is next idle. */
+  /** Those that it should let go of, when it is next idle or blocked. */
   toForget: number[] = [];
   client: Client | undefined;
   /** The system's number for it, once it is ready. */
@@ -78,8 +80,10 @@ export class Threads {
 
   /** Lets every thread drop its hold on an isolate's memory. */
   forget(isolate: number): void {
-    for (const thread of this.#all) if (thread.attached.delete(isolate)) thread.toForget.push(isolate);
-    for (const thread of this.#idle) this.#flushForgotten(thread);
+    for (const thread of this.#all) {
+      if (thread.attached.delete(isolate)) thread.toForget.push(isolate);
+      this.#flushForgotten(thread);
+    }
   }
 
   #start(): Thread {
@@ -115,6 +119,7 @@ export class Threads {
     const [type] = message;
     if (type !== FromThread.Ready && type !== FromThread.Done && type !== FromThread.Died) {
       client?.hear(message);
+      this.#flushForgotten(thread);
       return;
     }
     if (type === FromThread.Ready) thread.id = message[1];
@@ -130,10 +135,13 @@ export class Threads {
     this.#dispatch();
   }
 
+  /** A blocked thread is told too: its wait may be long, or be for the very memory that it keeps. */
   #flushForgotten(thread: Thread): void {
-    if (thread.toForget.length === 0) return;
-    thread.send([ToThread.Forget, thread.toForget]);
+    const { client, toForget } = thread;
+    if (toForget.length === 0 || (client && !client.isBlocked)) return;
+    thread.send([ToThread.Forget, toForget]);
     thread.toForget = [];
+    client?.wake();
   }
 
   #dispatch(): void {

@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { blocking } from 'glovebox';
 import { eventually, gate, makeSandbox, valueFrom } from '../../../support/sandbox.js';
+import { childrenMib } from '../../../support/workers.js';
 
 const sandbox = makeSandbox({ engine: 'quickjs', workers: 1, timeout: 20_000 });
 const value = (code, options) => valueFrom(sandbox, code, options);
@@ -199,4 +201,23 @@ test('a setter or a read-only item on Array.prototype changes no value, error or
     assert.deepEqual([status, error], ['error', 'mine']);
   }
   assert.equal(await value('JSON.stringify({ a: 1, b: 2 }, ["a"], 1)'), '{\n "a": 1\n}');
+});
+
+test("a thread that sleeps in one guest's call does not keep the memory of another that has ended", async (t) => {
+  const own = makeSandbox({ engine: 'quickjs', workers: 1, timeout: 60_000, memoryLimit: 512 }, t);
+  const [holding, sleeping] = [gate(), gate()];
+  const holder = valueFrom(own, 'const held = new Uint8Array(400e6).fill(1); await wait(); held.length', {
+    globals: { wait: async () => holding.pass() },
+  });
+  await holding.reached;
+  // The thread that was used last is used next, so give the holder time to leave it.
+  await sleep(200);
+  const sleeper = valueFrom(own, 'wait() + 1', { globals: { wait: blocking(sleeping.pass) } });
+  await sleeping.reached;
+  const beforeMib = childrenMib();
+  holding.open();
+  assert.equal(await holder, 400e6);
+  await eventually(() => childrenMib() < beforeMib - 300, 'the memory is given back');
+  sleeping.open(1);
+  assert.equal(await sleeper, 2);
 });

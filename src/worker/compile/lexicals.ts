@@ -1,7 +1,7 @@
 /** A top-level `let`, `const` or class is a local of its run. A session's later runs reach it through a global. */
-import type { AnyNode, Program } from 'acorn';
+import type { AnyNode } from 'acorn';
 import { SCOPE } from '../../protocol/compiled-code.js';
-import { declaredNames, namesIn, unexported } from '../../syntax/tree.js';
+import { declaredNames, namesIn } from '../../syntax/tree.js';
 import type { Edits } from './edits.js';
 
 export const isLexical = (node: AnyNode): boolean =>
@@ -17,20 +17,15 @@ const bindAll = (names: string[]): string => names.map((name) => bindGlobal(name
  * Makes each global just after its local gets its value. Before then the global would throw when it is read, and other
  * code may read it: lodash looks at `globalThis._` while `const _ = require('lodash')` runs.
  *
- * Call it before any other insertion, since the next statement may start where a declaration ends.
+ * Call it after the other appends, since those extend an initializer that may end where its declaration does.
  */
-export function keepLexicals({ body }: Program, edits: Edits): void {
-  for (const statement of body) {
-    const node = (
-      statement.type === 'ExportDefaultDeclaration' ? statement.declaration : unexported(statement)
-    ) as AnyNode;
-    if (!isLexical(node)) continue;
+export function keepLexicals(statements: AnyNode[], edits: Edits): void {
+  for (const node of statements.filter(isLexical)) {
     // In `const a = 1, b = f()`, an earlier run's `f` may read `a`. Only another declarator fits between the two.
     const declarators = node.type === 'VariableDeclaration' ? node.declarations : [];
     for (const { id, end } of declarators.slice(0, -1))
-      edits.insert(end, `,${SCOPE}${end}=void[${bindAll(namesIn(id))}]`);
+      edits.append(end, `,${SCOPE}${end}=void[${bindAll(namesIn(id))}]`);
     const last = declarators.at(-1);
-    const names = last ? namesIn(last.id) : declaredNames(node);
-    if (names.length > 0) edits.insert(node.end, `;${bindAll(names)};`);
+    edits.append(node.end, `;${bindAll(last ? namesIn(last.id) : declaredNames(node))};`);
   }
 }

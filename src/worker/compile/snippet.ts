@@ -72,7 +72,6 @@ function asFunction(
 ): Compiled {
   const edits = new Edits(source);
   const vars = [...new Set(found.vars.flatMap(([node]) => declaredNames(node)))];
-  if (session) keepLexicals(program, edits);
   if (globalsShow) assignVars(found, source, edits);
   for (const { start, end } of completionStatements(program, source)) {
     edits.insert(start, `${COMPLETION}=(`);
@@ -83,6 +82,7 @@ function asFunction(
   // Code in a string would find the Binding under an imported name, and not its value.
   const linked = link(program, source, edits, liveImports && !(allowEval && /\beval\s*\(/.test(source)));
   linkDynamicImports(found.dynamicImports, edits);
+  if (session) keepLexicals(linked.statements, edits);
 
   let outside = '';
   let prologue = `${found.strict ? "'use strict';" : ''}let ${COMPLETION};`;

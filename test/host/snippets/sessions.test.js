@@ -106,6 +106,13 @@ test('exported declarations are kept, and a failure beside a declaration has its
   }
 });
 
+test('a declaration that ends in an import, or in a call of the main function, is kept', async () => {
+  const session = await sandbox.session({ modules: { m: 'export let n = 3' } });
+  await valueFrom(session, 'import { n } from "m"; const a = n, b = n\nconst {} = {}');
+  await valueFrom(session, 'const c = main(), d = main()\nexport default function main() { return 4 }');
+  deepStrictEqual(await valueFrom(session, '[a, b, c, d]'), [3, 3, 4, 4]);
+});
+
 const lost = async (session) => {
   for (let i = 0; i < 2; i++) {
     const { status, error, exception } = await session.run({ code: 'typeof n' });
